@@ -1,0 +1,67 @@
+// Package atomicfile replaces a file so that a crash or a full disk leaves
+// either the old content or the new, never a part of one.
+package atomicfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/rogpeppe/go-internal/robustio"
+)
+
+// TempSuffix ends the name of the file that Write fills before renaming it.
+// The name is fixed, so the next Write takes over what a crash left behind.
+const TempSuffix = ".ralph-tmp"
+
+// Write replaces the file at path with data, creating its folder if needed.
+// A symbolic link is followed and an existing file keeps its mode; a new one
+// gets perm.
+func Write(path string, data []byte, perm fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := replace(path, data, perm); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}
+
+func replace(path string, data []byte, perm fs.FileMode) error {
+	dir := filepath.Dir(path)
+	// Whoever may read the file may enter its folder.
+	if err := os.MkdirAll(dir, perm|(perm&0o444)>>2); err != nil {
+		return err
+	}
+	temp := path + TempSuffix
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, perm)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if old, statErr := os.Stat(path); statErr == nil {
+		err = errors.Join(err, f.Chmod(old.Mode().Perm()))
+	}
+	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+		err = robustio.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+		return err
+	}
+	return syncDir(dir)
+}
+
+func syncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // a folder cannot be synced there
+	}
+	d, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Sync(), d.Close())
+}
