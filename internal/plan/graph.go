@@ -1,0 +1,276 @@
+package plan
+
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+	"strings"
+)
+
+// index finds tasks by name. It does not depend on their status.
+type index struct {
+	byKey map[string]int
+	// byID and byLooseID list every task with an id, since ids may repeat.
+	byID, byLooseID map[string][]int
+}
+
+func (p *Plan) index() *index {
+	p.indexOnce.Do(func() {
+		n := len(p.Tasks)
+		x := &index{make(map[string]int, n), make(map[string][]int, n), make(map[string][]int, n)}
+		add := func(i int, id string) {
+			x.byID[id] = append(x.byID[id], i)
+			x.byLooseID[looseID(id)] = append(x.byLooseID[looseID(id)], i)
+		}
+		for i := range p.Tasks {
+			t := &p.Tasks[i]
+			x.byKey[t.Key] = i
+			if t.named() {
+				add(i, t.ID)
+			}
+		}
+		for i := range p.Tasks { // a position never hides a real id
+			if t := &p.Tasks[i]; !t.named() && x.byID[t.ID] == nil {
+				add(i, t.ID)
+			}
+		}
+		p.cachedIndex = x
+	})
+	return p.cachedIndex
+}
+
+func looseID(id string) string { return strings.ToUpper(strings.TrimSpace(id)) }
+
+func (x *index) find(id string) []int {
+	if found := x.byID[id]; found != nil {
+		return found
+	}
+	return x.byLooseID[looseID(id)]
+}
+
+// Task returns the task with a key.
+func (p *Plan) Task(key string) (Task, bool) {
+	i, ok := p.index().byKey[key]
+	if !ok {
+		return Task{}, false
+	}
+	return p.Tasks[i], true
+}
+
+// Lookup returns the first task with an id, in any letter case, or else with that key.
+func (p *Plan) Lookup(id string) (Task, bool) {
+	if found := p.index().find(id); found != nil {
+		return p.Tasks[found[0]], true
+	}
+	return p.Task(id)
+}
+
+// graph holds the order of work, as indexes into the plan's tasks.
+type graph struct {
+	order []int
+	// declared is what the plan says each task waits for, and implied what its
+	// order says if it declares nothing. Neither holds cancelled or unknown tasks.
+	declared, implied []needs
+}
+
+type needs struct {
+	tasks []int
+	keys  []string
+}
+
+func (n *needs) add(i int, key string) {
+	n.tasks, n.keys = append(n.tasks, i), append(n.keys, key)
+}
+
+func (p *Plan) graph() *graph {
+	p.graphOnce.Do(func() {
+		g := &graph{declared: p.declaredNeeds()}
+		g.order = p.sorted(g.declared)
+		g.implied = g.declared
+		if !p.Declared {
+			g.implied = p.impliedNeeds(g.order)
+		}
+		p.cachedGraph = g
+	})
+	return p.cachedGraph
+}
+
+func (p *Plan) needs(independent bool) []needs {
+	if independent {
+		return p.graph().declared
+	}
+	return p.graph().implied
+}
+
+func (p *Plan) declaredNeeds() []needs {
+	all := make([]needs, len(p.Tasks))
+	neededBy := make([]int, len(p.Tasks)) // the last task, from 1, that listed each
+	for i := range p.Tasks {
+		for _, id := range p.Tasks[i].DependsOn {
+			j, ok := p.resolve(i, id)
+			if ok && neededBy[j] != i+1 && p.Tasks[j].Status != Cancelled {
+				neededBy[j] = i + 1
+				all[i].add(j, p.Tasks[j].Key)
+			}
+		}
+	}
+	return all
+}
+
+// resolve finds the task that task i means by id. Of several with that id it is
+// the nearest one above, as when each phase numbers its tasks afresh.
+func (p *Plan) resolve(i int, id string) (int, bool) {
+	found := p.index().find(id)
+	if found == nil {
+		return 0, false
+	}
+	above, _ := slices.BinarySearch(found, i)
+	return found[max(above-1, 0)], true
+}
+
+// impliedNeeds makes each task wait for the one before it, or for the whole run
+// of parallel tasks before it.
+func (p *Plan) impliedNeeds(order []int) []needs {
+	all := make([]needs, len(p.Tasks))
+	var before, group, lastOpen needs
+	var prev *Task
+	for _, i := range order {
+		t := &p.Tasks[i]
+		if t.Status == Cancelled {
+			continue
+		}
+		if prev == nil || !prev.Parallel || !t.Parallel || prev.Phase != t.Phase {
+			if slices.ContainsFunc(group.tasks, func(j int) bool { return p.Tasks[j].Status == Open }) {
+				before, lastOpen = group, group
+			} else { // a task done out of turn must not release those after it
+				before = needs{slices.Concat(lastOpen.tasks, group.tasks), slices.Concat(lastOpen.keys, group.keys)}
+			}
+			group = needs{}
+		}
+		all[i], prev = before, t
+		group.add(i, t.Key)
+	}
+	return all
+}
+
+// sorted orders the tasks by rank, each after the open tasks it needs. Tasks
+// held up by a cycle come last.
+func (p *Plan) sorted(all []needs) []int {
+	ranked := make([]int, len(p.Tasks))
+	for i := range ranked {
+		ranked[i] = i
+	}
+	slices.SortFunc(ranked, func(i, j int) int {
+		a, b := &p.Tasks[i], &p.Tasks[j]
+		return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Priority, b.Priority), cmp.Compare(i, j))
+	})
+	waits, releases := make([]int, len(ranked)), make([][]int, len(ranked))
+	var ready rankHeap
+	for rank, i := range ranked {
+		for _, j := range all[i].tasks {
+			if p.Tasks[j].Status == Open && p.Tasks[i].Status == Open {
+				waits[rank]++
+				releases[j] = append(releases[j], rank)
+			}
+		}
+		if waits[rank] == 0 {
+			ready = append(ready, rank) // ascending, so already a heap
+		}
+	}
+	order := make([]int, 0, len(ranked))
+	for len(ready) > 0 {
+		i := ranked[ready[0]]
+		heap.Pop(&ready)
+		order = append(order, i)
+		for _, rank := range releases[i] {
+			if waits[rank]--; waits[rank] == 0 {
+				heap.Push(&ready, rank)
+			}
+		}
+	}
+	for rank, i := range ranked {
+		if waits[rank] > 0 {
+			order = append(order, i)
+		}
+	}
+	return order
+}
+
+type rankHeap []int
+
+func (h *rankHeap) Len() int           { return len(*h) }
+func (h *rankHeap) Less(i, j int) bool { return (*h)[i] < (*h)[j] }
+func (h *rankHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
+
+func (h *rankHeap) Push(x any) {
+	rank, _ := x.(int)
+	*h = append(*h, rank)
+}
+
+func (h *rankHeap) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil // the caller has read the top already
+}
+
+// Order returns every task in the order of work: by priority, then position,
+// dependencies permitting.
+func (p *Plan) Order() []Task {
+	tasks := make([]Task, len(p.Tasks))
+	for n, i := range p.graph().order {
+		tasks[n] = p.Tasks[i]
+	}
+	return tasks
+}
+
+// Needs returns the keys of the tasks that a task waits for, done or not.
+// Cancelled and unknown tasks are left out. In a plan that declares nothing,
+// order is dependency unless independent is set. The caller must not modify the result.
+func (p *Plan) Needs(key string, independent bool) []string {
+	i, ok := p.index().byKey[key]
+	if !ok {
+		return nil
+	}
+	return slices.Clip(p.needs(independent)[i].keys)
+}
+
+// Waves groups the open tasks so that each needs only done tasks and earlier
+// waves: those in one wave could run side by side. Tasks held up by a cycle are left out.
+func (p *Plan) Waves() [][]Task {
+	var waves [][]Task
+	all := p.needs(false)
+	wave := make([]int, len(p.Tasks)) // from 1; 0 is not placed
+	unplaced := func(j int) bool { return p.Tasks[j].Status == Open && wave[j] == 0 }
+	for _, i := range p.graph().order {
+		if p.Tasks[i].Status != Open || slices.ContainsFunc(all[i].tasks, unplaced) {
+			continue
+		}
+		n := 0
+		for _, j := range all[i].tasks {
+			n = max(n, wave[j])
+		}
+		if n == len(waves) {
+			waves = append(waves, nil)
+		}
+		waves[n], wave[i] = append(waves[n], p.Tasks[i]), n+1
+	}
+	return waves
+}
+
+// Chains returns, by the key of each open task, the length of the longest chain
+// of open tasks that starts with it.
+func (p *Plan) Chains(independent bool) map[string]int {
+	chains := make(map[string]int, len(p.Tasks))
+	all := p.needs(independent)
+	after := make([]int, len(p.Tasks))
+	for _, i := range slices.Backward(p.graph().order) {
+		if p.Tasks[i].Status != Open {
+			continue
+		}
+		length := after[i] + 1
+		chains[p.Tasks[i].Key] = length
+		for _, j := range all[i].tasks {
+			after[j] = max(after[j], length)
+		}
+	}
+	return chains
+}

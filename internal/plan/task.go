@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Status is what the plan itself says about a task.
+type Status string
+
+// A cancelled task counts in the total and is never run.
+const (
+	Open      Status = "open"
+	Done      Status = "done"
+	Cancelled Status = "cancelled"
+)
+
+// Task is one unit of work, whatever format it was read from.
+type Task struct {
+	// Key is unique in the plan and survives reordering: the id, else a digest
+	// of the title. The second task with the same key gets "~2", and so on.
+	Key string `json:"key,omitempty"`
+	// ID is what people see: the plan's id, else the position from "1".
+	ID          string   `json:"id,omitempty"`
+	Title       string   `json:"title,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Criteria    []string `json:"criteria,omitempty"`
+	Notes       string   `json:"notes,omitempty"`
+	// Body is the whole text of a task file or Markdown section.
+	Body   string   `json:"body,omitempty"`
+	Steps  []string `json:"steps,omitempty"`
+	Status Status   `json:"status,omitempty"`
+	// Tasks run by ascending Phase, then Priority, then position.
+	Phase    int     `json:"phase,omitempty"`
+	Priority float64 `json:"priority,omitempty"`
+	// Parallel says the task may run beside its parallel neighbours in the phase.
+	Parallel bool `json:"parallel,omitempty"`
+	// DependsOn holds ids as written; [Plan.Needs] resolves them.
+	DependsOn  []string   `json:"depends_on,omitempty"`
+	Checks     []string   `json:"checks,omitempty"`
+	Type       string     `json:"type,omitempty"`
+	Team       Team       `json:"team,omitzero"`
+	Models     Models     `json:"models,omitzero"`
+	Agent      string     `json:"agent,omitempty"`
+	Lang       string     `json:"lang,omitempty"`
+	Complexity string     `json:"complexity,omitempty"`
+	Category   string     `json:"category,omitempty"`
+	Provides   []Contract `json:"provides,omitempty"`
+	Expects    []Contract `json:"expects,omitempty"`
+	File       string     `json:"file,omitempty"`
+	Line       int        `json:"line,omitempty"`
+}
+
+// Team names the roles of each phase of a story. A nil list was not given; an
+// empty one asks for nobody, and stays empty through JSON.
+type Team struct {
+	Design    []string `json:"design,omitzero"`
+	Implement []string `json:"implement,omitzero"`
+	Review    []string `json:"review,omitzero"`
+}
+
+// Models names the model tier of each phase of a story.
+type Models struct {
+	Design    string `json:"design,omitempty"`
+	Implement string `json:"implement,omitempty"`
+	Review    string `json:"review,omitempty"`
+}
+
+// Contract is code that a task provides to later tasks or expects from earlier ones.
+type Contract struct {
+	File    string   `json:"file,omitempty"`
+	Symbols []string `json:"symbols,omitempty"`
+	Type    string   `json:"type,omitempty"`
+}
+
+// Fingerprint changes when what the task asks is rewritten. Its status, notes,
+// ticked boxes, place in the order and line endings do not count.
+func (t Task) Fingerprint() string {
+	return digest(fmt.Sprintf("%q", []any{t.Title, t.Description, t.Criteria, t.Steps, t.Checks, withoutProgress(t.Body)}))
+}
+
+var (
+	boxMark      = regexp.MustCompile(`\[[ xX~/-]\]`)
+	progressLine = regexp.MustCompile(`(?im)^[-* ]*(status|notes|\w+_date)[* ]*:.*$`)
+)
+
+// withoutProgress reduces Markdown to the words that say what to do.
+func withoutProgress(body string) string {
+	body = progressLine.ReplaceAllString(boxMark.ReplaceAllString(body, "[]"), "")
+	return strings.Join(strings.Fields(body), " ")
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:6])
+}
+
+// same reports whether two tasks differ at most in progress, notes and position.
+func (t Task) same(u Task) bool {
+	if t.Body != u.Body && withoutProgress(t.Body) != withoutProgress(u.Body) {
+		return false
+	}
+	u.ID, u.Status, u.Notes, u.Body, u.Phase, u.Line = t.ID, t.Status, t.Notes, t.Body, t.Phase, t.Line
+	return reflect.DeepEqual(&t, &u)
+}
+
+// named reports whether the plan gives the task an id.
+func (t Task) named() bool {
+	return t.Key == t.ID || strings.HasPrefix(t.Key, t.ID+"~")
+}
+
+const (
+	verifyVerb = `(verif(y|ied|ication)|check(ed)?|test(ed)?|confirm(ed)?|validated?|inspect(ed)?)`
+	aBrowser   = `\s+(in|with|using|via)\s+((a|the|real|web|headless)\s+)*((dev|agent)-)?browser($|[^\w'’-])`
+)
+
+var (
+	// The verb opens a clause, or stands right before "in the browser".
+	browserOrder = regexp.MustCompile(`(?im)(^\W*|[.:;,]\s+|\b(and|then|must|manually|visually|manual|visual)\s+)` +
+		verifyVerb + `\b[^.;\n]{0,80}?` + aBrowser + `|\b` + verifyVerb + aBrowser + `|^\W*browser verification\b`)
+	browserWaiver = regexp.MustCompile(`(?i)\b(no need to|not|never|don['’]t|without|skip|no)\s+(\w+\s+){0,2}(browser\s+)?` +
+		verifyVerb + `|\bnot (needed|required)\b`)
+)
+
+// WantsBrowser reports whether a criterion or step orders a check in a browser.
+// A mere mention of a browser does not count.
+func (t Task) WantsBrowser() bool {
+	orders := func(s string) bool { return browserOrder.MatchString(s) && !browserWaiver.MatchString(s) }
+	if len(t.Criteria)+len(t.Steps) == 0 {
+		return orders(t.Title)
+	}
+	return slices.ContainsFunc(t.Criteria, orders) || slices.ContainsFunc(t.Steps, orders)
+}
+
+// ParseStatus reads a status as people write it. Any word it does not know
+// leaves the task open.
+func ParseStatus(word string) Status {
+	word = strings.TrimFunc(strings.ToLower(word), func(r rune) bool { return r < 'a' || r > 'z' })
+	switch word {
+	case "done", "complete", "completed", "implemented", "reviewed", "passed", "passes", "passing", "pass",
+		"finished", "closed", "resolved", "verified", "merged", "shipped", "true", "yes":
+		return Done
+	case "cancelled", "canceled", "superseded", "skipped", "skip", "dropped", "obsolete", "abandoned",
+		"wontfix", "wont_fix", "wont-fix", "won't fix", "wont_do", "won't do":
+		return Cancelled
+	}
+	return Open
+}

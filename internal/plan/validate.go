@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Severity says whether a problem fails validation.
+type Severity string
+
+// The severities of a problem.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Problem is one fault of a plan.
+type Problem struct {
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Severity Severity `json:"severity,omitempty"`
+	Message  string   `json:"message,omitempty"`
+	// Fatal says the plan is not safe to run.
+	Fatal bool `json:"fatal,omitempty"`
+}
+
+// String formats the problem as compilers do, with control characters blanked.
+func (p Problem) String() string {
+	place := p.File
+	if p.Line > 0 {
+		place += fmt.Sprintf(":%d", p.Line)
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, fmt.Sprintf("%s: %s: %s", place, p.Severity, p.Message))
+}
+
+func (t Task) problem(severity Severity, format string, args ...any) Problem {
+	return Problem{File: t.File, Line: t.Line, Severity: severity, Message: fmt.Sprintf(format, args...)}
+}
+
+// Validate returns every problem of the plan, by file and line.
+func (p *Plan) Validate() []Problem {
+	var problems []Problem
+	if p.Source != nil {
+		problems = slices.Clone(p.Source.Problems())
+	}
+	if len(p.Tasks) == 0 && p.Kind != TeamStories {
+		problems = append(problems, Problem{File: p.Path, Severity: Warning, Message: "the task list is empty"})
+	}
+	for i, t := range p.Tasks {
+		if first := p.index().byID[t.ID]; t.named() && first[0] != i {
+			other := p.Tasks[first[0]]
+			problems = append(problems, t.problem(Error, "duplicate id %s, first used at %s:%d; give each task its own", t.ID, other.File, other.Line))
+		}
+	}
+	problems = slices.Concat(problems, p.dependencyProblems(), p.cycleProblems())
+	if p.Kind == TeamStories {
+		problems = append(problems, p.teamProblems()...)
+	}
+	slices.SortStableFunc(problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return problems
+}
+
+func (p *Plan) dependencyProblems() []Problem {
+	var problems []Problem
+	for i, t := range p.Tasks {
+		for _, id := range t.DependsOn {
+			switch j, ok := p.resolve(i, id); {
+			case !ok:
+				problems = append(problems, t.problem(Error, "%s depends on unknown task %q; correct the id or remove it", t.ID, id))
+			case t.Status == Open && p.Tasks[j].Status == Cancelled:
+				problems = append(problems, t.problem(Warning, "%s depends on %s, which is cancelled, and will run without it", t.ID, id))
+			}
+		}
+	}
+	return problems
+}
+
+// cycleProblems reports the cycles among open tasks, which are fatal, and then
+// those that a done task has already broken.
+func (p *Plan) cycleProblems() []Problem {
+	var problems []Problem
+	reported := make([]bool, len(p.Tasks))
+	for _, onlyOpen := range []bool{true, false} {
+		skip := func(i int) bool { return reported[i] || onlyOpen && p.Tasks[i].Status != Open }
+		for _, cycle := range findCycles(p.graph().declared, skip) {
+			ids := make([]string, len(cycle))
+			for n, i := range cycle {
+				ids[n], reported[i] = p.Tasks[i].ID, true
+			}
+			t := p.Tasks[cycle[0]]
+			problem := t.problem(Error, "dependency cycle: %s -> %s; remove one of these dependencies", strings.Join(ids, " -> "), t.ID)
+			if len(cycle) == 1 {
+				problem.Message = t.ID + " depends on itself, which is a cycle; remove that dependency"
+			}
+			problem.Fatal = onlyOpen
+			problems = append(problems, problem)
+		}
+	}
+	return problems
+}
+
+// findCycles returns cycles that share no task, so its result is never larger
+// than the plan. It returns none only if there is none.
+func findCycles(all []needs, skip func(int) bool) [][]int {
+	var (
+		cycles [][]int
+		trail  []int
+		seen   = make([]bool, len(all))
+		depth  = make([]int, len(all)) // from 1 while on the trail
+		taken  int                     // the trail up to here is out of reach: a cycle ends there
+		visit  func(int)
+	)
+	visit = func(i int) {
+		trail = append(trail, i)
+		seen[i], depth[i] = true, len(trail)
+		for _, j := range all[i].tasks {
+			switch {
+			case depth[j] > taken:
+				cycles, taken = append(cycles, slices.Clone(trail[depth[j]-1:])), len(trail)
+			case !seen[j] && !skip(j):
+				visit(j)
+			}
+		}
+		trail, depth[i] = trail[:len(trail)-1], 0
+		taken = min(taken, len(trail))
+	}
+	for i := range all {
+		if !seen[i] && !skip(i) {
+			visit(i)
+		}
+	}
+	return cycles
+}
