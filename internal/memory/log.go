@@ -1,0 +1,117 @@
+package memory
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"ralph/internal/textfile"
+)
+
+const patternsTitle = "## Codebase Patterns"
+
+var (
+	patternsHeading = regexp.MustCompile(`(?i)^(?:#+ *|\*\*)?[^\w\s-]* ?codebase patterns\b[*:]*(?: *\(.*\))?\s*$`)
+	// entryHeading matches the heading of an entry that Ralph wrote.
+	entryHeading = regexp.MustCompile(`^## \d{4}-\d\d-\d\d \d\d:\d\d - `)
+	// entryLike matches headings that name a date, a task or a round.
+	entryLike = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d|^#+ +\[?(?:[a-z]+-\d{2,}|(?:iteration|task|story|session) \d)`)
+	// scaffold matches the lines that frame a log and say nothing themselves.
+	scaffold = regexp.MustCompile(`(?i)^(?:# .*(?:progress|iteration) log.*|started: .*|Older entries are in .*|-{3,}\s*)$`)
+)
+
+// A log is a progress file cut into blocks. Every line is in exactly one.
+type log struct {
+	source []byte
+	lines  []string
+	blocks []block
+}
+
+// A block is a Codebase Patterns section, heading included, or an entry with
+// the rule that closes it.
+type block struct {
+	start, end int
+	patterns   bool
+}
+
+func parse(source []byte) log {
+	l := log{source: source, lines: lines(string(textfile.Decode(source)))}
+	fenced := fencedLines(l.lines)
+	var current block
+	closed := false // a rule has ended the current block
+	for i, line := range l.lines {
+		if fenced[i] || blank(line) {
+			continue
+		}
+		isPatterns := patternsHeading.MatchString(line)
+		if isPatterns || closed || l.ends(current, line) {
+			if current.end = i; i > current.start {
+				l.blocks = append(l.blocks, current)
+			}
+			current = block{start: i, patterns: isPatterns}
+		}
+		// A rule right under the patterns heading only underlines it.
+		closed = rule.MatchString(line) && (!current.patterns || i > current.start+1 || line[0] == '-')
+	}
+	if current.end = len(l.lines); current.end > current.start {
+		l.blocks = append(l.blocks, current)
+	}
+	return l
+}
+
+// ends reports whether line is a heading that does not belong to b.
+func (l log) ends(b block, line string) bool {
+	level := headingLevel(line)
+	if level == 0 {
+		return false
+	}
+	return level <= 2 || entryLike.MatchString(line) || b.patterns && level <= headingLevel(l.lines[b.start])
+}
+
+// content returns the lines of a patterns section between its heading and its rule.
+func (l log) content(b block) []string {
+	return trimBlank(slices.DeleteFunc(slices.Clone(l.lines[b.start+1:b.end]), rule.MatchString))
+}
+
+// patternLines returns the content of every patterns section, as it was written.
+func (l log) patternLines() []string {
+	var all []string
+	for _, b := range l.blocks {
+		if b.patterns {
+			all = append(all, l.content(b)...)
+		}
+	}
+	return all
+}
+
+func (l log) patterns() []string { return items(l.patternLines()) }
+
+// body returns the lines outside the patterns sections.
+func (l log) body() []string {
+	var all []string
+	for _, b := range l.blocks {
+		if !b.patterns {
+			all = append(all, l.lines[b.start:b.end]...)
+		}
+	}
+	return all
+}
+
+// entries returns the text of each entry, in the order of the file.
+func (l log) entries() []string {
+	var all []string
+	for _, b := range l.blocks {
+		text := l.lines[b.start:b.end]
+		saysSomething := func(line string) bool { return !blank(line) && !scaffold.MatchString(line) }
+		if !b.patterns && slices.ContainsFunc(text, saysSomething) {
+			all = append(all, join(text))
+		}
+	}
+	return all
+}
+
+// encode returns text in the encoding and with the line endings of the log.
+func (l log) encode(text string) []byte {
+	newline := textfile.Newline(textfile.Decode(l.source))
+	return textfile.EncodeLike(l.source, []byte(strings.ReplaceAll(text, "\n", newline)))
+}
