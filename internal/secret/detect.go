@@ -1,0 +1,88 @@
+package secret
+
+import (
+	"encoding/json"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// minLength is the shortest value worth masking. Shorter ones turn up in
+// ordinary text, where masking does harm and shows what they are.
+const minLength = 8
+
+var (
+	secretName = regexp.MustCompile(`(?i)(SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|WEBHOOK|APIKEY|ACCESSKEY)` +
+		`|TOKEN(\d|_|$)|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE)(\d|_|$)|_PWD$`)
+	// publicName is a name that speaks about a secret without holding one, or
+	// one that a web framework sends to every visitor.
+	publicName = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK|ID|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|TYPE|MODE|METHOD|` +
+		`PROVIDER|HELPER|STORE|REGION|TTL|TIMEOUT|EXPIRY|EXPIRATION|LIMIT|LENGTH|PREFIX)$` +
+		`|(^|_)(PUBLIC|PUBLISHABLE)_|^GIT_CONFIG_KEY_`)
+	// A path's first folder has no capitals unless it is one of macOS's, which
+	// tells it from a base64 key that happens to start with a slash.
+	pathValue = regexp.MustCompile(`^(~/|\.\.?/|[A-Za-z]:\\|/([a-z0-9._-]+|Users|Library|Volumes|Applications)(/|$))`)
+	// wordValue is a number, or a placeholder such as "postgres" or "test-key".
+	wordValue   = regexp.MustCompile(`^([\d.]{1,12}|[A-Za-z][a-z]{0,11}|[a-z]{1,8}[_-][a-z]{1,8})$`)
+	urlValue    = regexp.MustCompile(`^[a-z][a-z0-9+.-]*://`)
+	urlUser     = regexp.MustCompile(`://([^/\s:@]*)(?::([^/\s]*))?@`)
+	urlPassword = regexp.MustCompile(`(?i)[?&;](?:password|secret|sig|\w*token|\w*key)=([^&;\s]+)`)
+)
+
+// secretParts returns the parts of a variable's value that are secret.
+func secretParts(name, value string) []string {
+	value = strings.TrimSpace(value)
+	parts := urlCredentials(value)
+	// A webhook's address is its credential; other addresses are public.
+	address := urlValue.MatchString(value) && !strings.Contains(strings.ToUpper(name), "WEBHOOK")
+	if secretName.MatchString(name) && !publicName.MatchString(name) && !address && !pathValue.MatchString(value) {
+		parts = append(parts, value)
+	}
+	return slices.DeleteFunc(parts, func(part string) bool {
+		return len(part) < minLength || wordValue.MatchString(part)
+	})
+}
+
+// urlCredentials returns the passwords and tokens in any URLs in value, both
+// as written and decoded.
+func urlCredentials(value string) []string {
+	const tokenLength = 20 // a lone user name this long is taken for a token
+	var found []string
+	for _, match := range urlUser.FindAllStringSubmatch(value, -1) {
+		if user, password := match[1], match[2]; password != "" {
+			found = append(found, password)
+		} else if len(user) >= tokenLength {
+			found = append(found, user)
+		}
+	}
+	for _, match := range urlPassword.FindAllStringSubmatch(value, -1) {
+		found = append(found, match[1])
+	}
+	for _, written := range found {
+		if decoded, err := url.PathUnescape(written); err == nil && decoded != written {
+			found = append(found, decoded)
+		}
+	}
+	return found
+}
+
+// spellings returns value as it is, inside a JSON string, and inside two: an
+// agent's event stream quotes the JSON that its tools print.
+func spellings(value string) []string {
+	forms := []string{value}
+	for _, escapeHTML := range []bool{false, true} {
+		once := inJSON(value, escapeHTML)
+		forms = append(forms, once, inJSON(once, false))
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+func inJSON(value string, escapeHTML bool) string {
+	var b strings.Builder
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(escapeHTML)
+	_ = enc.Encode(value) // a string always encodes
+	return strings.TrimSuffix(b.String()[1:], "\"\n")
+}

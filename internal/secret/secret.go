@@ -1,0 +1,152 @@
+// Package secret keeps the values of secret-looking environment variables out
+// of logs, prompts and commits.
+package secret
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+)
+
+// A Masker replaces each secret with "[masked NAME]". It is safe for concurrent
+// use, and a nil Masker knows no secrets.
+type Masker struct {
+	secrets []secret // longest first, so that one which holds another goes whole
+}
+
+type secret struct {
+	name  string
+	value []byte
+}
+
+// New returns a Masker for the secrets in environ, a list of NAME=value.
+func New(environ []string) *Masker {
+	m := &Masker{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		for _, part := range secretParts(name, value) {
+			for _, form := range spellings(part) {
+				m.secrets = append(m.secrets, secret{name, []byte(form)})
+			}
+		}
+	}
+	slices.SortFunc(m.secrets, func(a, b secret) int {
+		return cmp.Or(len(b.value)-len(a.value), cmp.Compare(a.name, b.name))
+	})
+	return m
+}
+
+// Mask returns text without its secrets.
+func (m *Masker) Mask(text string) string {
+	if m == nil || len(m.secrets) == 0 {
+		return text
+	}
+	masked, _ := m.mask(nil, []byte(text), len(text))
+	return string(masked)
+}
+
+// Find returns the sorted names of the variables whose secret occurs in text.
+func (m *Masker) Find(text string) []string {
+	if m == nil {
+		return nil
+	}
+	var names []string
+	for _, s := range m.secrets {
+		if strings.Contains(text, string(s.value)) {
+			names = append(names, s.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// mask appends text[:limit] to out, masked. It goes past limit to the end of a
+// secret that starts before it, and returns the text that it did not use.
+func (m *Masker) mask(out, text []byte, limit int) (masked, rest []byte) {
+	// next holds where each secret occurs next, so no stretch is searched twice.
+	next := slices.Repeat([]int{-1}, len(m.secrets))
+	pos := 0
+	for pos < limit {
+		first := 0
+		for i, s := range m.secrets {
+			if next[i] < pos {
+				next[i] = len(text)
+				if at := bytes.Index(text[pos:], s.value); at >= 0 {
+					next[i] = pos + at
+				}
+			}
+			if next[i] < next[first] {
+				first = i
+			}
+		}
+		if next[first] >= limit {
+			return append(out, text[pos:limit]...), text[limit:]
+		}
+		out = append(out, text[pos:next[first]]...)
+		out = append(out, "[masked "+m.secrets[first].name+"]"...)
+		pos = next[first] + len(m.secrets[first].value)
+	}
+	return out, text[pos:]
+}
+
+// undecided returns the position from which text could be the start of a
+// secret that has yet to end.
+func (m *Masker) undecided(text []byte) int {
+	from := len(text)
+	for _, s := range m.secrets {
+		for i := max(0, len(text)-len(s.value)+1); i < from; i++ {
+			if text[i] == s.value[0] && bytes.HasPrefix(s.value, text[i:]) {
+				from = i
+			}
+		}
+	}
+	return from
+}
+
+// Writer returns a writer that masks what it passes to w, even a secret split
+// between writes. It holds back only bytes that may start a secret; Close
+// passes those on, and does not close w. It is not safe for concurrent use.
+func (m *Masker) Writer(w io.Writer) io.WriteCloser {
+	if m == nil || len(m.secrets) == 0 {
+		return plain{w}
+	}
+	return &writer{masker: m, to: w}
+}
+
+type plain struct{ io.Writer }
+
+func (plain) Close() error { return nil }
+
+type writer struct {
+	masker    *Masker
+	to        io.Writer
+	held, out []byte
+}
+
+func (w *writer) Write(p []byte) (int, error) {
+	const piece = 32 << 10 // bounds the buffers, however large p is
+	written := 0
+	for chunk := range slices.Chunk(p, piece) {
+		w.held = append(w.held, chunk...)
+		if err := w.pass(w.masker.undecided(w.held)); err != nil {
+			return written, err
+		}
+		written += len(chunk)
+	}
+	return written, nil
+}
+
+func (w *writer) Close() error { return w.pass(len(w.held)) }
+
+func (w *writer) pass(limit int) error {
+	if limit == 0 {
+		return nil
+	}
+	var rest []byte
+	w.out, rest = w.masker.mask(w.out[:0], w.held, limit)
+	w.held = append(w.held[:0], rest...)
+	_, err := w.to.Write(w.out)
+	return err
+}
