@@ -127,6 +127,7 @@ func New(p *Plan) (*Plan, error) {
 	seen := make(map[string]int, len(p.Tasks))
 	for i := range p.Tasks {
 		t := &p.Tasks[i]
+		t.ID = strings.ToValidUTF8(t.ID, "?") // a key must survive JSON
 		base := t.ID
 		if base == "" {
 			base, t.ID = "t-"+digest(strings.Join(strings.Fields(t.Title), " ")), strconv.Itoa(i+1)
@@ -198,6 +199,17 @@ func (p *Plan) Replace(i int, t Task, files Files, source Source) *Plan {
 	q.Tasks[i] = t
 	q.indexOnce.Do(func() { q.cachedIndex = p.index() })
 	return q
+}
+
+// Anchor returns the index of the task of p after which task j of another
+// version belongs, or -1 if it comes before them all.
+func (p *Plan) Anchor(from *Plan, j int) int {
+	for j--; j >= 0; j-- {
+		if i, ok := p.index().byKey[from.Tasks[j].Key]; ok {
+			return i
+		}
+	}
+	return -1
 }
 
 // SetDependencies returns a JSON plan with the dependencies of the tasks with

@@ -76,13 +76,24 @@ func (p *Plan) dependencyProblems() []Problem {
 		for _, id := range t.DependsOn {
 			switch j, ok := p.resolve(i, id); {
 			case !ok:
-				problems = append(problems, t.problem(Error, "%s depends on unknown task %q; correct the id or remove it", t.ID, id))
+				problem := t.problem(Error, "%s depends on unknown task %q; correct the id or remove it", t.ID, id)
+				// Real plans list libraries, and task files list tasks of other specs. Only
+				// what reads like a mistyped id would make an open task run too early.
+				problem.Fatal = t.Status == Open && p.Kind != TaskFolder && (p.Kind == TeamStories || idPrefix(id) == idPrefix(t.ID))
+				problems = append(problems, problem)
 			case t.Status == Open && p.Tasks[j].Status == Cancelled:
 				problems = append(problems, t.problem(Warning, "%s depends on %s, which is cancelled, and will run without it", t.ID, id))
 			}
 		}
 	}
 	return problems
+}
+
+func idPrefix(id string) string {
+	if digit := strings.IndexAny(id, "0123456789"); digit >= 0 {
+		id = id[:digit]
+	}
+	return looseID(id)
 }
 
 // cycleProblems reports the cycles among open tasks, which are fatal, and then

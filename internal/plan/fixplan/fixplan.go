@@ -1,0 +1,158 @@
+// Package fixplan reads fix_plan.json, the state file of a task folder's loop.
+// Four tools have written it, each in its own shape; all read as one [State].
+package fixplan
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"ralph/internal/plan"
+	"ralph/internal/textfile"
+)
+
+// Shape is one of the layouts of the file.
+type Shape string
+
+// The known shapes.
+const (
+	Guide     Shape = "guide"     // state is a word, beside completed_tasks and retries
+	Script    Shape = "script"    // state is an object, beside tasks, pending and done
+	Legacy    Shape = "legacy"    // state is a word, beside tasks and currentTaskIndex
+	Successor Shape = "successor" // Script with range_progress at the top
+)
+
+// State is where the loop stands. What a shape does not record is zero.
+type State struct {
+	Shape       Shape
+	Spec        string // the spec folder, as written
+	Step        string // choose_task, implementation, review, ...
+	CurrentTask string
+	From, To    string // the range of tasks, by id
+	// Tasks lists the ids the file holds a record of, in order.
+	Tasks     []string
+	Completed []string
+	Failed    []string
+	// Retries counts the failed rounds of a task, by id.
+	Retries map[string]int
+	// Iteration counts the tasks the loop has finished.
+	Iteration    int
+	DefaultAgent string
+	NoCommit     bool
+	Error        string
+	// The times are as written; the shapes do not agree on a format.
+	StartedAt, LastUpdated string
+}
+
+// Paths returns where the file may be in a spec folder. The first that exists counts.
+func Paths(dir string) []string {
+	return []string{path.Join(dir, "_ralph_loop", "fix_plan.json"), path.Join(dir, "fix_plan.json")}
+}
+
+// file has the keys of every shape.
+type file struct {
+	SpecPath   string `json:"spec_path"`
+	SpecFolder string `json:"spec_folder"`
+	Spec       string `json:"spec"`
+	State      step   `json:"state"`
+	Range      struct {
+		From string `json:"from"`
+		To   string `json:"to"`
+	} `json:"task_range"`
+	Tasks []struct {
+		ID     string `json:"id"`
+		Status string `json:"status"`
+	} `json:"tasks"`
+	CurrentTask      string          `json:"current_task"`
+	CurrentTaskIndex *int            `json:"currentTaskIndex"`
+	Done             []string        `json:"done"`
+	CompletedTasks   []string        `json:"completed_tasks"`
+	FailedTasks      []string        `json:"failed_tasks"`
+	Retries          map[string]int  `json:"retries"`
+	RangeProgress    json.RawMessage `json:"range_progress"`
+	DefaultAgent     string          `json:"default_agent"`
+	NoCommit         bool            `json:"no_commit"`
+	StartedAt        string          `json:"started_at"`
+	Initialized      string          `json:"initialized"`
+	LastUpdated      string          `json:"last_updated"`
+	LegacyUpdated    string          `json:"lastUpdated"`
+}
+
+// step is the "state" key: a word, or an object that holds the word.
+type step struct {
+	Step        string `json:"step"`
+	CurrentTask string `json:"current_task"`
+	Iteration   int    `json:"iteration"`
+	RetryCount  int    `json:"retry_count"`
+	LastUpdated string `json:"last_updated"`
+	Error       string `json:"error"`
+	object      bool
+}
+
+func (s *step) UnmarshalJSON(data []byte) error {
+	if s.object = bytes.HasPrefix(data, []byte("{")); !s.object {
+		return json.Unmarshal(data, &s.Step)
+	}
+	type plain step
+	return json.Unmarshal(data, (*plain)(s))
+}
+
+// Read reads the file in any of its shapes.
+func Read(data []byte) (State, error) {
+	f, err := decode(data)
+	if err != nil {
+		return State{}, fmt.Errorf("read fix_plan.json: %w; correct it, or remove it to reset the loop", err)
+	}
+	s := State{
+		Shape: f.shape(), Spec: cmp.Or(f.SpecPath, f.SpecFolder, f.Spec), Step: f.State.Step,
+		CurrentTask: cmp.Or(f.State.CurrentTask, f.CurrentTask), From: f.Range.From, To: f.Range.To,
+		Failed: f.FailedTasks, Retries: f.Retries, Iteration: f.State.Iteration,
+		DefaultAgent: f.DefaultAgent, NoCommit: f.NoCommit, Error: f.State.Error,
+		StartedAt:   cmp.Or(f.StartedAt, f.Initialized),
+		LastUpdated: cmp.Or(f.State.LastUpdated, f.LastUpdated, f.LegacyUpdated),
+		Completed:   slices.Concat(f.CompletedTasks, f.Done),
+	}
+	for _, t := range f.Tasks {
+		s.Tasks = append(s.Tasks, t.ID)
+		if plan.ParseStatus(t.Status) == plan.Done {
+			s.Completed = append(s.Completed, t.ID)
+		}
+	}
+	slices.Sort(s.Completed)
+	s.Completed = slices.Compact(s.Completed)
+	if i := f.CurrentTaskIndex; i != nil && 0 <= *i && *i < len(s.Tasks) {
+		s.CurrentTask = cmp.Or(s.CurrentTask, s.Tasks[*i])
+	}
+	if f.State.RetryCount > 0 && s.CurrentTask != "" {
+		s.Retries = map[string]int{s.CurrentTask: f.State.RetryCount}
+	}
+	return s, nil
+}
+
+func decode(data []byte) (file, error) {
+	var f file
+	text := textfile.Decode(data)
+	if err := json.Unmarshal(text, &f); err != nil {
+		return f, err
+	}
+	if f.State.Step == "" && f.Tasks == nil && f.CompletedTasks == nil {
+		return f, errors.New("it holds neither a state nor tasks")
+	}
+	return f, nil
+}
+
+func (f *file) shape() Shape {
+	switch {
+	case f.State.object && f.RangeProgress != nil:
+		return Successor
+	case f.State.object:
+		return Script
+	case f.Tasks != nil && f.CompletedTasks == nil:
+		return Legacy
+	}
+	return Guide
+}

@@ -1,0 +1,215 @@
+// Package jsonplan reads plans written in JSON, in the many shapes people give
+// them, and edits them by splicing.
+package jsonplan
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"ralph/internal/plan"
+	"ralph/internal/plan/splice"
+	"ralph/internal/textfile"
+)
+
+// source remembers where each task is written and how the file spells things.
+type source struct {
+	path     string
+	text     string
+	spans    []span
+	style    style
+	problems []plan.Problem
+}
+
+// span is a task's place in the text. In a map, start is at its key.
+type span struct{ start, object, end int }
+
+// style is how the file writes what Ralph may have to add, as JSON text.
+type style struct {
+	passesName, statusName, dependsName string
+	doneWord                            string
+	numericIDs                          bool
+}
+
+// Read reads the plan at file.
+func Read(file string, files plan.Files) (*plan.Plan, error) {
+	if files[file] == nil {
+		return nil, fmt.Errorf("read plan %s: the file is missing; restore it, or name another with --plan", file)
+	}
+	text := textfile.Decode(files[file])
+	root, err := parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("read plan %s: %w", file, err)
+	}
+	lists := findLists(root)
+	if lists == nil {
+		return nil, fmt.Errorf(`read plan %s: it holds no task list; add one, such as "userStories": [{"id": "US-001", "title": "..."}]`, file)
+	}
+	if err := plan.CheckCount(file, len(lists[0].entries)); err != nil {
+		return nil, err
+	}
+	r := reader{source: &source{path: file, text: string(text)}, lines: splice.Lines{Text: text}}
+	r.plan = header(root, lists[0])
+	r.plan.Path, r.plan.Dir, r.plan.Files, r.plan.Source = file, path.Dir(file), plan.Files{file: files[file]}, r.source
+	if err := r.readTasks(lists[0].entries); err != nil {
+		return nil, err
+	}
+	for _, other := range lists[1:] {
+		if other.marked > 0 && other.label != nil {
+			r.report(other.label, plan.Warning, "%q looks like a second task list and is not run; move its tasks to the first", scalar(other.label))
+		}
+	}
+	return plan.New(r.plan)
+}
+
+func (s *source) Read(files plan.Files) (*plan.Plan, error) { return Read(s.path, files) }
+func (s *source) Globs() []string                           { return []string{plan.Literal(s.path)} }
+func (s *source) Problems() []plan.Problem                  { return s.problems }
+
+// header reads what the file says beside its tasks.
+func header(root *hujson.Value, l *list) *plan.Plan {
+	top := func(names ...string) *hujson.Value { return cmp.Or(get(l.owner, names...), get(root, names...)) }
+	p := &plan.Plan{
+		Kind:        plan.Stories,
+		Name:        cmp.Or(scalar(top("project", "projectname")), scalar(top("name", "title")), scalar(get(top("project"), "name"))),
+		Description: scalar(top("description", "projectdescription")),
+		Branch:      scalar(top("branchname", "branch")),
+		Checks:      checkList(top("feedbackloops", "validationcommands")),
+	}
+	staffed := func(e entry) bool { return kind(get(e.value, "team")) == '{' || kind(get(e.value, "models")) == '{' }
+	switch {
+	case l.name == "stories" && top("branch") != nil, slices.ContainsFunc(l.entries, staffed):
+		p.Kind = plan.TeamStories
+	case l.name == "items":
+		p.Kind = plan.Items
+	}
+	return p
+}
+
+type reader struct {
+	*source
+	plan  *plan.Plan
+	lines splice.Lines
+}
+
+func (r *reader) report(at *hujson.Value, severity plan.Severity, format string, args ...any) {
+	r.problems = append(r.problems, plan.Problem{
+		File: r.path, Line: r.lines.At(at.StartOffset), Severity: severity, Message: fmt.Sprintf(format, args...),
+	})
+}
+
+func (r *reader) readTasks(entries []entry) error {
+	r.plan.Tasks, r.spans = make([]plan.Task, len(entries)), make([]span, len(entries))
+	var unranked []int
+	last := float64(plan.Unranked)
+	for i, e := range entries {
+		f := fieldsOf(e.value)
+		t := &r.plan.Tasks[i]
+		*t = f.task()
+		start := cmp.Or(e.name, e.value).StartOffset
+		t.ID, t.Phase, t.File, t.Line = cmp.Or(t.ID, scalar(e.name)), e.phase, r.path, r.lines.At(start)
+		if kind(e.value) != '{' || t.ID == "" && t.Title == "" {
+			return fmt.Errorf(`read plan %s: line %d: entry %d of the task list is not a task; write it as {"title": "..."}`, r.path, t.Line, i+1)
+		}
+		r.spans[i] = span{start, e.value.StartOffset, e.value.EndOffset}
+		r.plan.Declared = r.plan.Declared || kind(f.value(dependsOn)) == '[' || len(t.DependsOn) > 0
+		name := cmp.Or(t.ID, fmt.Sprint(i+1))
+		var ranked bool
+		if t.Priority, ranked = r.priority(&f, name); ranked {
+			last = max(last, t.Priority)
+		} else {
+			unranked = append(unranked, i)
+		}
+		r.learn(&f, t.Status)
+		r.lint(&f, e.value, name)
+		t.Title = cmp.Or(t.Title, t.ID)
+	}
+	if len(unranked) < len(entries) {
+		for _, i := range unranked {
+			r.plan.Tasks[i].Priority = last
+		}
+	}
+	return nil
+}
+
+func (r *reader) priority(f *fields, name string) (float64, bool) {
+	text := f.text(priority)
+	if text == "" {
+		return 0, false
+	}
+	n, ok := plan.ParsePriority(text)
+	if !ok {
+		r.report(f.value(priority), plan.Warning, "%s has unknown priority %q and runs last; use a number", name, text)
+	}
+	return n, ok
+}
+
+// learn notes the first spelling it sees of each thing in the style.
+func (r *reader) learn(f *fields, state plan.Status) {
+	remember := func(to *string, name field) {
+		if *to == "" && f[name] != nil {
+			*to = r.raw(&f[name].Name)
+		}
+	}
+	remember(&r.style.passesName, passes)
+	remember(&r.style.statusName, status)
+	remember(&r.style.dependsName, dependsOn)
+	if r.style.doneWord == "" && state == plan.Done && plan.ParseStatus(f.text(status)) == plan.Done {
+		r.style.doneWord = r.raw(f.value(status))
+	}
+	r.style.numericIDs = r.style.numericIDs || kind(f.value(id)) == '0'
+}
+
+func (s *source) raw(v *hujson.Value) string { return s.text[v.StartOffset:v.EndOffset] }
+
+// contradicts reports whether a status calls a task done that its boolean does not.
+func (f *fields) contradicts() bool {
+	return f.state() == plan.Open && plan.ParseStatus(f.text(status)) == plan.Done
+}
+
+func (r *reader) lint(f *fields, object *hujson.Value, name string) {
+	if f.contradicts() {
+		r.report(object, plan.Warning, "%s has status %q but %s is not true, so it is open", name, f.text(status), r.raw(&f[passes].Name))
+	}
+	if r.plan.Kind != plan.TeamStories {
+		if f.text(title) == "" && f.text(description) == "" {
+			r.report(object, plan.Warning, "%s has no title or description", name)
+		}
+		return
+	}
+	missing := func(names ...field) string {
+		var list []string
+		for _, n := range names {
+			if !f.has(n) {
+				list = append(list, `"`+spellings[n][0]+`"`)
+			}
+		}
+		return strings.Join(list, ", ")
+	}
+	if list := missing(title, description); list != "" {
+		r.report(object, plan.Error, "%s has no %s; say what the story is", name, list)
+	}
+	if list := missing(priority, passes, storyType, team, models); list != "" {
+		r.report(object, plan.Warning, "%s has no %s; defaults apply", name, list)
+	}
+	lists := append([]*hujson.ObjectMember{f[criteria], f[dependsOn]}, phasesOf(f.value(team))...)
+	for _, m := range lists {
+		if m != nil && kind(&m.Value) != '[' && kind(&m.Value) != 'n' {
+			r.report(&m.Name, plan.Error, "%s: %s is not a list; put it in [ ]", name, r.raw(&m.Name))
+		}
+	}
+}
+
+func phasesOf(team *hujson.Value) []*hujson.ObjectMember {
+	var phases []*hujson.ObjectMember
+	for _, m := range members(team) {
+		if slices.Contains([]string{"design", "implement", "review"}, string(normalName(nil, &m))) {
+			phases = append(phases, &m)
+		}
+	}
+	return phases
+}

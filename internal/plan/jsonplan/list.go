@@ -1,0 +1,177 @@
+package jsonplan
+
+import (
+	"slices"
+
+	"github.com/tailscale/hujson"
+)
+
+var (
+	// listNames are the usual names of a task list, the preferred first.
+	listNames = []string{
+		"userstories", "stories", "tasks", "items", "features", "issues", "units",
+		"workitems", "tickets", "todos", "todo", "backlog",
+	}
+	// phaseNames name lists whose entries hold task lists to be worked in turn.
+	phaseNames = []string{"phases", "milestones", "sprints", "stages", "waves"}
+)
+
+// entry is one member of a task list.
+type entry struct {
+	value *hujson.Value
+	name  *hujson.Value // its key, if the list is a map
+	phase int
+}
+
+// list is a part of the file that may be its tasks.
+type list struct {
+	name    string        // normal
+	label   *hujson.Value // the name as written; nil for a bare array
+	owner   *hujson.Value // the object it is a member of
+	entries []entry
+	phases  int
+	// marked and described count the entries with a done mark, and with criteria or an id.
+	marked, described, tasks int
+}
+
+// findLists returns the task list, and then others that look as much like one.
+func findLists(root *hujson.Value) []*list {
+	if kind(root) == '[' {
+		l := &list{}
+		l.collect(root, true)
+		if l.tasks == 0 && len(l.entries) > 0 {
+			return nil
+		}
+		return []*list{l}
+	}
+	lists := slices.DeleteFunc(candidates(root), func(l *list) bool { return l.score() == 0 })
+	slices.SortStableFunc(lists, func(a, b *list) int { return b.score() - a.score() })
+	if len(lists) > 0 {
+		return lists
+	}
+	for _, wrapper := range []string{"prd", "plan", "project", "data", "spec", "master"} {
+		if inner := get(root, wrapper); kind(inner) == '{' {
+			if lists := findLists(inner); lists != nil {
+				return lists
+			}
+		}
+	}
+	return nil
+}
+
+func candidates(object *hujson.Value) []*list {
+	var lists []*list
+	all := members(object)
+	for i := range all {
+		m := &all[i]
+		l := &list{name: string(normalName(nil, m)), label: &m.Name, owner: object}
+		if k := kind(&m.Value); k != '[' && k != '{' || k == '{' && holdsTasks(&m.Value) && !l.usual() {
+			continue // a wrapper is searched only if nothing else is found
+		}
+		l.collect(&m.Value, slices.Contains(phaseNames, l.name))
+		lists = append(lists, l)
+	}
+	if !slices.ContainsFunc(all, func(m hujson.ObjectMember) bool { return kind(&m.Value) != '{' }) {
+		l := &list{} // the file may itself be a map of tasks
+		l.collect(object, false)
+		if l.marked == len(all) && len(l.entries) == len(all) && l.entries != nil && l.entries[0].value == &all[0].Value {
+			lists = append(lists, l)
+		}
+	}
+	return lists
+}
+
+func (l *list) usual() bool { return slices.Contains(listNames, l.name) }
+
+// score says how sure it is that the list holds the tasks; 0 is not at all.
+// A usual name counts for more than marks, so that a list of milestones with a
+// status does not hide the stories.
+func (l *list) score() int {
+	const step = 100
+	most := func(n int) bool { return n > 0 && 2*n >= len(l.entries) }
+	preference := step - 1 - slices.Index(listNames, l.name)
+	switch {
+	case l.usual() && l.tasks > 0 && l.marked > 0:
+		return 6*step + preference
+	case l.phases > 0 && l.tasks > 0 && l.marked > 0:
+		return 6 * step
+	case l.usual() && l.tasks > 0:
+		return 5*step + preference
+	case l.phases > 0 && l.tasks > 0:
+		return 5 * step
+	case most(l.tasks) && l.marked > 0:
+		return 3 * step
+	case l.usual() && len(l.entries) == 0:
+		return 2 * step
+	case most(l.tasks) && most(l.described):
+		return step
+	}
+	return 0
+}
+
+// collect adds the entries of an array or map, opening those that are groups.
+func (l *list) collect(container *hujson.Value, inTurn bool) {
+	array, object := elements(container), members(container)
+	for i := range array {
+		l.add(entry{value: &array[i]}, inTurn)
+	}
+	for i := range object {
+		l.add(entry{value: &object[i].Value, name: &object[i].Name}, inTurn)
+	}
+}
+
+func (l *list) add(e entry, inTurn bool) {
+	f := fieldsOf(e.value)
+	var group *hujson.Value
+	switch {
+	case f.has(passes) && l.name == "" || !inTurn && (f.has(passes) || f.has(criteria)):
+	case inTurn && l.name != "" && kind(get(e.value, listNames...)) == '[' && len(elements(get(e.value, listNames...))) == 0:
+		return // a phase with no tasks yet
+	case innerList(e.value) != nil:
+		group = innerList(e.value)
+	case kind(e.value) == '[' || e.name != nil && !f.isTask() && !f.has(status) && kind(e.value) == '{':
+		group = e.value
+	}
+	if group != nil {
+		if inTurn {
+			l.phases++
+		}
+		l.collect(group, false)
+		return
+	}
+	e.phase = max(l.phases-1, 0)
+	l.entries = append(l.entries, e)
+	if f.isTask() {
+		l.tasks++
+	}
+	if f.has(passes) || f.has(status) {
+		l.marked++
+	}
+	if f.has(criteria) || f.has(id) && f.has(title) {
+		l.described++
+	}
+}
+
+// innerList returns the list of tasks that a phase or epic holds. A list of
+// texts is a task's steps, not tasks.
+func innerList(v *hujson.Value) *hujson.Value {
+	var buffer [32]byte
+	all := members(v)
+	for i := range all {
+		inner, name := &all[i].Value, normalName(buffer[:0], &all[i])
+		if k := kind(inner); k != '[' && k != '{' || !slices.Contains(listNames, string(name)) {
+			continue
+		}
+		if array := elements(inner); len(array) > 0 && kind(&array[0]) == '{' {
+			return inner
+		}
+		if object := members(inner); len(object) > 0 && kind(&object[0].Value) == '{' {
+			return inner
+		}
+	}
+	return nil
+}
+
+func holdsTasks(v *hujson.Value) bool {
+	return get(v, listNames...) != nil || get(v, phaseNames...) != nil
+}
