@@ -1,0 +1,67 @@
+//go:build unix
+
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/chromedp/chromedp"
+
+	"ralph/internal/proc"
+)
+
+// launch returns a chromedp context for a new tab of a new, supervised browser.
+// When stop returns, the browser and its profile are gone.
+func launch(ctx context.Context, path string, hold *os.File) (tab context.Context, stop func(), err error) {
+	profile, err := os.MkdirTemp("", "ralph-browser-")
+	if err != nil {
+		return nil, nil, err
+	}
+	// The browser speaks its protocol on descriptors 3 and 4. Unlike a port,
+	// they are closed to the machine's other users.
+	args := append(proc.Shell(`exec "$0" "$@" 3<&0 4>&1 </dev/null >&2`),
+		path, "--remote-debugging-pipe", "--user-data-dir="+profile)
+	for _, s := range switches {
+		args = append(args, "--"+s)
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // it will not start as root otherwise
+	}
+
+	stdin, commands := io.Pipe()
+	replies, stdout := io.Pipe()
+	ctx, cancel := context.WithCancelCause(ctx)
+	context.AfterFunc(ctx, func() { _, _ = stdin.Close(), replies.Close() })
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		defer os.RemoveAll(profile)
+		var stderr tail
+		code, err := proc.Run(ctx, proc.Cmd{
+			Args: append(args, "about:blank"), Stdin: stdin, Stdout: stdout, Stderr: &stderr, Hold: hold,
+		})
+		if err == nil {
+			err = errors.New(strings.TrimSpace(fmt.Sprintf("%s exited %d\n%s", path, code, &stderr)))
+		}
+		cancel(err)
+	}()
+
+	tab, _ = chromedp.NewAllocatorContext(ctx, connected{chromedp.NewPipeConn(replies, commands)})
+	tab, _ = chromedp.NewContext(tab, quiet...)
+	return tab, func() { cancel(nil); <-gone }, nil
+}
+
+// connected gives chromedp a browser that is already running.
+type connected struct{ chromedp.Transport }
+
+func (c connected) Allocate(ctx context.Context, opts ...chromedp.BrowserOption) (*chromedp.Browser, error) {
+	return chromedp.NewBrowserTransport(ctx, c.Transport, opts...)
+}
+
+func (connected) Attaches() bool { return true }
+func (connected) Wait()          {}
