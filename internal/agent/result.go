@@ -38,8 +38,8 @@ const (
 // Result is what one run of an agent came to.
 type Result struct {
 	Outcome Outcome `json:"outcome,omitempty"`
-	// Message is the agent's final message, cut to its last 256 KB. Unless the
-	// outcome is Finished it is merely the last thing said, and claims nothing.
+	// Message is what the agent said after its last tool call, cut to its last
+	// 256 KB. Unless the outcome is Finished it claims nothing.
 	Message  string `json:"message,omitempty"`
 	Detail   string `json:"detail,omitempty"` // one line on why it did not finish
 	Cure     string `json:"cure,omitempty"`   // what the user can do about it

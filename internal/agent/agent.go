@@ -1,0 +1,115 @@
+// Package agent runs coding-agent CLIs: a prompt goes in, common events and one
+// typed outcome come out.
+//
+// A profile says how a built-in CLI is started, and a decoder reads its output
+// into a transcript; one file holds both for each CLI. The outcome comes from
+// structured events and the CLI's own error text, never from what the model
+// read or said. Output of any size is read in constant memory.
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Spec is an [agents.NAME] table. On a built-in's name it overrides single keys.
+type Spec struct {
+	// Command is the whole command line; the prompt arrives on stdin. The
+	// placeholder {model} stands for the model.
+	Command []string          `toml:"command"`
+	Format  string            `toml:"format"` // one of Formats; by default "text"
+	Env     map[string]string `toml:"env"`
+	Models  map[string]string `toml:"models"` // from a tier to this agent's model
+}
+
+// Agent is a CLI that Ralph can run. It is safe for concurrent use.
+type Agent struct {
+	profile profile
+	env     map[string]string
+	models  map[string]string
+}
+
+// New returns the built-in agent of that name, changed by spec, or else the
+// agent that spec defines.
+func New(name string, spec Spec) (*Agent, error) {
+	p, builtin := findProfile(name)
+	switch {
+	case len(spec.Command) > 0 && strings.TrimSpace(spec.Command[0]) == "":
+		return nil, fmt.Errorf("agent %q: the first word of its command is empty; name a program", name)
+	case len(spec.Command) > 0:
+		p = p.withCommand(spec.Command)
+	case !builtin:
+		return nil, fmt.Errorf("unknown agent %q: use one of %s, or give it a command under [agents.%s] in ralph.toml",
+			name, strings.Join(Names(), ", "), name)
+	}
+	p.format = cmp.Or(strings.ToLower(spec.Format), p.format)
+	if !slices.Contains(Formats(), p.format) {
+		return nil, fmt.Errorf("agent %q: unknown format %q: use one of %s", name, spec.Format, strings.Join(Formats(), ", "))
+	}
+	return &Agent{profile: p, env: spec.Env, models: spec.Models}, nil
+}
+
+// Name returns the name that the agent was asked for by.
+func (a *Agent) Name() string { return a.profile.name }
+
+// Model returns what to put in Request.Model for a tier (opus, sonnet, haiku)
+// or a model's name. The empty string means the CLI's default.
+func (a *Agent) Model(tier string) string {
+	if model, ok := a.models[tier]; ok {
+		return model
+	}
+	if !a.profile.knowsTiers && slices.Contains([]string{"opus", "sonnet", "haiku"}, tier) {
+		return ""
+	}
+	return tier
+}
+
+// ReportsCost reports whether every finished run has a Usage.CostUSD.
+func (a *Agent) ReportsCost() bool {
+	// Claude Code prices another provider's tokens as if they were Anthropic's.
+	return formats[a.profile.format].cost && a.profile.provider == nil
+}
+
+// ReportsTokens reports whether every finished run has token counts.
+func (a *Agent) ReportsTokens() bool {
+	return formats[a.profile.format].tokens || a.profile.usageFile
+}
+
+// Notices returns what the user should know before the first run.
+func (a *Agent) Notices(environ []string) []string {
+	notices := slices.Clone(a.profile.notices)
+	if key := a.profile.billedKey; key != "" && a.environment(environ)[key] != "" {
+		notices = append(notices, fmt.Sprintf(
+			"%s is set, so %s bills that key and not a subscription; unset it to use your login", key, a.Name()))
+	}
+	return notices
+}
+
+// StateDirs returns the paths where the CLI keeps its own state, which a
+// sandbox must leave writable. Some are files, and some may not exist yet.
+func (a *Agent) StateDirs(environ []string) []string {
+	if a.profile.state == nil {
+		return nil
+	}
+	paths := a.profile.state(a.environment(environ))
+	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+}
+
+// CommandLine returns the command that Run starts, without the arguments that
+// differ from run to run.
+func (a *Agent) CommandLine(model string) []string {
+	return withModel(a.profile.command, model)
+}
+
+// Installed returns nil if the agent can start, else an error with the cure. A
+// relative command is looked for in root.
+func (a *Agent) Installed(root string) error {
+	if _, problem := a.program(root, a.environment(os.Environ())); problem != nil {
+		return fmt.Errorf("agent %s: %s; %s", a.Name(), problem.What, problem.Cure)
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ralph/internal/proc"
+)
+
+// A launch is how one run starts.
+type launch struct {
+	args   []string
+	stdin  string
+	format string
+	after  func(*Result) // if set, called once the process has ended
+}
+
+// program returns the path of the agent's program, or why it cannot start.
+func (a *Agent) program(root string, env environment) (string, *Problem) {
+	name := a.profile.command[0]
+	path := name
+	if !filepath.IsAbs(name) && filepath.Base(name) != name {
+		// Joined with an empty root the name would lose its "./".
+		path, _ = filepath.Abs(filepath.Join(root, name))
+	}
+	found, err := proc.LookPath(path)
+	if err != nil {
+		if _, err := os.Stat(path); err == nil && filepath.IsAbs(path) {
+			return "", &Problem{What: name + " is not an executable file", Cure: "make it one with chmod +x"}
+		}
+		return "", &Problem{What: "command " + name + " was not found", Cure: a.profile.install}
+	}
+	if p := a.profile.provider; p != nil && !a.profile.custom {
+		return found, p.check(env)
+	}
+	return found, nil
+}
+
+// launch returns how to start program for req.
+func (a *Agent) launch(program string, req Request) (launch, error) {
+	l := launch{args: withModel(a.profile.command, req.Model), stdin: req.Prompt, format: a.profile.format}
+	if !strings.HasSuffix(l.stdin, "\n") {
+		l.stdin += "\n" // or an echo of its last line would run into the answer
+	}
+	for i, arg := range l.args {
+		// A worktree may lack the script in ["python3", "./agent.py"].
+		if strings.HasPrefix(arg, "./") && !isFile(filepath.Join(req.Dir, arg)) && isFile(filepath.Join(req.Root, arg)) {
+			l.args[i], _ = filepath.Abs(filepath.Join(req.Root, arg))
+		}
+	}
+	l.args[0] = program
+	if a.profile.prepare != nil {
+		if err := a.profile.prepare(&l, req); err != nil {
+			return l, fmt.Errorf("prepare %s: %w", a.Name(), err)
+		}
+	}
+	return l, nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+const modelPlaceholder = "{model}"
+
+// withModel fills in the placeholder. Without a model it leaves out the option
+// that holds it, spelt either "--model {model}" or "--model={model}".
+func withModel(command []string, model string) []string {
+	args := []string{command[0]}
+	for i := 1; i < len(command); i++ {
+		arg := command[i]
+		option := strings.HasPrefix(arg, "-")
+		if model == "" {
+			beforeModel := i+1 < len(command) && command[i+1] == modelPlaceholder
+			if arg == modelPlaceholder || option && (beforeModel || strings.HasSuffix(arg, "="+modelPlaceholder)) {
+				continue
+			}
+		}
+		args = append(args, strings.ReplaceAll(arg, modelPlaceholder, model))
+	}
+	return args
+}
+
+// sessionVariables tie a process to the agent whose shell it was started from.
+// They are named one by one because credentials share their prefixes.
+var sessionVariables = []string{
+	"AI_AGENT", "CLAUDECODE", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_PROJECT_DIR",
+	"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
+	"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT",
+	"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+	"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_TOOL_CALL_ID",
+	"CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
+	"AMP_CURRENT_THREAD_ID", "AMP_THREAD_ID", "GEMINI_CLI", "QWEN_CODE", "OPENCODE", "COPILOT_CLI",
+}
+
+// An environment maps variables to their values.
+type environment map[string]string
+
+// environment returns what the agent sees when Ralph's environment is inherited.
+func (a *Agent) environment(inherited []string) environment {
+	env := environment{}
+	maps.Copy(env, a.profile.env)
+	env.set(inherited)
+	env.unset(sessionVariables)
+	if p := a.profile.provider; p != nil {
+		p.redirect(env, a.env)
+	}
+	maps.Copy(env, a.env)
+	return env
+}
+
+func (e environment) set(pairs []string) {
+	for _, pair := range pairs {
+		if name, value, _ := strings.Cut(pair, "="); name != "" {
+			e[name] = value
+		}
+	}
+}
+
+func (e environment) unset(names []string) {
+	for _, name := range names {
+		delete(e, name)
+	}
+}
+
+func (e environment) list() []string {
+	pairs := make([]string, 0, len(e))
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		pairs = append(pairs, name+"="+e[name])
+	}
+	return pairs
+}
+
+// home returns a path in the user's home directory.
+func (e environment) home(path string) string {
+	return filepath.Join(cmp.Or(e["HOME"], e["USERPROFILE"]), path)
+}
+
+// dir returns the directory that variable names, by default one in the home directory.
+func (e environment) dir(variable, inHome string) string {
+	return cmp.Or(e[variable], e.home(inHome))
+}
+
+// xdg returns the configuration, data, state and cache directories of app.
+func (e environment) xdg(app string) []string {
+	return []string{
+		filepath.Join(e.dir("XDG_CONFIG_HOME", ".config"), app),
+		filepath.Join(e.dir("XDG_DATA_HOME", ".local/share"), app),
+		filepath.Join(e.dir("XDG_STATE_HOME", ".local/state"), app),
+		filepath.Join(e.dir("XDG_CACHE_HOME", ".cache"), app),
+	}
+}
