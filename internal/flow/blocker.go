@@ -1,0 +1,79 @@
+package flow
+
+import (
+	_ "embed"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"go.yaml.in/yaml/v3"
+
+	"ralph/internal/journal"
+	"ralph/internal/textfile"
+)
+
+// BlockerFile tells a person of the blocked tasks, in every flow. While it
+// names a task that is not done, no run starts.
+const BlockerFile = ".ralph-blocker.md"
+
+//go:embed blocker.md
+var blockerText string
+
+var blockerTemplate = template.Must(template.New(BlockerFile).Funcs(template.FuncMap{
+	"fence": Fence, "line": Line, "word": ShellWord,
+	"yaml": func(text string) (string, error) {
+		scalar, err := yaml.Marshal(Line(text))
+		return strings.TrimSpace(string(scalar)), err
+	},
+}).Parse(blockerText))
+
+// Blocker returns the blocker file for the turn's task, which is blocked for
+// the given reason, with a list of the others that are.
+func (d *Driver) Blocker(t Turn, block journal.Block, others []*journal.Task) ([]byte, error) {
+	data := struct {
+		Turn
+		Block  journal.Block
+		Others []*journal.Task
+		Model  string
+		Left   []string
+	}{Turn: t, Block: block, Others: others, Model: "default"}
+	if built := t.Live().Building().Last(); built != nil && built.Model != "" {
+		data.Model = built.Model
+	}
+	working := d.Working(t)
+	data.Left = slices.DeleteFunc(slices.Sorted(maps.Keys(working)), func(path string) bool { return working[path] == nil })
+	var text strings.Builder
+	if err := blockerTemplate.Execute(&text, data); err != nil {
+		return nil, fmt.Errorf("write %s: %w", BlockerFile, err)
+	}
+	return []byte(text.String()), nil
+}
+
+var storyID = regexp.MustCompile(`(?im)^[ \t]*story_id:[ \t]*(.*?)[ \t\r]*$`)
+
+// BlockedID returns the id of the task that a blocker file names, or "". Only
+// that line is read, since the rest of an older tool's file may not be YAML.
+func BlockedID(file []byte) string {
+	m := storyID.FindSubmatch(textfile.Decode(file))
+	if m == nil {
+		return ""
+	}
+	var id string
+	if yaml.Unmarshal(m[1], &id) != nil {
+		return string(m[1])
+	}
+	return id
+}
+
+var bareWord = regexp.MustCompile(`^[A-Za-z0-9_./][A-Za-z0-9_./-]*$`)
+
+// ShellWord returns text as one word of a command that a person may paste.
+func ShellWord(text string) string {
+	if bareWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(Line(text), "'", `'\''`) + "'"
+}

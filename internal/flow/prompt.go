@@ -1,0 +1,82 @@
+package flow
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"ralph/internal/memory"
+	"ralph/internal/plan"
+	"ralph/internal/step"
+	"ralph/internal/textfile"
+)
+
+//go:embed prompts
+var sharedPrompts embed.FS
+
+// Prompt is what a template sees.
+type Prompt struct {
+	Turn
+	// Step is the step that the prompt is for, and Data what its flow adds.
+	Step step.Step
+	Data any
+	// Patterns and Recent are the progress log's patterns and newest entries.
+	Patterns, Recent string
+}
+
+// Claim returns the line with which the agent is asked to claim the task.
+// Templates keep it inside a sentence, so that an echo of the prompt is no claim.
+func (p Prompt) Claim() string {
+	if len(p.Step.Phrases) > 0 {
+		return p.Step.Phrases[0]
+	}
+	return step.Done
+}
+
+// AskedBefore reports whether the step has run on this work already.
+func (p Prompt) AskedBefore() bool { return len(p.SinceBuilt().Like(p.Step)) > 0 }
+
+// Prompts returns the folder named "prompts" of a flow's embedded files.
+func Prompts(files embed.FS) fs.FS {
+	dir, _ := fs.Sub(files, "prompts") // fails only for an invalid name
+	return dir
+}
+
+func parsePrompts(own fs.FS, overrides plan.Files) (*template.Template, error) {
+	prompts := template.New("").Funcs(template.FuncMap{
+		"fence": Fence, "quote": Quote, "line": Line, "join": strings.Join, "trim": strings.TrimSpace,
+	})
+	for _, dir := range []fs.FS{Prompts(sharedPrompts), own} {
+		if dir == nil {
+			continue
+		}
+		if _, err := prompts.ParseFS(dir, "*.md"); err != nil {
+			return nil, fmt.Errorf("read built-in prompts: %w", err)
+		}
+	}
+	for file, content := range overrides {
+		name := strings.ToLower(path.Base(file))
+		text := strings.ReplaceAll(string(textfile.Decode(content)), "\r\n", "\n")
+		if _, err := prompts.New(name).Parse(text); err != nil {
+			return nil, fmt.Errorf("%s: %w; mend the template, or remove it to use the built-in one", file, err)
+		}
+	}
+	return prompts, nil
+}
+
+var blankLines = regexp.MustCompile(`\n{3,}(#+ )`)
+
+func (d *Driver) render(t Turn, c Call) (string, error) {
+	p := Prompt{Turn: t, Step: c.Step, Data: c.Data}
+	p.Patterns, p.Recent = memory.Digest(t.Files[t.Paths.Progress])
+	var text strings.Builder
+	if err := d.prompts.ExecuteTemplate(&text, c.Template+".md", p); err != nil {
+		return "", fmt.Errorf("write the %s prompt: %w", c.Template, err)
+	}
+	// A section that is left out leaves its blank lines behind.
+	return blankLines.ReplaceAllString(strings.TrimSpace(text.String()), "\n\n$1") + "\n", nil
+}

@@ -1,0 +1,185 @@
+package flow
+
+import (
+	"fmt"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/check"
+	"ralph/internal/journal"
+	"ralph/internal/step"
+)
+
+// Stage is one condition on the way to landing. It returns the move that the
+// condition calls for, or nil once the history meets it.
+type Stage func(Turn) Move
+
+// First returns the move of the first stage that has one. A flow's Next is
+// usually a single call of it that ends in a stage which lands.
+func First(t Turn, stages ...Stage) Move {
+	for _, stage := range stages {
+		if move := stage(t); move != nil {
+			return move
+		}
+	}
+	return nil
+}
+
+// Agent returns a call of an agent step whose prompt has the step's name.
+func Agent(name string, effect step.Effect) Call {
+	return Call{Step: step.Step{Kind: step.Agent, Name: name, Effect: effect}, Template: name}
+}
+
+// Build is met when the call has run in this round and claimed the task.
+func Build(c Call) Stage {
+	return func(t Turn) Move {
+		if t.Resolving() && c.Name != step.Resolve {
+			return nil
+		}
+		switch ran := t.Round().Like(c.Step).Last(); {
+		case ran == nil:
+			return Run{c}
+		case !ran.Result.Claimed:
+			return Unclaimed(ran)
+		default:
+			return nil
+		}
+	}
+}
+
+// lastWords bounds what a rejection quotes of an agent's final message.
+const lastWords = 4 << 10
+
+// Unclaimed returns the rejection of a step that should have claimed the task.
+func Unclaimed(s *journal.Step) Reject {
+	r := Reject{Cause: journal.CauseNoClaim, Feedback: check.Excerpt(s.Result.Message, lastWords)}
+	switch s.Result.Outcome {
+	case agent.TimedOut:
+		r.Cause, r.Reason = journal.CauseTimeLimit, "the agent ran out of time"
+	case agent.ContextOverflow:
+		r.Reason = "the agent ran out of context"
+	case agent.Failed:
+		r.Reason = "the agent failed"
+	default:
+		r.Reason = "the agent ended without claiming the task"
+	}
+	if s.Result.Detail != "" {
+		r.Reason += ": " + Line(s.Result.Detail)
+	}
+	return r
+}
+
+// Verify is met when the checks have passed on the work, and it comes with
+// the screenshot that its task may ask for.
+func Verify(t Turn) Move {
+	work := t.Work()
+	if len(work.Conflicts) > 0 {
+		return Reject{Cause: journal.CauseConflict, Reason: "conflict markers are left in " + strings.Join(work.Conflicts, ", ")}
+	}
+	if len(work.Secrets) > 0 {
+		return Reject{
+			Cause:    journal.CauseSecret,
+			Reason:   "the work would commit the value of " + strings.Join(work.Secrets, ", "),
+			Feedback: "Take the value out of every file, and read it from the environment instead.",
+		}
+	}
+	built := t.SinceBuilt().Named(step.Verify)
+	switch {
+	case len(built) == 0:
+		return Run{{Step: t.CheckStep(step.Verify)}}
+	case len(built[0].Result.Red()) > 0:
+		return Red(journal.CauseCheck, built[0].Result)
+	case t.NeedsEvidence() && len(t.Evidence()) == 0:
+		return Reject{
+			Cause:    journal.CauseEvidence,
+			Reason:   "the task asks for a look in a browser, and this attempt has no screenshot",
+			Feedback: "Save a screenshot of the working page in the folder that $RALPH_EVIDENCE_DIR names.",
+		}
+	default:
+		return nil
+	}
+}
+
+// CheckStep returns a step that runs the task's checks.
+func (t Turn) CheckStep(name string) step.Step {
+	return step.Step{
+		Kind: step.Check, Name: name,
+		Checks: t.AllChecks(), Detect: t.Detect, Excused: t.Excused,
+		Browse: t.NeedsEvidence() && t.ServesApp,
+	}
+}
+
+// Red returns the rejection for a check step that failed.
+func Red(cause journal.Cause, r step.Result) Reject {
+	var reasons, outputs []string
+	for _, c := range r.Red() {
+		reason := Failure(c.Result)
+		reasons = append(reasons, reason)
+		outputs = append(outputs, fmt.Sprintf("$ %s\n%s\n(%s)", c.Run, strings.TrimRight(c.Output, "\n"), reason))
+	}
+	return Reject{Cause: cause, Reason: strings.Join(reasons, "; "), Feedback: strings.Join(outputs, "\n\n")}
+}
+
+// Failure says in a few words how a check failed.
+func Failure(c check.Result) string {
+	if c.TimedOut {
+		return fmt.Sprintf("check %q ran out of time", c.Name)
+	}
+	return fmt.Sprintf("check %q exited %d", c.Name, c.ExitCode)
+}
+
+// Polish is met when each call has run once on the approved work. What they
+// change stays only if the checks still pass and the guard finds nothing new.
+func Polish(calls ...Call) Stage {
+	return func(t Turn) Move {
+		since := t.SinceBuilt()
+		for _, c := range calls {
+			if len(since.Like(c.Step)) == 0 {
+				return Run{c}
+			}
+		}
+		polished := since.Where(func(s *journal.Step) bool { return s.Step.Effect == step.Polishes })
+		if len(polished) == 0 || polished[0].Before.Revision == t.Work().Revision {
+			return nil
+		}
+		approved := polished[0].Before
+		if fault := polishFault(t.Work(), approved, polished); fault != "" {
+			return Revert{To: approved, Reason: "the tidying after the review is dropped: " + fault}
+		}
+		switch checked := t.Checked(); {
+		case checked == nil:
+			return Run{{Step: t.CheckStep(step.Verify)}}
+		case len(checked.Result.Red()) > 0:
+			return Revert{To: approved, Reason: "the tidying after the review is dropped: " + Red(journal.CauseCheck, checked.Result).Reason}
+		default:
+			return nil
+		}
+	}
+}
+
+func polishFault(work, approved step.Work, steps Steps) string {
+	for _, s := range steps {
+		if len(s.Undone) > 0 {
+			return "it changed " + strings.Join(s.Undone, ", ")
+		}
+		if s.Result.Outcome != agent.Finished {
+			return s.Step.Label() + " did not finish"
+		}
+	}
+	known := map[string]bool{}
+	for _, f := range approved.Findings {
+		known[f.String()] = true
+	}
+	for _, f := range work.Findings {
+		if !known[f.String()] {
+			return f.String()
+		}
+	}
+	if len(work.Secrets) > 0 {
+		return "it holds the value of " + strings.Join(work.Secrets, ", ")
+	}
+	return ""
+}
+
+// Feature lands the work as "feat: ID - Title".
+func Feature(t Turn) Move { return Land{Subject: t.Subject("feat: {id} - {title}")} }

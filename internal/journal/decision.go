@@ -1,0 +1,169 @@
+package journal
+
+import (
+	"ralph/internal/plan"
+)
+
+// Cause is the kind of fault that ended a round.
+type Cause string
+
+// The causes of a rejection. A flow may add its own.
+const (
+	CauseNoClaim   Cause = "no_claim"
+	CauseTimeLimit Cause = "time_limit"
+	CauseCheck     Cause = "check"
+	CauseReview    Cause = "review"
+	CauseProtected Cause = "protected"
+	CauseSecret    Cause = "secret"
+	CauseEvidence  Cause = "evidence"
+	CauseHook      Cause = "hook"
+	CauseConflict  Cause = "conflict"
+	// CauseMerged is a check that fails only together with what landed meanwhile.
+	CauseMerged Cause = "merged_check"
+)
+
+// Rejected ends a round. The next one builds on its work.
+type Rejected struct {
+	Cause Cause `json:"cause"`
+	// Reason is one line for people, and Feedback the detail for the agent.
+	Reason   string `json:"reason"`
+	Feedback string `json:"feedback,omitempty"`
+	// Free is set when no attempt is used.
+	Free bool `json:"free,omitempty"`
+	// Resolve is set when the next round is to fit finished work to the branch.
+	Resolve bool `json:"resolve,omitempty"`
+}
+
+func (Rejected) kind() string { return "rejected" }
+
+func (p Rejected) apply(s *State, e Event) {
+	t := s.task(e)
+	round := t.open()
+	round.Rejection, round.Closed, t.Pending = &p, true, nil
+	if !p.Free {
+		t.Used++
+		t.Serial++
+	}
+}
+
+// Asked parks a task until the user answers.
+type Asked struct {
+	Question string `json:"question"`
+}
+
+func (Asked) kind() string { return "asked" }
+
+func (p Asked) apply(s *State, e Event) {
+	t := s.task(e)
+	t.Question, t.Active = p.Question, false
+}
+
+// Answered puts a parked task back.
+type Answered struct {
+	Text string `json:"text"`
+}
+
+func (Answered) kind() string { return "answered" }
+
+func (p Answered) apply(s *State, e Event) {
+	t := s.task(e)
+	t.Guidance = append(t.Guidance, Guidance{Question: t.Question, Text: p.Text})
+	t.Question = ""
+}
+
+// Blocked records that a task needs a person.
+type Blocked struct {
+	Reason string `json:"reason"`
+}
+
+func (Blocked) kind() string { return "blocked" }
+
+func (p Blocked) apply(s *State, e Event) {
+	t := s.task(e)
+	t.Block, t.Active = &Block{Blocked: p, Time: e.Time}, false
+}
+
+// Reopened gives a task fresh attempts, which build on its work.
+type Reopened struct {
+	Hint string `json:"hint,omitempty"`
+}
+
+func (Reopened) kind() string { return "reopened" }
+
+func (p Reopened) apply(s *State, e Event) {
+	t := s.task(e)
+	// An empty round parts the fresh attempts from the old, so that rounds
+	// which use no attempt are counted anew as well.
+	t.Round().Closed = true
+	t.open().Closed = true
+	t.Used, t.Block, t.Question, t.Skipped = 0, nil, "", false
+	if p.Hint != "" {
+		t.Guidance = append(t.Guidance, Guidance{Text: p.Hint})
+	}
+}
+
+// Skipped records that the user wants a task passed over.
+type Skipped struct{}
+
+func (Skipped) kind() string { return "skipped" }
+
+func (Skipped) apply(s *State, e Event) {
+	t := s.task(e)
+	t.Skipped, t.Active, t.Block, t.Question = true, false, nil, ""
+}
+
+// Committed records a verified commit before the branch is moved to it, so
+// that a rerun can ask whether the branch holds it.
+type Committed struct {
+	Landed
+	Branch string `json:"branch"`
+}
+
+func (Committed) kind() string { return "committed" }
+
+func (p Committed) apply(s *State, e Event) { s.task(e).Pending = &p }
+
+// Landed records that the branch holds a task's commit.
+type Landed struct {
+	Commit  string `json:"commit"`
+	Subject string `json:"subject"`
+	// Partial is set when the task goes on after this commit.
+	Partial bool `json:"partial,omitempty"`
+	// Remarks are what a person should look at closely.
+	Remarks []Remark `json:"remarks,omitempty"`
+}
+
+func (Landed) kind() string { return "landed" }
+
+func (p Landed) apply(s *State, e Event) {
+	t, run := s.task(e), s.run()
+	landing := Landing{Landed: p, Time: e.Time, Work: t.Work}
+	s.plan(e.Plan).Archived = nil
+	if p.Partial {
+		t.Partials = append(t.Partials, landing)
+		t.restart()
+		return
+	}
+	t.Round().Closed = true
+	t.Landing, t.Status, t.Active, t.Pending = &landing, plan.Done, false, nil
+	run.Landed = append(run.Landed, e.Task)
+}
+
+// Remark is a reason to look closely at landed work.
+type Remark struct {
+	Kind RemarkKind `json:"kind"`
+	Text string     `json:"text"`
+}
+
+// RemarkKind sorts remarks.
+type RemarkKind string
+
+// The kinds of remark, the gravest first.
+const (
+	RemarkGuard      RemarkKind = "guard"
+	RemarkUnverified RemarkKind = "unverified"
+	RemarkFlaky      RemarkKind = "flaky"
+	RemarkResolved   RemarkKind = "resolved"
+	RemarkNoChange   RemarkKind = "no_change"
+	RemarkByUser     RemarkKind = "by_user"
+)

@@ -1,0 +1,43 @@
+package journal
+
+import (
+	"path/filepath"
+	"strconv"
+)
+
+// Dir is the folder that holds a checkout's journal and everything that goes
+// with it. Only its owner may read it.
+type Dir string
+
+// In returns the Dir of the checkout with the given git directory, where
+// neither git clean nor an agent's tidying reaches.
+func In(gitDir string) Dir { return Dir(filepath.Join(gitDir, "ralph")) }
+
+// Path returns the path of an entry in the folder.
+func (d Dir) Path(elem ...string) string {
+	return filepath.Join(append([]string{string(d)}, elem...)...)
+}
+
+// The files of a step.
+const (
+	PromptFile   = "prompt.md"
+	OutputFile   = "output.log"
+	ActivityFile = "activity.jsonl"
+	// DiffFile is the whole work after the step, if the step changed it.
+	DiffFile = "diff.patch"
+)
+
+// Steps returns the folder that holds every step's files.
+func (d Dir) Steps() string { return d.Path("steps") }
+
+// StepFile returns the path of one of a step's files.
+func (d Dir) StepFile(id int, name string) string {
+	return filepath.Join(d.Steps(), strconv.Itoa(id), name)
+}
+
+// Evidence returns the folder that holds every attempt's screenshots.
+func (d Dir) Evidence() string { return d.Path("evidence") }
+
+func (d Dir) journal() string { return d.Path("journal.jsonl") }
+
+func (d Dir) lock() string { return d.Path("lock") }

@@ -1,0 +1,89 @@
+// Package journal is Ralph's only state: an append-only file of events, and
+// the State they fold to. The engine writes events; flows decide from the
+// state, and views draw it.
+package journal
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Version is the format of the events that this build writes, and the newest
+// that it reads.
+const Version = 1
+
+// Event is one line of the journal.
+type Event struct {
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	Type    string    `json:"type"`
+	// Plan is the ID of a plan instance, and Task the key of one of its tasks.
+	Plan string  `json:"plan,omitempty"`
+	Task string  `json:"task,omitempty"`
+	Data Payload `json:"data"`
+}
+
+// Payload is what happened: one of the struct types of this package, by value.
+type Payload interface {
+	// kind is the payload's name in the file. It never changes.
+	kind() string
+	// apply folds the event into the state.
+	apply(s *State, e Event)
+}
+
+type decoder func(json.RawMessage) (Payload, error)
+
+func decoderOf[P Payload]() (string, decoder) {
+	var zero P
+	return zero.kind(), func(raw json.RawMessage) (Payload, error) {
+		var p P
+		err := json.Unmarshal(raw, &p)
+		return p, err
+	}
+}
+
+var decoders = func() map[string]decoder {
+	all := map[string]decoder{}
+	for _, of := range []func() (string, decoder){
+		decoderOf[PlanRead], decoderOf[RunStarted], decoderOf[RunEnded], decoderOf[Notice],
+		decoderOf[Waiting], decoderOf[Archived], decoderOf[CheckoutTaken], decoderOf[CheckoutReturned],
+		decoderOf[TaskStarted], decoderOf[IterationStarted], decoderOf[StepStarted], decoderOf[Activity],
+		decoderOf[StepFinished], decoderOf[WorkSaved], decoderOf[Rejected], decoderOf[Asked],
+		decoderOf[Answered], decoderOf[Blocked], decoderOf[Reopened], decoderOf[Skipped],
+		decoderOf[Committed], decoderOf[Landed],
+	} {
+		kind, decode := of()
+		all[kind] = decode
+	}
+	return all
+}()
+
+// NewerError reports a journal that a later version of Ralph has written to.
+type NewerError struct{ Version int }
+
+func (e *NewerError) Error() string {
+	return fmt.Sprintf("its format is version %d, and this Ralph reads up to version %d; install a newer Ralph", e.Version, Version)
+}
+
+// UnmarshalJSON decodes the payload that the event's type names.
+func (e *Event) UnmarshalJSON(line []byte) error {
+	type plain Event
+	raw := struct {
+		*plain
+		Data json.RawMessage `json:"data"`
+	}{plain: (*plain)(e)}
+	err := json.Unmarshal(line, &raw)
+	if e.Version > Version {
+		return &NewerError{e.Version}
+	}
+	if err != nil {
+		return err
+	}
+	decode, ok := decoders[e.Type]
+	if !ok {
+		return fmt.Errorf("unknown event type %q", e.Type)
+	}
+	e.Data, err = decode(raw.Data)
+	return err
+}

@@ -1,0 +1,156 @@
+package journal
+
+import (
+	"time"
+
+	"ralph/internal/agent"
+	"ralph/internal/check"
+)
+
+// Run is one invocation that worked on a plan.
+type Run struct {
+	RunStarted
+	Plan    string
+	Started time.Time
+	// Ended is zero while the run is live, and for good if it was killed.
+	Ended time.Time
+	End   RunEnded
+	// Iterations counts the attempts begun or taken up.
+	Iterations int
+	Usage      agent.Usage
+	// Landed lists the keys of the tasks that it landed, in order.
+	Landed []string
+	// Warnings are the notices that a person should see afterwards.
+	Warnings []TaskNotice
+	// Wait is the pause that the run is in, if any.
+	Wait *Waiting
+}
+
+// TaskNotice is a notice with the key of the task it concerns, if any.
+type TaskNotice struct{ Task, Text string }
+
+// RunStarted opens a run and says how it is set up.
+type RunStarted struct {
+	PID    int    `json:"pid"`
+	Flow   string `json:"flow"`
+	Branch string `json:"branch"`
+	// Tip is the commit that the branch stood at.
+	Tip      string   `json:"tip"`
+	Agent    string   `json:"agent"`
+	Model    string   `json:"model,omitempty"`
+	Fallback []string `json:"fallback,omitempty"`
+	Jobs     int      `json:"jobs"`
+	InPlace  bool     `json:"in_place,omitempty"`
+	// Where says where agents work, and why there.
+	Where         string        `json:"where"`
+	Checks        []check.Check `json:"checks,omitempty"`
+	Attempts      int           `json:"attempts"`
+	MaxIterations int           `json:"max_iterations,omitempty"`
+	// Notes are further lines for the run's header.
+	Notes []string `json:"notes,omitempty"`
+}
+
+func (RunStarted) kind() string { return "run_started" }
+
+func (p RunStarted) apply(s *State, e Event) {
+	s.idle()
+	s.Runs = append(s.Runs, &Run{RunStarted: p, Plan: e.Plan, Started: e.Time})
+}
+
+// Reason says why a run ended. Scripts read it as stop_reason.
+type Reason string
+
+// The reasons for a run to end.
+const (
+	ReasonComplete     Reason = "complete"
+	ReasonIterationCap Reason = "iteration_cap"
+	ReasonBlocked      Reason = "blocked"
+	ReasonQuestion     Reason = "question"
+	ReasonBudget       Reason = "budget"
+	ReasonDeadline     Reason = "deadline"
+	ReasonUsageLimit   Reason = "usage_limit"
+	ReasonAgent        Reason = "agent_unavailable"
+	ReasonRedChecks    Reason = "red_checks"
+	ReasonInterrupted  Reason = "interrupted"
+	ReasonError        Reason = "error"
+)
+
+// RunEnded closes a run.
+type RunEnded struct {
+	Reason Reason `json:"reason"`
+	// Message explains a stop with work left, and names the way on.
+	Message string `json:"message,omitempty"`
+	// Partly is set when the work asked for is complete, but it was not the
+	// whole plan.
+	Partly bool `json:"partly,omitempty"`
+}
+
+func (RunEnded) kind() string { return "run_ended" }
+
+func (p RunEnded) apply(s *State, e Event) {
+	s.idle()
+	r := s.run()
+	r.Ended, r.End, r.Wait = e.Time, p, nil
+}
+
+// Notice tells the user of something that changes no decision.
+type Notice struct {
+	Text string `json:"text"`
+	// Warning marks a notice that the report repeats.
+	Warning bool `json:"warning,omitempty"`
+}
+
+func (Notice) kind() string { return "notice" }
+
+func (p Notice) apply(s *State, e Event) {
+	if r := s.run(); p.Warning {
+		r.Warnings = append(r.Warnings, TaskNotice{e.Task, p.Text})
+	}
+}
+
+// Waiting says that no agent may be called before a time.
+type Waiting struct {
+	Agent string    `json:"agent"`
+	Until time.Time `json:"until"`
+	Why   string    `json:"why"`
+	// Limit tells a usage limit or a reserve from a pause after an outage.
+	Limit bool `json:"limit,omitempty"`
+}
+
+func (Waiting) kind() string { return "waiting" }
+
+func (p Waiting) apply(s *State, _ Event) { s.run().Wait = &p }
+
+// CheckoutTaken records that steps are about to run in the user's checkout,
+// with what it takes to hand the checkout back after a crash.
+type CheckoutTaken struct {
+	Branch string `json:"branch"`
+	Tip    string `json:"tip"`
+	// Theirs lists the untracked and ignored paths, folders with a final slash.
+	// Nil means the same as the last time.
+	Theirs []string `json:"theirs"`
+}
+
+func (CheckoutTaken) kind() string { return "checkout_taken" }
+
+func (p CheckoutTaken) apply(s *State, e Event) {
+	if p.Theirs == nil {
+		p.Theirs = s.Checkout.Theirs
+	}
+	s.Checkout = Checkout{CheckoutTaken: p, Taken: true, Plan: e.Plan}
+}
+
+// CheckoutReturned records that the checkout is the user's again.
+type CheckoutReturned struct{}
+
+func (CheckoutReturned) kind() string { return "checkout_returned" }
+
+func (CheckoutReturned) apply(s *State, _ Event) { s.Checkout.Taken = false }
+
+// Checkout is what the journal knows of the user's checkout.
+type Checkout struct {
+	CheckoutTaken
+	Taken bool
+	// Plan is the instance for which it was last taken.
+	Plan string
+}

@@ -1,0 +1,83 @@
+package journal
+
+import (
+	"slices"
+
+	"ralph/internal/agent"
+)
+
+// State is what a checkout's events fold to. Its zero value has no history.
+type State struct {
+	// Plans and Runs are oldest first.
+	Plans []*Plan
+	Runs  []*Run
+	// Steps is the ID of the newest step.
+	Steps    int
+	Checkout Checkout
+	// Windows holds the subscription window that each agent last reported.
+	Windows map[string]agent.Window
+}
+
+// Plan returns the instance with the given ID; an unknown one has no tasks.
+func (s *State) Plan(id string) *Plan {
+	if i := slices.IndexFunc(s.Plans, func(p *Plan) bool { return p.ID == id }); i >= 0 {
+		return s.Plans[i]
+	}
+	return &Plan{ID: id}
+}
+
+// LastRun returns the newest run, or nil.
+func (s *State) LastRun() *Run {
+	if len(s.Runs) == 0 {
+		return nil
+	}
+	return s.Runs[len(s.Runs)-1]
+}
+
+// LastRunOf returns the newest run of a plan instance, or nil.
+func (s *State) LastRunOf(plan string) *Run {
+	for _, r := range slices.Backward(s.Runs) {
+		if r.Plan == plan {
+			return r
+		}
+	}
+	return nil
+}
+
+// Apply folds one more event into the state.
+func (s *State) Apply(e Event) { e.Data.apply(s, e) }
+
+// plan returns the instance with the given ID, adding it if it is new.
+func (s *State) plan(id string) *Plan {
+	p := s.Plan(id)
+	if p.byKey == nil {
+		p.byKey = map[string]*Task{}
+		s.Plans = append(s.Plans, p)
+	}
+	return p
+}
+
+// task returns the task that e concerns, adding it if it is new.
+func (s *State) task(e Event) *Task {
+	p := s.plan(e.Plan)
+	t := p.Task(e.Task)
+	p.byKey[e.Task] = t
+	return t
+}
+
+// run returns the newest run, or a throwaway for events that precede any.
+func (s *State) run() *Run {
+	if r := s.LastRun(); r != nil {
+		return r
+	}
+	return &Run{}
+}
+
+// idle records that no task is being worked on.
+func (s *State) idle() {
+	for _, p := range s.Plans {
+		for _, t := range p.byKey {
+			t.Active = false
+		}
+	}
+}

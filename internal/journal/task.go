@@ -1,0 +1,198 @@
+package journal
+
+import (
+	"time"
+
+	"ralph/internal/agent"
+	"ralph/internal/plan"
+	"ralph/internal/step"
+)
+
+// Task is a task of a plan with everything that has happened to it.
+type Task struct {
+	Listed
+	// Fingerprint identifies the wording that the work so far answers.
+	Fingerprint string
+	// Active is set while a run is working on the task.
+	Active bool
+	Slot   int
+
+	// Work is the attempt as it stands, and Ref where it is saved.
+	Work step.Work
+	Ref  string
+	// Used counts the attempts used since the task was last given fresh ones.
+	Used int
+	// Serial counts every attempt that has ended; it is never reset.
+	Serial int
+	// Rounds holds the whole history. Those before Since no longer bear on the
+	// work: it has landed, or the task was rewritten.
+	Rounds []*Round
+	Since  int
+	// Running holds the steps whose work is not saved yet.
+	Running []*Step
+	// Guidance is what the user has told the agent, oldest first.
+	Guidance []Guidance
+	Usage    agent.Usage
+
+	// Question is what the task waits to have answered.
+	Question string
+	Block    *Block
+	// Skipped is set when the user told Ralph to pass over the task.
+	Skipped bool
+	// Pending is a verified commit that the branch may not hold yet.
+	Pending *Committed
+	Landing *Landing
+	// Partials are the commits that landed without finishing the task.
+	Partials []Landing
+}
+
+// Round is one go at a task: steps, ended by a rejection or a landing. An
+// attempt is one round, or several if rejections that use no attempt end them.
+type Round struct {
+	Steps []*Step
+	// Rejection is why the round failed, if it did.
+	Rejection *Rejected
+	Closed    bool
+}
+
+// Guidance is a hint from the user, or an answer if there was a question.
+type Guidance struct{ Question, Text string }
+
+// Block is why and since when a task is blocked.
+type Block struct {
+	Blocked
+	Time time.Time
+}
+
+// Landing is a commit that the branch holds, and the work that went into it.
+type Landing struct {
+	Landed
+	Time time.Time
+	Work step.Work
+}
+
+// Phase is where a task stands. Scripts read it as state.
+type Phase string
+
+// The phases of a task.
+const (
+	PhasePending Phase = "pending"
+	PhaseRunning Phase = "running"
+	PhaseWaiting Phase = "waiting"
+	PhaseDone    Phase = "done"
+	PhaseBlocked Phase = "blocked"
+	PhaseSkipped Phase = "skipped"
+)
+
+// Phase returns where the task stands.
+func (t *Task) Phase() Phase {
+	switch {
+	case t.Status == plan.Done:
+		return PhaseDone
+	case t.Status == plan.Cancelled || t.Skipped:
+		return PhaseSkipped
+	case t.Block != nil:
+		return PhaseBlocked
+	case t.Question != "":
+		return PhaseWaiting
+	case t.Active:
+		return PhaseRunning
+	default:
+		return PhasePending
+	}
+}
+
+// Attempt returns the number, from 1, of the attempt that is under way or next.
+func (t *Task) Attempt() int { return t.Used + 1 }
+
+// Attempts returns how many attempts the task has taken, counting the one that
+// is running or that landed.
+func (t *Task) Attempts() int {
+	if t.Active || t.Landing != nil {
+		return t.Attempt()
+	}
+	return t.Used
+}
+
+// Live returns the rounds that bear on the work, oldest first.
+func (t *Task) Live() []*Round { return t.Rounds[t.Since:] }
+
+// Round returns the round under way; it has no steps if none has begun.
+func (t *Task) Round() *Round {
+	if n := len(t.Rounds); n > t.Since && !t.Rounds[n-1].Closed {
+		return t.Rounds[n-1]
+	}
+	return &Round{}
+}
+
+// Rejections returns why the live rounds failed, oldest first.
+func (t *Task) Rejections() []Rejected {
+	var all []Rejected
+	for _, r := range t.Live() {
+		if r.Rejection != nil {
+			all = append(all, *r.Rejection)
+		}
+	}
+	return all
+}
+
+// Steps returns every step that the task has had, oldest first.
+func (t *Task) Steps() []*Step {
+	var all []*Step
+	for _, r := range t.Rounds {
+		all = append(all, r.Steps...)
+	}
+	return all
+}
+
+// open returns the round under way, beginning it if need be.
+func (t *Task) open() *Round {
+	r := t.Round()
+	if n := len(t.Rounds); n == 0 || t.Rounds[n-1] != r {
+		t.Rounds = append(t.Rounds, r)
+	}
+	return r
+}
+
+// restart puts the history aside: the next round starts from nothing.
+func (t *Task) restart() {
+	t.Round().Closed = true
+	t.Since, t.Serial = len(t.Rounds), t.Serial+1
+	t.Work, t.Used = step.Work{}, 0
+	t.Guidance, t.Question, t.Block, t.Pending = nil, "", nil, nil
+}
+
+// TaskStarted records that a slot has taken up a task.
+type TaskStarted struct {
+	Slot        int    `json:"slot"`
+	Fingerprint string `json:"fingerprint"`
+	// Tip is where the branch stands; a task without work starts there.
+	Tip string `json:"tip"`
+	// Restart drops the work so far, because the task was rewritten or its
+	// flow's position was reset.
+	Restart bool `json:"restart,omitempty"`
+}
+
+func (TaskStarted) kind() string { return "task_started" }
+
+func (p TaskStarted) apply(s *State, e Event) {
+	t := s.task(e)
+	if p.Restart {
+		t.restart()
+	}
+	t.Active, t.Slot, t.Fingerprint = true, p.Slot, p.Fingerprint
+	if t.Work.Empty() {
+		t.Work.Snapshot = step.At(p.Tip)
+	}
+}
+
+// IterationStarted records that the run begins, or takes up, an attempt.
+type IterationStarted struct {
+	// Number counts from 1 within the run.
+	Number  int `json:"number"`
+	Attempt int `json:"attempt"`
+}
+
+func (IterationStarted) kind() string { return "iteration_started" }
+
+func (IterationStarted) apply(s *State, _ Event) { s.run().Iterations++ }
