@@ -1,0 +1,48 @@
+package view
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"ralph/internal/agent"
+)
+
+// Duration writes d in at most two units: 0.4s, 12s, 3m05s, 2h07m.
+func Duration(d time.Duration) string {
+	d = max(d, 0)
+	switch seconds := int(d.Round(time.Second).Seconds()); {
+	case d < 950*time.Millisecond:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
+	}
+}
+
+// Tokens writes a count briefly: 950, 12.3k, 4.5M.
+func Tokens(n int64) string {
+	switch {
+	case n < 1000:
+		return strconv.FormatInt(n, 10)
+	case n < 999_950:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	default:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	}
+}
+
+// Cost writes what u cost in dollars, or "unknown". Only nothing is $0.00.
+func Cost(u agent.Usage) string {
+	switch {
+	case u.CostUSD == nil:
+		return "unknown"
+	case *u.CostUSD > 0 && *u.CostUSD < 0.005:
+		return "<$0.01"
+	default:
+		return fmt.Sprintf("$%.2f", *u.CostUSD)
+	}
+}
