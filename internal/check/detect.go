@@ -79,9 +79,8 @@ func (p project) node() []string {
 		Scripts        map[string]string
 		PackageManager string
 	}
-	if json.Unmarshal([]byte(p.read("package.json")), &manifest) != nil {
-		return nil
-	}
+	// A missing or broken file has no scripts; a value of another type is passed over.
+	_ = json.Unmarshal([]byte(p.read("package.json")), &manifest)
 	manager := p.packageManager(manifest.PackageManager)
 	var commands []string
 	for _, spellings := range [][]string{

@@ -10,7 +10,6 @@ import (
 // for the rest of the file: its helpers, or all of a script.
 type test struct {
 	path, name string
-	lang       *language
 	words      []string // of its body
 	assertions []string // the line of each
 	markers    []marker // its own and its file's
@@ -35,6 +34,7 @@ var (
 	bareReturn  = regexp.MustCompile(`^(?:if\b.*[ {:)])?(?:return(?: None| Ok\(\(\)\)| 0)?|exit(?: 0)?);? *}?$`)
 	leaving     = regexp.MustCompile(`return|exit`)
 	buildTag    = regexp.MustCompile(`(?m)^//(?:go:build| \+build) .*\S`)
+	testMain    = regexp.MustCompile(`(?ms)^func TestMain\((\w+) \*testing\.M\)(.*?)(?:^}|\z)`)
 	platform    = regexp.MustCompile(`_(?:aix|android|darwin|freebsd|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|386|amd64|arm|arm64|mips|ppc64|riscv64|s390x|wasm)_test\.go$`)
 )
 
@@ -52,7 +52,7 @@ type source struct {
 // readTests returns the tests in one version of a file.
 func readTests(name, text string, lang *language) []*test {
 	code, bare := lang.strip(text)
-	s := source{lang: lang, code: strings.Split(code, "\n"), bare: strings.Split(bare, "\n"), rest: &test{path: name, lang: lang}}
+	s := source{lang: lang, code: strings.Split(code, "\n"), bare: strings.Split(bare, "\n"), rest: &test{path: name}}
 	offset := 0
 	for _, line := range s.code {
 		s.starts, s.owner = append(s.starts, offset), append(s.owner, s.rest)
@@ -65,7 +65,7 @@ func readTests(name, text string, lang *language) []*test {
 	s.findMarkers(bare, lang.bypass, SkippedTest)
 	s.findEarlyReturns()
 	if lang == golang {
-		s.findConstraints(text)
+		s.findConstraints(text, bare)
 	}
 	for _, t := range s.tests {
 		t.markers = append(t.markers, s.rest.markers...)
@@ -95,7 +95,7 @@ func (s *source) findTests(code, bare string) {
 		if strings.TrimSpace(bare[m[0]:from]) == "" || code[from:to] == "TestMain" {
 			continue // inside a string, or not a test
 		}
-		t := &test{path: s.rest.path, name: code[from:to], lang: s.lang}
+		t := &test{path: s.rest.path, name: code[from:to]}
 		named := s.lineAt(from)
 		first := s.lineAt(m[0] + len(code[m[0]:from]) - len(strings.TrimLeft(code[m[0]:from], " \t\n")))
 		end := s.blockEnd(named, min(indent(s.bare[first]), indent(s.bare[named])))
@@ -194,8 +194,11 @@ func (s *source) findEarlyReturns() {
 	}
 }
 
-// findConstraints marks what keeps a Go file out of a build.
-func (s *source) findConstraints(text string) {
+// findConstraints marks what keeps all the tests of a Go file from running.
+func (s *source) findConstraints(text, bare string) {
+	if m := testMain.FindStringSubmatch(bare); m != nil && !slices.Contains(word.FindAllString(m[2], -1), m[1]) {
+		s.rest.markers = append(s.rest.markers, marker{kind: SkippedTest, text: "a TestMain that runs no test", fileWide: true})
+	}
 	preamble, _, _ := strings.Cut("\n"+text, "\npackage ")
 	for _, constraint := range append(buildTag.FindAllString(preamble, -1), platform.FindAllString(s.rest.path, 1)...) {
 		benign := !strings.HasSuffix(constraint, "build ignore")

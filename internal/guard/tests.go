@@ -138,8 +138,6 @@ func (p pairing) newMarkers() []Finding {
 		was, known := p.cameFrom[t], inherited[t.path]
 		if was != nil {
 			known = was.markers
-		} else if t.name == "" && t.lang != shell {
-			continue // the file's tests answer for its markers
 		}
 		for _, m := range without(t.markers, known) {
 			switch {

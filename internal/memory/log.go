@@ -16,6 +16,7 @@ var (
 	entryHeading = regexp.MustCompile(`^## \d{4}-\d\d-\d\d \d\d:\d\d - `)
 	// entryLike matches headings that name a date, a task or a round.
 	entryLike = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d|^#+ +\[?(?:[a-z]+-\d{2,}|(?:iteration|task|story|session) \d)`)
+	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?`)
 	// scaffold matches the lines that frame a log and say nothing themselves.
 	scaffold = regexp.MustCompile(`(?i)^(?:# .*(?:progress|iteration) log.*|started: .*|Older entries are in .*|-{3,}\s*)$`)
 )
@@ -97,7 +98,7 @@ func (l log) body() []string {
 	return all
 }
 
-// entries returns the text of each entry, in the order of the file.
+// entries returns the text of each entry, oldest first.
 func (l log) entries() []string {
 	var all []string
 	for _, b := range l.blocks {
@@ -107,7 +108,30 @@ func (l log) entries() []string {
 			all = append(all, join(text))
 		}
 	}
+	// Some agents write each entry above the last. Ralph's own always follow.
+	own := slices.IndexFunc(all, entryHeading.MatchString)
+	if own < 0 {
+		own = len(all)
+	}
+	if newestFirst(all[:own]) {
+		slices.Reverse(all[:own])
+	}
 	return all
+}
+
+// newestFirst reports whether the dates that head the entries mostly fall.
+func newestFirst(entries []string) bool {
+	trend, previous := 0, ""
+	for _, entry := range entries {
+		heading, _, _ := strings.Cut(entry, "\n")
+		if date := timestamp.FindString(heading); date != "" {
+			if previous != "" {
+				trend += strings.Compare(date, previous)
+			}
+			previous = date
+		}
+	}
+	return trend < 0
 }
 
 // encode returns text in the encoding and with the line endings of the log.

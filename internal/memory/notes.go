@@ -55,8 +55,12 @@ func newLines(old, now []string) []string {
 		left[strings.TrimSpace(line)]++
 	}
 	var added []string
+	isNew := false
 	for _, line := range now {
-		if text := strings.TrimSpace(line); text != "" && left[text] > 0 {
+		// Blank lines and labels such as "Learnings:" recur in every entry; they are new if what they follow is.
+		text := strings.TrimSpace(line)
+		recurs := text == "" || strings.HasSuffix(text, ":")
+		if isNew = recurs && isNew || text != "" && left[text] <= 0; !isNew {
 			left[text]--
 		} else if !scaffold.MatchString(line) {
 			added = append(added, line)

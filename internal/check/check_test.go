@@ -1,0 +1,173 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"ralph/internal/proc"
+)
+
+func TestMain(m *testing.M) {
+	proc.Init()
+	os.Exit(m.Run())
+}
+
+func TestDetect(t *testing.T) {
+	type files = map[string]string
+	scripts := func(s string) string { return `{"scripts": {` + s + `}}` }
+	for name, c := range map[string]struct {
+		files files
+		want  []string
+	}{
+		"nothing":         {files{"README.md": ""}, nil},
+		"go":              {files{"go.mod": "", "Makefile": "test:\n"}, []string{"go vet ./...", "go test ./..."}},
+		"npm":             {files{"package.json": "\ufeff" + scripts(`"test": "vitest", "lint": "eslint .", "type-check": "tsc", "dev": "vite"`)}, []string{"npm run type-check", "npm run lint", "npm test"}},
+		"npm placeholder": {files{"package.json": scripts(`"test": "echo \"Error: no test specified\" && exit 1"`)}, nil},
+		"echo, then work": {files{"package.json": scripts(`"test": "echo start && jest --watchAll=false"`)}, []string{"npm test"}},
+		"watch modes":     {files{"package.json": scripts(`"typecheck": "tsc -w", "test": "jest --watch", "test:ci": "jest"`), "yarn.lock": ""}, []string{"yarn run test:ci"}},
+		"bun":             {files{"package.json": scripts(`"test": "vitest"`), "bun.lock": ""}, []string{"bun run test"}},
+		"declared pnpm":   {files{"package.json": `{"packageManager": "pnpm@9", "scripts": {"test": "jest"}}`}, []string{"pnpm test"}},
+		"comment scripts": {files{"package.json": scripts(`"//": ["a note"], "test": "jest"`)}, []string{"npm test"}},
+		"broken manifest": {files{"package.json": "{"}, nil},
+		"cargo":           {files{"Cargo.toml": "[workspace]"}, []string{"cargo test --workspace"}},
+		"pytest":          {files{"tests/test_a.py": ""}, []string{"python3 -m pytest"}},
+		"uv":              {files{"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""}, []string{"uv run python -m pytest"}},
+		"python untested": {files{"pyproject.toml": "[project]"}, nil},
+		"maven":           {files{"pom.xml": ""}, []string{"mvn -B test"}},
+		"gradle":          {files{"build.gradle.kts": "", "gradlew": ""}, []string{"./gradlew test"}},
+		"make":            {files{"Makefile": "all:\r\ncheck test: all\r\n"}, []string{"make test"}},
+		"make, no target": {files{"Makefile": "test := 1\n.PHONY: test\nunit-test:\n"}, nil},
+	} {
+		root := fstest.MapFS{}
+		for path, text := range c.files {
+			root[path] = &fstest.MapFile{Data: []byte(text)}
+		}
+		var got []string
+		for _, found := range Detect(root) {
+			got = append(got, found.Label())
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: Detect = %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestExec(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the commands are for a POSIX shell")
+	}
+	for name, c := range map[string]struct {
+		check     Check
+		limit     time.Duration
+		want      Result
+		wantInLog string
+	}{
+		"passes":      {Check{Run: `echo "$CI $OWN"`}, 0, Result{Passed: true}, "true kept"},
+		"fails":       {Check{Name: "unit", Run: "echo out; echo err >&2; exit 3"}, time.Hour, Result{ExitCode: 3, Output: "out\nerr"}, "err"},
+		"own timeout": {Check{Run: "sleep 600", Timeout: time.Millisecond}, time.Hour, Result{TimedOut: true, Output: "[ralph: stopped after 1ms]"}, ""},
+		"step limit":  {Check{Run: "sleep 600"}, time.Millisecond, Result{TimedOut: true, Output: "[ralph: stopped after 1ms]"}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var log strings.Builder
+			base := proc.Cmd{Dir: t.TempDir(), Env: append(os.Environ(), "CI=false", "OWN=kept"), Stdout: &log}
+			got, err := c.check.Exec(t.Context(), base, c.limit)
+			c.want.Name, c.want.Run, c.want.Duration = c.check.Label(), c.check.Run, got.Duration
+			if got.TimedOut {
+				c.want.ExitCode = got.ExitCode
+			}
+			if err != nil || got != c.want || !strings.Contains(log.String(), c.wantInLog) {
+				t.Errorf("Exec = %+v, %v, with log %q\nwant %+v", got, err, &log, c.want)
+			}
+		})
+	}
+}
+
+func TestExecCancelled(t *testing.T) {
+	cause := errors.New("interrupted")
+	ctx, cancel := context.WithCancelCause(t.Context())
+	cancel(cause)
+	if _, err := (Check{Run: "sleep 600"}).Exec(ctx, proc.Cmd{}, time.Hour); !errors.Is(err, cause) {
+		t.Errorf("Exec: %v, want %v", err, cause)
+	}
+}
+
+func digestOf(parts ...string) string {
+	var d digest
+	for _, part := range parts {
+		fmt.Fprint(&d, part)
+	}
+	return d.finish()
+}
+
+func TestDigestKeepsFailuresFromTheMiddle(t *testing.T) {
+	for _, failure := range []string{
+		"    calc_test.go:9: got 4, want 3\n--- FAIL: TestAdd (0.00s)",
+		"  ● sum › adds\n\n    Expected: 3\n    Received: 4",
+		">       assert total == 3\nE       assert 4 == 3",
+		"thread 'adds' panicked at src/lib.rs:9:5:\n  left: 4",
+		"src/a.ts(3,1): error TS2322: no",
+		"not ok 7 - adds",
+	} {
+		for _, noise := range []string{"compiling a module\n", "level=error msg=retrying\n", "--- PASS: TestFAIL (0.00s)\n"} {
+			flood := strings.Repeat(noise, 1000)
+			got := digestOf("first\n", flood, failure+"\n", flood, "last")
+			if len(got) > maxOutput || !strings.HasPrefix(got, "first\n") || !strings.Contains(got, failure) || !strings.HasSuffix(got, "\nlast") {
+				t.Errorf("digest of %q amid %q has %d bytes:\n%s", failure, noise, len(got), Excerpt(got, 600))
+			}
+		}
+	}
+}
+
+func TestDigestIsPlainText(t *testing.T) {
+	if got, want := digestOf("\x1b[3", "1mred\x1b[0m\r\n10%\r100%\n\x00bad \xff"), "red\n100%\nbad \uFFFD"; got != want {
+		t.Errorf("digest = %q, want %q", got, want)
+	}
+}
+
+func TestDigestIsBounded(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"\n", "FAIL x\n", "error\n", "é", "plain line\n", strings.Repeat("é", 300) + "\n"})
+	rapid.Check(t, func(t *rapid.T) {
+		var d digest
+		for _, p := range rapid.SliceOfN(piece, 0, 12).Draw(t, "pieces") {
+			fmt.Fprint(&d, strings.Repeat(p, rapid.IntRange(1, 400).Draw(t, "times")))
+		}
+		held := len(render(d.kept)) + d.tailSize + len(d.partial)
+		if got := d.finish(); len(got) > maxOutput || held > 3*maxOutput || !utf8.ValidString(got) {
+			t.Fatalf("digest has %d bytes and held %d", len(got), held)
+		}
+	})
+}
+
+func TestExcerpt(t *testing.T) {
+	got := Excerpt("first line\n"+strings.Repeat("middle line\n", 50)+"last line\n", 60)
+	if want := "first line\n[... 600 bytes left out ...]\nlast line\n"; got != want {
+		t.Errorf("Excerpt = %q, want %q", got, want)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOfN(rapid.SampledFrom([]rune("aé語\n")), 0, 200, -1).Draw(t, "text")
+		limit := rapid.IntRange(0, 200).Draw(t, "limit")
+		if got := Excerpt(text, limit); len(got) > limit || !utf8.ValidString(got) || len(text) <= limit && got != text {
+			t.Fatalf("Excerpt = %q", got)
+		}
+	})
+}
+
+func BenchmarkDigest(b *testing.B) {
+	chunk := []byte(strings.Repeat("2030-01-01T00:00:00Z info request served in 12ms\n", 1000))
+	b.SetBytes(int64(len(chunk)))
+	var d digest
+	for b.Loop() {
+		_, _ = d.Write(chunk)
+	}
+}
