@@ -135,6 +135,13 @@ func TestDigestIsPlainText(t *testing.T) {
 	}
 }
 
+func TestDigestKeepsBothEndsOfALongLine(t *testing.T) {
+	got := digestOf("start", strings.Repeat(".", 1<<20), "FAIL: the end\n")
+	if len(got) > 2*maxLine || !strings.HasPrefix(got, "start") || !strings.HasSuffix(got, "FAIL: the end") {
+		t.Errorf("digest = %.1000q", got)
+	}
+}
+
 func TestDigestIsBounded(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"\n", "FAIL x\n", "error\n", "é", "plain line\n", strings.Repeat("é", 300) + "\n"})
 	rapid.Check(t, func(t *rapid.T) {

@@ -68,15 +68,24 @@ type line struct {
 func (l line) size() int { return len(l.text) + 1 }
 
 func (d *digest) Write(p []byte) (int, error) {
-	const maxRaw = 8 * maxLine // leaves room for colour codes
 	for chunk := range bytes.Lines(p) {
 		text, ended := bytes.CutSuffix(chunk, []byte("\n"))
-		d.partial = append(d.partial, text[:min(len(text), maxRaw-len(d.partial))]...)
+		d.extend(text)
 		if ended {
 			d.endLine()
 		}
 	}
 	return len(p), nil
+}
+
+// extend adds to the line being written, of which only the two ends are held.
+func (d *digest) extend(text []byte) {
+	const held = 4 * maxLine // of each end; leaves room for colour codes
+	for piece := range slices.Chunk(text, held) {
+		if d.partial = append(d.partial, piece...); len(d.partial) > 2*held {
+			d.partial = slices.Delete(d.partial, held, len(d.partial)-held)
+		}
+	}
 }
 
 func (d *digest) endLine() {
@@ -89,7 +98,8 @@ func (d *digest) endLine() {
 	}
 	if share := d.shareFor(l.text); share != nil && (d.following == 0 || share != &d.weak) {
 		d.share, d.following = share, linesAfter
-		if d.head = headShare; len(d.kept) > 0 && d.kept[len(d.kept)-1].number < l.number-linesBefore-1 {
+		d.head = headShare // the start of the output is over
+		if len(d.kept) > 0 && d.kept[len(d.kept)-1].number < l.number-linesBefore-1 {
 			*share += gapCost
 		}
 		for _, near := range d.tail[max(len(d.tail)-linesBefore-1, 0):] {
@@ -188,7 +198,7 @@ func readable(raw []byte) string {
 		text = strings.Join(strings.FieldsFunc(ansi.Strip(text), isControl), "")
 	}
 	if len(text) > maxLine {
-		return prefix(text, maxLine) + " [...]"
+		return prefix(text, maxLine/2) + " [...] " + suffix(text, maxLine/2)
 	}
 	return text
 }

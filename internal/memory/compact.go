@@ -11,10 +11,11 @@ import (
 const (
 	// compactAbove is the size past which a log is archived.
 	compactAbove = 50 << 10
-	// What a compacted log keeps leaves room for several tasks before the next time.
-	keptPatterns = 30 << 10
+	// A compacted log leaves room for several tasks before the next time.
+	// Entries give way to patterns, which alone may exceed the total.
 	keptEntries  = 20 << 10
 	keptTotal    = 36 << 10
+	keptPatterns = 42 << 10
 
 	promptPatterns = 8 << 10
 	promptEntries  = 6 << 10

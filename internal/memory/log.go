@@ -113,25 +113,29 @@ func (l log) entries() []string {
 	if own < 0 {
 		own = len(all)
 	}
-	if newestFirst(all[:own]) {
-		slices.Reverse(all[:own])
-	}
-	return all
+	return append(chronological(all[:own]), all[own:]...)
 }
 
-// newestFirst reports whether the dates that head the entries mostly fall.
-func newestFirst(entries []string) bool {
-	trend, previous := 0, ""
+// chronological sorts entries by the dates in their headings, but only if the
+// first is newer than the middle one: agents invent dates, so the order of the
+// file is the better guide wherever it looks sound.
+func chronological(entries []string) []string {
+	dates := make(map[string]string, len(entries))
+	var dated []string
+	date := "" // an entry without one goes with the entry above it
 	for _, entry := range entries {
 		heading, _, _ := strings.Cut(entry, "\n")
-		if date := timestamp.FindString(heading); date != "" {
-			if previous != "" {
-				trend += strings.Compare(date, previous)
-			}
-			previous = date
+		if own := timestamp.FindString(heading); own != "" {
+			date = strings.Replace(own, "T", " ", 1)
+			dated = append(dated, date)
 		}
+		dates[entry] = date
 	}
-	return trend < 0
+	sorted := slices.Clone(entries)
+	if len(dated) > 0 && dated[0] > dated[len(dated)/2] {
+		slices.SortStableFunc(sorted, func(a, b string) int { return strings.Compare(dates[a], dates[b]) })
+	}
+	return sorted
 }
 
 // encode returns text in the encoding and with the line endings of the log.

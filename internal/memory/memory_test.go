@@ -169,7 +169,7 @@ func TestDigestOfALogWrittenNewestFirst(t *testing.T) {
 func TestCompactWithoutStructure(t *testing.T) {
 	for _, head := range []string{"", "## Codebase Patterns\n"} {
 		kept, _ := Compact([]byte(head+strings.Repeat("a line of prose\n", 9000)+"the end\n"), "x")
-		if len(kept) > keptTotal || !bytes.Contains(kept, []byte("prose\nthe end\n")) {
+		if len(kept) > compactAbove-(6<<10) || !bytes.Contains(kept, []byte("prose\nthe end\n")) {
 			t.Errorf("head %q: kept %d bytes", head, len(kept))
 		}
 	}
