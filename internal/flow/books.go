@@ -27,7 +27,7 @@ func (d *Driver) Close(t Turn, land Land) (*plan.Plan, plan.Files, error) {
 	maps.Copy(books, closed.Files)
 	if progress := t.Paths.Progress; progress != "" {
 		log := memory.Append(t.Files[progress], entry(t, land))
-		name := memory.ArchiveName(t.Now)
+		name := memory.ArchiveName(memory.ArchiveTime(log, t.Now))
 		archive := path.Join(archiveOf(progress), name)
 		if kept, did := memory.Compact(log, archive); did {
 			books[archive], log = log, kept

@@ -253,11 +253,12 @@ func TestOnlyTheGivenChecksAreTraced(t *testing.T) {
 }
 
 func TestFindingsAreBounded(t *testing.T) {
-	diff := "diff --git a/a_test.go b/a_test.go\ndeleted file mode 100644\n@@ -1,500 +0,0 @@\n"
+	var diff strings.Builder
+	diff.WriteString("diff --git a/a_test.go b/a_test.go\ndeleted file mode 100644\n@@ -1,500 +0,0 @@\n")
 	for i := range 500 {
-		diff += fmt.Sprintf("-func Test%d(t *testing.T) {}\n", i)
+		fmt.Fprintf(&diff, "-func Test%d(t *testing.T) {}\n", i)
 	}
-	if got := Inspect(diff, nil); len(got) != 9 || got[8].Detail != "and 492 more" {
+	if got := Inspect(diff.String(), nil); len(got) != 9 || got[8].Detail != "and 492 more" {
 		t.Errorf("findings %s", got)
 	}
 }

@@ -1,11 +1,13 @@
 package memory
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"ralph/internal/check"
+	"ralph/internal/textfile"
 )
 
 const (
@@ -21,8 +23,27 @@ const (
 	promptEntries  = 6 << 10
 )
 
+const archiveLayout = "progress-20060102_150405.txt"
+
+var lastArchive = regexp.MustCompile(`(?m)^Older entries are in .*(progress-\d+_\d+\.txt)`)
+
 // ArchiveName returns the file name under which a full log is archived.
-func ArchiveName(now time.Time) string { return now.Format("progress-20060102_150405.txt") }
+func ArchiveName(now time.Time) string { return now.Format(archiveLayout) }
+
+// ArchiveTime returns the time by which to name the log's next archive: now,
+// unless that could overwrite an earlier one, as after two compactions in one
+// second or a clock set back.
+func ArchiveTime(source []byte, now time.Time) time.Time {
+	name := lastArchive.FindSubmatch(textfile.Decode(source))
+	if name == nil {
+		return now
+	}
+	last, err := time.ParseInLocation(archiveLayout, string(name[1]), now.Location())
+	if next := last.Add(time.Second); err == nil && next.After(now) {
+		return next
+	}
+	return now
+}
 
 // Compact shortens a log of more than 50 KB to its patterns and its newest
 // whole entries. When it did, the caller saves the full log at archivePath,

@@ -177,19 +177,20 @@ func TestCompactWithoutStructure(t *testing.T) {
 
 func TestLongRunLevelsOff(t *testing.T) {
 	var log []byte
-	compactions := 0
+	compactions, archives := 0, map[string]bool{}
 	for i := range 100 {
 		note := fmt.Sprintf("- task %d learned something\n", i)
 		log = Append(log, Entry{Time: noon, TaskID: fmt.Sprint(i), Notes: Notes{Text: strings.Repeat(note, 200), Patterns: []string{fmt.Sprint("rule ", i)}}})
-		if kept, did := Compact(log, "x"); did {
-			log, compactions = kept, compactions+1
+		archive := ArchiveName(ArchiveTime(log, noon))
+		if kept, did := Compact(log, archive); did {
+			log, compactions, archives[archive] = kept, compactions+1, true
 		}
 		if patterns, recent := Digest(log); len(patterns) > promptPatterns || len(recent) > promptEntries || !strings.Contains(recent, note) {
 			t.Fatalf("task %d: digest has %d and %d bytes", i, len(patterns), len(recent))
 		}
 	}
-	if got := len(parse(log).patterns()); got != 100 || compactions == 0 || compactions > 20 {
-		t.Errorf("%d patterns left after %d compactions", got, compactions)
+	if got := len(parse(log).patterns()); got != 100 || compactions == 0 || compactions > 20 || len(archives) != compactions {
+		t.Errorf("%d patterns and %d archives after %d compactions", got, len(archives), compactions)
 	}
 }
 
