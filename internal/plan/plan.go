@@ -14,8 +14,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Limits beyond which a plan is refused.
@@ -102,6 +100,8 @@ type Source interface {
 	Read(files Files) (*Plan, error)
 	// Globs matches every file that is or would be part of the plan.
 	Globs() []string
+	// Owns is exact where Globs can only come close.
+	Owns(file string) bool
 	// Mark returns p with one task done.
 	Mark(p *Plan, task int) (*Plan, error)
 	// Adopt returns p's files with some tasks of another version added, all open.
@@ -240,7 +240,7 @@ func (p *Plan) Globs() []string {
 
 // Owns reports whether a file is or would be part of the plan.
 func (p *Plan) Owns(file string) bool {
-	return slices.ContainsFunc(p.Globs(), func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) })
+	return p.Source != nil && p.Source.Owns(file)
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)

@@ -86,7 +86,7 @@ func (t Task) Fingerprint() string {
 
 var (
 	boxMark      = regexp.MustCompile(`\[[ xX~/-]\]`)
-	progressLine = regexp.MustCompile(`(?im)^[-* ]*(status|notes|\w+_date)[* ]*:.*$`)
+	progressLine = regexp.MustCompile(`(?im)^([-* \t]*(status|notes|\w+_date)[* \t]*:.*|---\s*)$`)
 )
 
 // withoutProgress reduces Markdown to the words that say what to do.

@@ -59,7 +59,7 @@ func Read(file string, files plan.Files) (*plan.Plan, error) {
 		return nil, err
 	}
 	for _, other := range lists[1:] {
-		if other.marked > 0 && other.label != nil {
+		if other.marked > 0 && other.described > 0 && other.label != nil {
 			r.report(other.label, plan.Warning, "%q looks like a second task list and is not run; move its tasks to the first", scalar(other.label))
 		}
 	}
@@ -68,6 +68,7 @@ func Read(file string, files plan.Files) (*plan.Plan, error) {
 
 func (s *source) Read(files plan.Files) (*plan.Plan, error) { return Read(s.path, files) }
 func (s *source) Globs() []string                           { return []string{plan.Literal(s.path)} }
+func (s *source) Owns(file string) bool                     { return file == s.path }
 func (s *source) Problems() []plan.Problem                  { return s.problems }
 
 // header reads what the file says beside its tasks.

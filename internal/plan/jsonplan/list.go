@@ -30,8 +30,8 @@ type list struct {
 	owner   *hujson.Value // the object it is a member of
 	entries []entry
 	phases  int
-	// marked and described count the entries with a done mark, and with criteria or an id.
-	marked, described, tasks int
+	// How many entries say what to do, have a done mark, and have criteria or an id and title.
+	tasks, marked, described int
 }
 
 // findLists returns the task list, and then others that look as much like one.
@@ -71,12 +71,11 @@ func candidates(object *hujson.Value) []*list {
 		l.collect(&m.Value, slices.Contains(phaseNames, l.name))
 		lists = append(lists, l)
 	}
-	if !slices.ContainsFunc(all, func(m hujson.ObjectMember) bool { return kind(&m.Value) != '{' }) {
-		l := &list{} // the file may itself be a map of tasks
+	unmarked := func(m hujson.ObjectMember) bool { return get(&m.Value, spellings[passes]...) == nil }
+	if !slices.ContainsFunc(all, unmarked) { // the file is itself a map of tasks
+		l := &list{}
 		l.collect(object, false)
-		if l.marked == len(all) && len(l.entries) == len(all) && l.entries != nil && l.entries[0].value == &all[0].Value {
-			lists = append(lists, l)
-		}
+		lists = append(lists, l)
 	}
 	return lists
 }

@@ -2,15 +2,24 @@
 package planfile
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"ralph/internal/plan"
+	"ralph/internal/plan/checklist"
+	"ralph/internal/plan/fixplan"
 	"ralph/internal/plan/jsonplan"
+	"ralph/internal/plan/specfolder"
+	"ralph/internal/plan/taskfolder"
+	"ralph/internal/textfile"
 )
 
 // Options adjusts how a plan is opened.
@@ -21,44 +30,120 @@ type Options struct {
 }
 
 // Open reads the plan at name, a file or folder under root.
-func Open(root, name string, _ Options) (*plan.Plan, error) {
+func Open(root, name string, options Options) (*plan.Plan, error) {
 	name = path.Clean(name)
+	info, err := os.Stat(filepath.Join(root, name))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, missingError(name)
+	case err != nil:
+		return nil, fmt.Errorf("read plan: %w", err)
+	case info.IsDir():
+		return openFolder(root, name, options)
+	}
 	files, err := readFiles(root, name)
 	if err != nil {
 		return nil, err
 	}
-	return jsonplan.Read(name, files)
+	if isJSON(name, files[name]) {
+		return jsonplan.Read(name, files)
+	}
+	return checklist.Read(name, files)
+}
+
+// missingError is the path of a plan that does not exist.
+type missingError string
+
+func (e missingError) Error() string {
+	return "read plan " + string(e) + ": no such file or folder; check the path given to --plan"
+}
+
+func (missingError) Unwrap() error { return fs.ErrNotExist }
+
+func isJSON(name string, data []byte) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".json", ".jsonc":
+		return true
+	case ".md", ".markdown":
+		return false
+	}
+	return bytes.IndexAny(bytes.TrimSpace(textfile.Decode(data)), "{[") == 0
+}
+
+func openFolder(root, dir string, options Options) (*plan.Plan, error) {
+	inner := path.Join(dir, "tasks")
+	switch {
+	case holds(root, inner, taskfolder.IsTask):
+		return openTasks(root, taskfolder.Folder{Path: dir, Tasks: inner})
+	case holds(root, dir, taskfolder.IsTask):
+		return openTasks(root, taskfolder.Folder{Path: home(dir), Tasks: dir})
+	case holds(root, dir, specfolder.IsSpec):
+		return openSpecs(root, dir, options)
+	case holds(root, inner, specfolder.IsSpec):
+		return openSpecs(root, inner, options)
+	}
+	for _, pattern := range []string{"prd.json", "tasks.md"} {
+		if found := match(root, dir, pattern); found != nil {
+			return Open(root, found[0], options)
+		}
+	}
+	return nil, fmt.Errorf("read plan %s: the folder holds no tasks/TASK-*.md, NNNN-*.md or prd.json; add tasks, or name another plan with --plan", dir)
+}
+
+// home returns the folder that a folder of tasks belongs to.
+func home(dir string) string {
+	if path.Base(dir) == "tasks" {
+		return path.Dir(dir)
+	}
+	return dir
+}
+
+func openTasks(root string, folder taskfolder.Folder) (*plan.Plan, error) {
+	states, err := readFiles(root, fixplan.Paths(folder.Path)...)
+	if err != nil {
+		return nil, err
+	}
+	folder.Completed = map[string]bool{}
+	for name, data := range states {
+		if data == nil {
+			continue
+		}
+		state, err := fixplan.Read(data)
+		if err != nil {
+			return nil, fmt.Errorf("in %s: %w", path.Dir(name), err)
+		}
+		for _, id := range state.Completed {
+			folder.Completed[id] = true
+		}
+	}
+	files, err := readFolder(root, folder.Tasks, func(file string) bool { return taskfolder.IsTask(path.Base(file)) })
+	if err != nil {
+		return nil, err
+	}
+	return folder.Read(files)
+}
+
+func openSpecs(root, dir string, options Options) (*plan.Plan, error) {
+	lists := slices.Concat(match(root, dir, "done.md"), match(root, path.Dir(dir), "done.md"))
+	lists = append(lists, path.Join(home(dir), "done.md"))
+	folder := specfolder.Folder{Path: dir, Dir: home(dir), Done: path.Clean(cmp.Or(options.DonePath, lists[0]))}
+	files, err := readFolder(root, dir, folder.Owns, folder.Done)
+	if err != nil {
+		return nil, err
+	}
+	return folder.Read(files)
 }
 
 // Load returns p's files as they now are under root, which may be a worktree.
+// New task files are among them, and those that are gone have nil content.
 func Load(root string, p *plan.Plan) (plan.Files, error) {
-	if p.Source == nil {
-		return nil, nil
+	known := make([]string, 0, len(p.Files))
+	for name := range p.Files {
+		known = append(known, name)
 	}
-	return readFiles(root, p.Path)
-}
-
-// ErrNone says that no plan is in any of the usual places.
-var ErrNone = errors.New("no plan found; write a prd.json (try 'ralph init'), or name one with --plan")
-
-// Find looks for the plan in the usual places.
-func Find(root, cwd string) (string, error) {
-	for _, dir := range []string{cwd, ".", "scripts/ralph", "ralph", "tasks", ".ralph", "plans"} {
-		if _, err := os.Stat(filepath.Join(root, dir, "prd.json")); err == nil {
-			return path.Join(dir, "prd.json"), nil
-		}
+	if p.Kind != plan.TaskFolder && p.Kind != plan.SpecFolder {
+		return readFiles(root, known...)
 	}
-	return "", ErrNone
-}
-
-func readFiles(root string, names ...string) (plan.Files, error) {
-	files := plan.Files{}
-	for _, name := range names {
-		data, err := os.ReadFile(filepath.Join(root, name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("read plan: %w", err)
-		}
-		files[name] = data
-	}
-	return files, nil
+	isNew := func(file string) bool { _, old := p.Files[file]; return !old && p.Owns(file) }
+	return readFolder(root, path.Dir(p.Tasks[0].File), isNew, known...)
 }

@@ -1,0 +1,207 @@
+// Package checklist reads a plan in one Markdown file. Headings are the tasks
+// if they read "Task N" or carry an id such as US-001; otherwise each box is one.
+package checklist
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"ralph/internal/plan"
+	"ralph/internal/plan/markdown"
+	"ralph/internal/plan/splice"
+	"ralph/internal/textfile"
+)
+
+// source remembers where each task is written.
+type source struct {
+	path     string
+	text     string
+	spans    []span
+	headings bool   // the tasks are sections
+	tick     string // "x" or "X", as the file has it
+	problems []plan.Problem
+}
+
+// span is a task's place in the text. It ends before the last line ending.
+type span struct {
+	start, end int
+	boxes      []int          // the offsets of the marks
+	status     *markdown.Line // a section's "Status:" line
+}
+
+// Read reads the plan at file.
+func Read(file string, files plan.Files) (*plan.Plan, error) {
+	if files[file] == nil {
+		return nil, fmt.Errorf("read plan %s: the file is missing; restore it, or name another with --plan", file)
+	}
+	s := &source{path: file, text: string(textfile.Decode(files[file])), tick: "x"}
+	p := &plan.Plan{Path: file, Dir: path.Dir(file), Kind: plan.Checklist, Files: plan.Files{file: files[file]}, Source: s}
+	outline, err := s.survey(p)
+	if err != nil {
+		return nil, err
+	}
+	if outline.boxes == 0 && outline.statusTable {
+		return nil, fmt.Errorf(`read plan %s: it tracks its tasks in a table; give each a box, as in "- [ ] task"`, file)
+	}
+	if outline.taskHeadings > 0 {
+		s.readSections(p, outline.boxes > 0)
+	}
+	if s.headings = len(p.Tasks) > 0; !s.headings {
+		if err := plan.CheckCount(file, outline.boxes); err != nil {
+			return nil, err
+		}
+		s.readBoxes(p, outline.boxes)
+	}
+	if len(p.Tasks) == 0 {
+		return nil, fmt.Errorf(`read plan %s: it holds no task list; write each task as "- [ ] task" or under a "### Task 1: title" heading`, file)
+	}
+	return plan.New(p)
+}
+
+func (s *source) Read(files plan.Files) (*plan.Plan, error) { return Read(s.path, files) }
+func (s *source) Globs() []string                           { return []string{plan.Literal(s.path)} }
+func (s *source) Owns(file string) bool                     { return file == s.path }
+func (s *source) Problems() []plan.Problem                  { return s.problems }
+
+func (s *source) warn(line int, format string, args ...any) {
+	s.problems = append(s.problems, plan.Problem{File: s.path, Line: line, Severity: plan.Warning, Message: fmt.Sprintf(format, args...)})
+}
+
+// outline is what decides how the file is read.
+type outline struct {
+	boxes, taskHeadings int
+	statusTable         bool
+}
+
+var (
+	checksHeading = regexp.MustCompile(`(?i)^\W*validation[ _-]commands\W*$`)
+	statusColumn  = regexp.MustCompile(`(?i)\|[ *]*status[ *]*\|`)
+	inlineCode    = regexp.MustCompile("`([^`]+)`")
+)
+
+// survey reads the plan's name and checks, and counts what could be its tasks.
+func (s *source) survey(p *plan.Plan) (outline, error) {
+	var o outline
+	inChecks := false
+	for l := range markdown.Lines(s.text) {
+		switch {
+		case l.Kind == markdown.Heading:
+			inChecks = checksHeading.MatchString(l.Text)
+			if p.Name == "" && l.Level == 1 {
+				p.Name = l.Text
+			}
+			if taskHeading.MatchString(l.Text) {
+				o.taskHeadings++
+			}
+		case l.Box != 0 && !l.HasBox():
+			s.warn(l.Number, "a box marked [%c] is not run; make it [ ] or [x]", l.Box)
+		case l.HasBox():
+			o.boxes++
+			if l.Ticked() {
+				s.tick = string(l.Box)
+			}
+		case inChecks:
+			p.Checks = appendCheck(p.Checks, l)
+		case l.Kind == markdown.Text && l.Text[0] == '|':
+			o.statusTable = o.statusTable || statusColumn.MatchString(l.Text)
+		}
+		if o.taskHeadings > plan.MaxTasks {
+			return o, plan.CheckCount(s.path, o.taskHeadings)
+		}
+	}
+	return o, nil
+}
+
+// appendCheck takes a command from a line of the validation commands: a line of
+// a code block, or a list item.
+func appendCheck(checks []plan.Check, l markdown.Line) []plan.Check {
+	run := l.Text
+	switch {
+	case l.Kind == markdown.Item:
+		if m := inlineCode.FindStringSubmatch(run); m != nil {
+			run = m[1]
+		}
+	case l.Kind != markdown.Code || run[0] == '#':
+		return checks
+	}
+	run = strings.TrimPrefix(run, "$ ")
+	if n := len(checks); n > 0 && strings.HasSuffix(checks[n-1].Run, `\`) {
+		checks, run = checks[:n-1], strings.TrimSuffix(checks[n-1].Run, `\`)+run
+	}
+	if run == "" {
+		return checks
+	}
+	return append(checks, plan.Check{Name: run, Run: run})
+}
+
+func (s *source) files(p *plan.Plan, text string) plan.Files {
+	return plan.Files{s.path: textfile.EncodeLike(p.Files[s.path], []byte(text))}
+}
+
+// Mark ticks the task's boxes. A section without any gets a status line.
+func (s *source) Mark(p *plan.Plan, task int) (*plan.Plan, error) {
+	t, at := p.Tasks[task], s.spans[task]
+	if t.Status == plan.Done {
+		return p, nil
+	}
+	var edits []splice.Edit
+	for _, box := range at.boxes {
+		if s.text[box] == ' ' {
+			edits = append(edits, splice.Edit{Start: box, End: box + 1, Text: s.tick})
+		}
+	}
+	if len(at.boxes) == 0 || t.Status == plan.Cancelled {
+		return Read(s.path, s.files(p, splice.Apply(s.text, append(edits, s.setStatus(at, "done"))...)))
+	}
+	next := *s // a tick moves nothing
+	next.text = splice.Apply(s.text, edits...)
+	t.Status, t.Body = plan.Done, markdown.Body(next.text[at.start:at.end])
+	return p.Replace(task, t, s.files(p, next.text), &next), nil
+}
+
+func (s *source) setStatus(at span, word string) splice.Edit {
+	if at.status == nil {
+		heading, _, _ := strings.Cut(s.text[at.start:at.end], "\n")
+		return splice.Insert(at.start+len(strings.TrimRight(heading, "\r")), splice.Newline(s.text)+"Status: "+word)
+	}
+	_, value := markdown.Field(*at.status)
+	start := at.status.Start + strings.LastIndex(s.text[at.status.Start:at.status.End], value)
+	return splice.Edit{Start: start, End: start + len(value), Text: word}
+}
+
+func (s *source) Adopt(p, from *plan.Plan, tasks []int) plan.Files {
+	theirs, ok := from.Source.(*source)
+	if !ok || theirs.headings != s.headings {
+		return p.Files
+	}
+	newline := splice.Newline(s.text)
+	gap := newline
+	if s.headings {
+		gap += newline
+	}
+	var edits []splice.Edit
+	for _, j := range tasks {
+		text := strings.ReplaceAll(theirs.reopened(j), "\n", newline)
+		if after := p.Anchor(from, j); after < 0 {
+			edits = append(edits, splice.Insert(s.spans[0].start, text+gap))
+		} else {
+			edits = append(edits, splice.Insert(s.spans[after].end, gap+text))
+		}
+	}
+	return s.files(p, splice.Apply(s.text, edits...))
+}
+
+// reopened returns the text of a task with its marks cleared.
+func (s *source) reopened(task int) string {
+	at := s.spans[task]
+	var edits []splice.Edit
+	for _, box := range at.boxes {
+		edits = append(edits, splice.Edit{Start: box, End: box + 1, Text: " "})
+	}
+	if at.status != nil {
+		edits = append(edits, s.setStatus(at, "pending"))
+	}
+	return markdown.Body(splice.Apply(s.text[:at.end], edits...)[at.start:])
+}

@@ -1,0 +1,217 @@
+// Package markdown tells the lines of a Markdown plan apart.
+//
+// It is looser than CommonMark on purpose: a box counts at any indent, as it
+// does for the person who wrote it, and the time is linear on any input.
+package markdown
+
+import (
+	"iter"
+	"strings"
+)
+
+// Kind is what a line is.
+type Kind int
+
+// The kinds of line. Blank lines and HTML comments are never reported.
+const (
+	Text    Kind = iota
+	Heading      // "## text"
+	Item         // "- text" or "1. text"
+	Fence        // the line that opens or closes a code block
+	Code         // a line inside one
+)
+
+// Line is one line that is not blank.
+type Line struct {
+	Kind   Kind
+	Number int // from 1
+	// Start and End are offsets in the text; End is before the line ending.
+	Start, End int
+	Indent     int // in columns
+	Level      int // of a heading
+	// Text is the line without its indent, marker and box.
+	Text string
+	// Box is the character in a heading's or item's "[ ]", or 0; BoxAt is its offset.
+	Box   byte
+	BoxAt int
+}
+
+// HasBox reports whether the line has a box that is empty or ticked.
+func (l Line) HasBox() bool { return l.Box == ' ' || l.Ticked() }
+
+// Ticked reports whether the line has a ticked box.
+func (l Line) Ticked() bool { return l.Box == 'x' || l.Box == 'X' }
+
+// Lines returns the lines of text.
+func Lines(text string) iter.Seq[Line] {
+	return func(yield func(Line) bool) {
+		var s scanner
+		start, number := 0, 0
+		for raw := range strings.Lines(text) {
+			number++
+			l := Line{Number: number, Start: start, End: start + len(strings.TrimRight(raw, "\r\n"))}
+			start += len(raw)
+			if s.classify(&l, text[l.Start:l.End]) && !yield(l) {
+				return
+			}
+		}
+	}
+}
+
+type scanner struct {
+	fence     string // the run of backticks or tildes that is open
+	inComment bool
+}
+
+// classify fills in a line and reports whether it holds anything.
+func (s *scanner) classify(l *Line, raw string) bool {
+	rest := strings.TrimLeft(raw, " \t")
+	indent := raw[:len(raw)-len(rest)]
+	l.Indent, l.Text = len(indent)+3*strings.Count(indent, "\t"), strings.TrimSpace(rest)
+	switch {
+	case l.Text == "":
+		return false
+	case s.fence != "":
+		l.Kind = Code
+		if strings.HasPrefix(l.Text, s.fence) && strings.Trim(l.Text, s.fence[:1]) == "" {
+			l.Kind, s.fence = Fence, ""
+		}
+	case s.inComment || strings.HasPrefix(rest, "<!--"):
+		s.inComment = !strings.Contains(rest, "-->")
+		return false
+	case fenceOf(rest) != "":
+		l.Kind, s.fence = Fence, fenceOf(rest)
+	case headingLevel(rest) > 0 && l.Indent < 4:
+		l.Kind, l.Level = Heading, headingLevel(rest)
+		l.setText(rest[l.Level:])
+		if open := strings.TrimRight(l.Text, "#"); strings.HasSuffix(open, " ") {
+			l.Text = strings.TrimSpace(open)
+		}
+	case markerLength(rest) > 0:
+		l.Kind = Item
+		l.setText(rest[markerLength(rest):])
+		s.fence = fenceOf(l.Text)
+	}
+	return true
+}
+
+// setText takes the end of the line, after its marker.
+func (l *Line) setText(rest string) {
+	rest = strings.TrimLeft(rest, " \t")
+	if len(rest) >= 3 && rest[0] == '[' && rest[2] == ']' && !strings.HasPrefix(rest[3:], "(") && strings.ContainsAny(rest[1:2], " xX-~/!?>") {
+		l.Box, l.BoxAt = rest[1], l.End-len(rest)+1
+		rest = rest[3:]
+		if strings.HasPrefix(rest, "* ") { // Kiro's sign for an optional task
+			rest = rest[2:]
+		}
+	}
+	l.Text = strings.TrimSpace(rest)
+}
+
+func fenceOf(line string) string {
+	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
+		return ""
+	}
+	info := strings.TrimLeft(line, line[:1])
+	if line[0] == '`' && strings.Contains(info, "`") {
+		return "" // inline code
+	}
+	return line[:len(line)-len(info)]
+}
+
+func headingLevel(line string) int {
+	level := len(line) - len(strings.TrimLeft(line, "#"))
+	if level > 6 || !spaceAt(line, level) {
+		return 0
+	}
+	return level
+}
+
+func markerLength(line string) int {
+	digits := len(line) - len(strings.TrimLeft(line, "0123456789"))
+	markers := "-*+"
+	if digits > 0 {
+		markers = ".)"
+	}
+	if !spaceAt(line, digits+1) || strings.IndexByte(markers, line[digits]) < 0 {
+		return 0
+	}
+	return digits + 1
+}
+
+func spaceAt(line string, i int) bool { return i < len(line) && (line[i] == ' ' || line[i] == '\t') }
+
+// Field reads a line such as "**Status**: done". The name is in lower case.
+func Field(l Line) (name, value string) {
+	const longestName = 24
+	colon := strings.IndexByte(l.Text[:min(len(l.Text), longestName)], ':')
+	if colon < 0 || l.Box != 0 || l.Kind != Text && l.Kind != Item {
+		return "", ""
+	}
+	return strings.ToLower(strings.Trim(l.Text[:colon], "* ")), strings.Trim(l.Text[colon+1:], "*` \t")
+}
+
+// List gathers items, joining those that are wrapped over several lines.
+type List struct {
+	done    []string
+	wrapped []string // the lines of the last item
+	last    int      // the number of the last of them
+}
+
+// Add starts an item.
+func (c *List) Add(l Line) {
+	c.done, c.wrapped, c.last = c.Items(), append(c.wrapped[:0], l.Text), l.Number
+}
+
+// Continue adds a line to the last item if it is the rest of it, and reports that.
+func (c *List) Continue(l Line) bool {
+	if len(c.wrapped) == 0 || l.Kind != Text || l.Number != c.last+1 || l.Indent == 0 && strings.ContainsAny(l.Text[:1], "*_|>-=<") {
+		return false
+	}
+	c.wrapped, c.last = append(c.wrapped, l.Text), l.Number
+	return true
+}
+
+// Items returns the items so far.
+func (c *List) Items() []string {
+	if len(c.wrapped) == 0 {
+		return nil
+	}
+	return append(c.done, strings.Join(c.wrapped, " "))
+}
+
+// Summary returns the first heading of a task's text and its acceptance
+// criteria: the items under a heading of that name, else the boxes that are not
+// under a "Definition of" heading.
+func Summary(text string) (title string, criteria []string) {
+	var named, boxes List
+	level, definition := 0, false // the level of the criteria heading, while under it
+	for l := range Lines(text) {
+		switch {
+		case l.Kind == Heading:
+			if title == "" {
+				title = l.Text
+			}
+			name := strings.ToLower(l.Text)
+			definition = strings.Contains(name, "definition of")
+			if strings.Contains(name, "acceptance") {
+				level = l.Level
+			} else if l.Level <= level {
+				level = 0
+			}
+		case l.Kind == Item && level > 0:
+			named.Add(l)
+		case l.HasBox() && !definition:
+			boxes.Add(l)
+		default:
+			_ = named.Continue(l) || boxes.Continue(l)
+		}
+	}
+	if criteria = named.Items(); criteria == nil {
+		criteria = boxes.Items()
+	}
+	return title, criteria
+}
+
+// Body returns a stretch of text with Unix line endings.
+func Body(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

@@ -1,0 +1,63 @@
+package planfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"ralph/internal/plan"
+)
+
+// absent reports whether an error means that there is no such file.
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// readFolder reads the files in dir that are wanted, and some others.
+func readFolder(root, dir string, wanted func(file string) bool, others ...string) (plan.Files, error) {
+	entries, err := os.ReadDir(filepath.Join(root, dir))
+	if err != nil && !absent(err) {
+		return nil, fmt.Errorf("read plan: %w", err)
+	}
+	names := slices.Clone(others)
+	for _, entry := range entries {
+		if file := path.Join(dir, entry.Name()); !entry.IsDir() && wanted(file) {
+			names = append(names, file)
+		}
+	}
+	if err := plan.CheckCount(dir, len(names)-1); err != nil { // one may be done.md
+		return nil, err
+	}
+	return readFiles(root, names...)
+}
+
+// readFiles gives nil content to what is missing or is no regular file.
+func readFiles(root string, names ...string) (plan.Files, error) {
+	files := make(plan.Files, len(names))
+	for _, name := range names {
+		full := filepath.Join(root, name)
+		info, err := os.Stat(full)
+		files[name] = nil
+		if err == nil && info.Mode().IsRegular() {
+			if err := plan.CheckSize(name, info.Size()); err != nil {
+				return nil, err
+			}
+			files[name], err = os.ReadFile(full)
+		}
+		if err != nil && !absent(err) {
+			return nil, fmt.Errorf("read plan: %w", err)
+		}
+	}
+	return files, nil
+}
+
+// holds reports whether a folder has a file with a wanted name.
+func holds(root, dir string, wanted func(name string) bool) bool {
+	entries, _ := os.ReadDir(filepath.Join(root, dir)) // what cannot be listed holds nothing
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() && wanted(e.Name()) })
+}

@@ -1,0 +1,175 @@
+package taskfolder
+
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"ralph/internal/plan"
+	"ralph/internal/plan/splice"
+)
+
+// frontMatter is the YAML at the top of a task file, cut into its keys. Each is
+// decoded alone, so a fault in a key that Ralph does not read costs nothing.
+type frontMatter struct {
+	text     string
+	entries  []entry
+	present  bool
+	unclosed bool
+	end      int // of the last entry, or of the opening line, before the line ending
+}
+
+// entry is a key at the left margin with the lines under it.
+type entry struct {
+	key        string // in lower case
+	line       int
+	start, end int // of what follows the colon
+}
+
+func readFrontMatter(text string) frontMatter {
+	f := frontMatter{text: text}
+	if !f.scan(false) && f.present {
+		f = frontMatter{text: text, unclosed: true}
+		f.scan(true)
+	}
+	return f
+}
+
+// scan reads entries and reports whether a closing line ended them. Front matter
+// without one ends at the first gap.
+func (f *frontMatter) scan(untilGap bool) bool {
+	next, number := 0, 0
+	for raw := range strings.Lines(f.text) {
+		start, line := next, strings.TrimRight(raw, " \t\r\n")
+		next, number = next+len(raw), number+1
+		key, _, isKey := strings.Cut(line, ":")
+		name := strings.ToLower(strings.Trim(key, `"' `))
+		switch {
+		case line == "---" && f.present:
+			return true
+		case line == "---":
+			f.present = true
+		case line == "" || f.present && line[0] == '#':
+			if untilGap && len(f.entries) > 0 || strings.HasPrefix(line, "## ") {
+				return false
+			}
+			continue
+		case !f.present:
+			return false
+		case strings.ContainsAny(line[:1], " \t-]}") && len(f.entries) > 0:
+			f.entries[len(f.entries)-1].end = start + len(line)
+		case isKey && !strings.ContainsAny(name, "*[`"):
+			f.entries = append(f.entries, entry{name, number, start + len(key) + 1, start + len(line)})
+		default:
+			return false
+		}
+		f.end = start + len(strings.TrimRight(raw, "\r\n"))
+	}
+	return false
+}
+
+// find returns the entry of the first of the keys that is there.
+func (f *frontMatter) find(keys ...string) (entry, bool) {
+	for _, key := range keys {
+		for _, e := range f.entries {
+			if e.key == key {
+				return e, true
+			}
+		}
+	}
+	return entry{}, false
+}
+
+func (f *frontMatter) decode(e entry, to any) error {
+	value := strings.ReplaceAll(f.text[e.start:e.end], "\n\t", "\n  ") // YAML forbids tabs as indent
+	var holder struct{ Key yaml.Node }
+	if err := yaml.Unmarshal([]byte("key: "+strings.TrimLeft(value, " \t")), &holder); err != nil {
+		return err
+	}
+	return holder.Key.Decode(to)
+}
+
+// scalar returns a key's text. What YAML refuses, such as a title with a colon
+// in it, is taken as written.
+func (f *frontMatter) scalar(keys ...string) string {
+	e, ok := f.find(keys...)
+	value := strings.TrimSpace(f.text[e.start:e.end])
+	if !ok || plain(value) {
+		return value
+	}
+	var decoded string
+	if f.decode(e, &decoded) != nil {
+		return value
+	}
+	return strings.TrimSpace(decoded)
+}
+
+// plain reports whether YAML would read a value as just what it says.
+func plain(value string) bool {
+	return !strings.ContainsAny(value, "\"'#|>~[]{}\n") && value != "null"
+}
+
+// list returns a list written inline, as a block or as one text, which split cuts at commas.
+func (f *frontMatter) list(e entry, split bool) (list []string, ok bool) {
+	value := strings.TrimSpace(f.text[e.start:e.end])
+	switch inner := strings.TrimSuffix(strings.TrimPrefix(value, "["), "]"); {
+	case value == "":
+	case split && plain(inner) && len(inner) == len(value)-2:
+		value = inner
+	case f.decode(e, &list) == nil:
+		return list, true
+	case f.decode(e, &value) != nil:
+		return nil, false
+	}
+	parts := []string{value}
+	if split {
+		parts = strings.Split(value, ",")
+	}
+	for _, part := range parts {
+		if part = strings.TrimSpace(part); part != "" && part != "null" && !strings.EqualFold(part, "none") {
+			list = append(list, part)
+		}
+	}
+	return list, true
+}
+
+// contract is a [plan.Contract], or plain text in its place.
+type contract plan.Contract
+
+func (c *contract) UnmarshalYAML(node *yaml.Node) error {
+	switch {
+	case node.Kind != yaml.ScalarNode:
+		return node.Decode((*plan.Contract)(c))
+	case strings.ContainsAny(node.Value, "/.") && !strings.Contains(node.Value, " "):
+		c.File = node.Value
+	default:
+		c.Symbols = []string{node.Value}
+	}
+	return nil
+}
+
+func (f *frontMatter) contracts(e entry) (contracts []plan.Contract, ok bool) {
+	var list []contract
+	ok = e.start == e.end || f.decode(e, &list) == nil
+	for _, c := range list {
+		contracts = append(contracts, plan.Contract(c))
+	}
+	return contracts, ok
+}
+
+// setStatus returns the edit that gives the file a status, keeping any quotes and comment.
+func (f *frontMatter) setStatus(word string) splice.Edit {
+	newline := splice.Newline(f.text)
+	e, ok := f.find("status")
+	switch {
+	case !f.present:
+		return splice.Insert(0, strings.Join([]string{"---", "status: " + word, "---", ""}, newline))
+	case !ok:
+		return splice.Insert(f.end, newline+"status: "+word)
+	}
+	old := f.scalar("status")
+	if at := strings.Index(f.text[e.start:e.end], old); at > 0 && plain(old) {
+		return splice.Edit{Start: e.start + at, End: e.start + at + len(old), Text: word}
+	}
+	return splice.Edit{Start: e.start, End: e.end, Text: " " + word}
+}

@@ -1,0 +1,208 @@
+// Package taskfolder reads a plan that is a folder of TASK-*.md files, each with
+// its id, status and dependencies in front matter.
+package taskfolder
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ralph/internal/plan"
+	"ralph/internal/plan/markdown"
+	"ralph/internal/plan/splice"
+	"ralph/internal/textfile"
+)
+
+// Folder says where a plan is and what else is known of it.
+type Folder struct {
+	// Path is the spec folder, and Tasks the folder that holds the task files.
+	Path, Tasks string
+	// Completed holds the ids that count as done whatever their files say.
+	Completed map[string]bool
+}
+
+// IsTask reports whether a file name is that of a task, and not of its review.
+func IsTask(name string) bool {
+	stem, isTask := strings.CutPrefix(strings.ToLower(name), "task-")
+	stem, isMarkdown := strings.CutSuffix(stem, ".md")
+	_, suffix, _ := strings.Cut(stem, "-")
+	return isTask && isMarkdown && stem != "" && !strings.Contains(name, "--") && suffix != "review"
+}
+
+// Read reads the task files among files.
+func (f Folder) Read(files plan.Files) (*plan.Plan, error) {
+	return (&source{Folder: f}).Read(files)
+}
+
+type source struct {
+	Folder
+	files []*taskFile // as the plan's tasks
+}
+
+// taskFile is one file as it was read.
+type taskFile struct {
+	data     []byte
+	task     plan.Task
+	number   int // the first in its id
+	declared bool
+	problems []plan.Problem
+}
+
+// Read parses only the files that have changed.
+func (s *source) Read(files plan.Files) (*plan.Plan, error) {
+	if err := plan.CheckCount(s.Path, len(files)); err != nil {
+		return nil, err
+	}
+	known := make(map[string]*taskFile, len(s.files))
+	for _, f := range s.files {
+		known[f.task.File] = f
+	}
+	next := &source{Folder: s.Folder}
+	p := &plan.Plan{Path: s.Path, Dir: s.Path, Kind: plan.TaskFolder, Name: path.Base(s.Path), Files: plan.Files{}, Source: next}
+	for name, data := range files {
+		if data == nil || !s.Owns(name) {
+			continue
+		}
+		f := known[name]
+		if f == nil || !bytes.Equal(f.data, data) {
+			f = s.readFile(name, data)
+		}
+		next.files, p.Files[name], p.Declared = append(next.files, f), data, p.Declared || f.declared
+	}
+	if len(next.files) == 0 {
+		return nil, fmt.Errorf("read plan %s: %s holds no TASK-*.md file; restore the tasks, or name another plan with --plan", s.Path, s.Tasks)
+	}
+	slices.SortFunc(next.files, func(a, b *taskFile) int {
+		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.task.ID, b.task.ID), cmp.Compare(a.task.File, b.task.File))
+	})
+	p.Tasks = make([]plan.Task, len(next.files))
+	for i, f := range next.files {
+		p.Tasks[i] = f.task
+	}
+	return plan.New(p)
+}
+
+var (
+	firstNumber = regexp.MustCompile(`\d+`)
+	numberedID  = regexp.MustCompile(`^(?i:task)-\d+(\.\d+)*[a-z]?\b`)
+)
+
+func (s *source) readFile(name string, data []byte) *taskFile {
+	text := string(textfile.Decode(data))
+	front := readFrontMatter(text)
+	heading, criteria := markdown.Summary(text[front.end:])
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	id := front.scalar("id")
+	if id == "" {
+		id = cmp.Or(numberedID.FindString(stem), stem)
+	}
+	f := &taskFile{data: data, task: plan.Task{
+		ID: id, Title: cmp.Or(front.scalar("title"), strings.TrimLeft(strings.TrimPrefix(heading, id), ":-–— "), stem),
+		Description: front.scalar("description"), Criteria: criteria, Body: markdown.Body(text),
+		Agent: front.scalar("agent"), Lang: front.scalar("lang", "language"), Complexity: front.scalar("complexity"),
+		File: name, Line: 1,
+	}}
+	f.number, _ = strconv.Atoi(firstNumber.FindString(id)) // without one it goes first
+	if front.unclosed {
+		f.report(1, plan.Warning, "the front matter has no closing ---; add one")
+	}
+	f.readStatus(&front, s.Completed[id])
+	f.readLists(&front)
+	return f
+}
+
+func (f *taskFile) report(line int, severity plan.Severity, message string) {
+	f.problems = append(f.problems, plan.Problem{File: f.task.File, Line: line, Severity: severity, Message: message, Fatal: severity == plan.Error})
+}
+
+func (f *taskFile) readStatus(front *frontMatter, completed bool) {
+	word := strings.ToLower(front.scalar("status"))
+	switch f.task.Status = plan.ParseStatus(word); {
+	case f.task.Status != plan.Open:
+	case completed:
+		f.task.Status = plan.Done
+	case word == "optional":
+		f.task.Status = plan.Cancelled
+	case word == "blocked" || word == "escalated":
+		e, _ := front.find("status")
+		f.report(e.line, plan.Warning, f.task.ID+" is "+word+" but not done, so it will be tried; set it to cancelled to leave it out")
+	}
+}
+
+func (f *taskFile) readLists(front *frontMatter) {
+	dependencyKeys := []string{"dependencies", "depends_on", "depends-on", "dependson"}
+	_, f.declared = front.find(dependencyKeys...)
+	list := func(split bool, keys ...string) []string {
+		e, _ := front.find(keys...)
+		items, ok := front.list(e, split)
+		if !ok {
+			f.report(e.line, plan.Error, e.key+" is not a list; write it as [A, B]")
+		}
+		return items
+	}
+	contracts := func(key string) []plan.Contract {
+		e, _ := front.find(key)
+		items, ok := front.contracts(e)
+		if !ok {
+			f.report(e.line, plan.Warning, key+" is not a list of file, symbols and type, and is not checked")
+		}
+		return items
+	}
+	f.task.DependsOn, f.task.Checks = list(true, dependencyKeys...), list(false, "checks")
+	f.task.Provides, f.task.Expects = contracts("provides"), contracts("expects")
+}
+
+func (s *source) Owns(file string) bool { return path.Dir(file) == s.Tasks && IsTask(path.Base(file)) }
+
+// Globs leaves out names that end in "-review.md". A glob cannot negate, so there
+// is one for each place where a name may first differ from that ending.
+func (s *source) Globs() []string {
+	const review = "-review"
+	var globs []string
+	for i := range len(review) {
+		globs = append(globs, path.Join(plan.Literal(s.Tasks), "[Tt][Aa][Ss][Kk]-*[!"+review[i:i+1]+"]"+review[i+1:]+".[Mm][Dd]"))
+	}
+	for _, f := range s.files {
+		if strings.HasSuffix(f.task.File, review+".md") { // as in TASK-7-code-review.md
+			globs = append(globs, plan.Literal(f.task.File))
+		}
+	}
+	return globs
+}
+
+func (s *source) Problems() []plan.Problem {
+	var problems []plan.Problem
+	for _, f := range s.files {
+		problems = append(problems, f.problems...)
+	}
+	return problems
+}
+
+// withStatus returns a task file whose status means want.
+func withStatus(data []byte, want plan.Status, word string) []byte {
+	front := readFrontMatter(string(textfile.Decode(data)))
+	if old := front.scalar("status"); plan.ParseStatus(old) == want && !strings.EqualFold(old, "optional") {
+		return data
+	}
+	return splice.File(data, front.setStatus(word))
+}
+
+func (s *source) Mark(p *plan.Plan, task int) (*plan.Plan, error) {
+	name := p.Tasks[task].File
+	return p.Reread(p.Files.With(name, withStatus(p.Files[name], plan.Done, "completed")))
+}
+
+func (s *source) Adopt(p, from *plan.Plan, tasks []int) plan.Files {
+	files := p.Files
+	for _, j := range tasks {
+		if name := from.Tasks[j].File; files[name] == nil {
+			files = files.With(name, withStatus(from.Files[name], plan.Open, "pending"))
+		}
+	}
+	return files
+}
