@@ -1,18 +1,19 @@
 package plan_test
 
 import (
+	"bytes"
+	"fmt"
 	"reflect"
+	"slices"
+	"strings"
+	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"ralph/internal/plan"
+	"ralph/internal/textfile"
 )
-
-// tester is what testing.T and rapid.T share.
-type tester interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
 
 // markAndCompare marks a task and holds the result to what every format promises.
 func markAndCompare(t tester, p *plan.Plan, key string) *plan.Plan {
@@ -47,4 +48,94 @@ func markAndCompare(t tester, p *plan.Plan, key string) *plan.Plan {
 		t.Fatalf("marking %q twice changed the files (error %v)", key, err)
 	}
 	return marked
+}
+
+func TestMark(t *testing.T) {
+	tests := []struct{ name, file, before, after string }{
+		{"boolean", "p.json", `[{"title":"a <b> & \u00e9","passes" : false}]`, `[{"title":"a <b> & \u00e9","passes" : true}]`},
+		{"boolean beside a status", "p.json", `[{"name":"a","status":"todo","done":false}]`, `[{"name":"a","status":"todo","done":true}]`},
+		{"number", "p.json", `[{"name":"a","done":0}]`, `[{"name":"a","done":1}]`},
+		{"quoted", "p.json", `[{"name":"a","passes":"False"}]`, `[{"name":"a","passes":"True"}]`},
+		{"the file's word", "p.json", `[{"id":1,"status":"open"},{"id":2,"status":"closed"}]`, `[{"id":1,"status":"closed"},{"id":2,"status":"closed"}]`},
+		{"the file's case", "p.json", `[{"id":1,"status":"TODO"}]`, `[{"id":1,"status":"DONE"}]`},
+		{"the others' key", "p.json", `[{"id":1},{"id":2,"complete":false}]`, `[{"id":1,"complete":true},{"id":2,"complete":false}]`},
+		{"no mark", "p.json", "[{\r\n\t\"id\": 1\r\n}]", "[{\r\n\t\"id\": 1,\r\n\t\"passes\": true\r\n}]"},
+		{"comment", "p.json", "[{\n  \"id\": 1 // passes\n}]", "[{\n  \"id\": 1, // passes\n  \"passes\": true\n}]"},
+		{"trailing comma", "p.json", `[{ "id": 1, }]`, `[{ "id": 1, "passes": true, }]`},
+		{"box", "p.md", "- [ ] a\r\n- [X] b", "- [X] a\r\n- [X] b"},
+		{"section", "p.md", "## Task 1\n- [ ] a\n- [ ] b\n## Task 2\n- [ ] c", "## Task 1\n- [x] a\n- [x] b\n## Task 2\n- [ ] c"},
+		{"section without boxes", "p.md", "## Task 1: a\r\ntext", "## Task 1: a\r\nStatus: done\r\ntext"},
+		{"status line", "p.md", "## US-1 a\n**Status**: To do\n", "## US-1 a\n**Status**: done\n"},
+		{"front matter", taskFile, "---\nstatus: 'pending' # why\n---\n", "---\nstatus: 'completed' # why\n---\n"},
+		{"no status", taskFile, "---\r\nid: A\r\n---\r\n", "---\r\nid: A\r\nstatus: completed\r\n---\r\n"},
+		{"no front matter", taskFile, "# a\n", "---\nstatus: completed\n---\n# a\n"},
+		{"new list", doneFile, "", "- s/0001-a.md\n"},
+		{"open last line", doneFile, "# Done\r\n- x", "# Done\r\n- x\r\n- s/0001-a.md\r\n"},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			p := mustRead(t, tt.file, tt.before)
+			if got := string(markAndCompare(t, p, p.Tasks[0].Key).Files[tt.file]); got != tt.after {
+				t.Errorf("got  %q\nwant %q", got, tt.after)
+			}
+		})
+	}
+}
+
+// TestMarkChangesOnlyTheMark writes a plan from a list of marks, and expects
+// marking to give the very bytes that writing it with that mark set gives.
+func TestMarkChangesOnlyTheMark(t *testing.T) {
+	formats := []struct{ file, head, task, tail, open, done string }{
+		{"p.json", "{ // \"passes\": false\n\"userStories\": [\n", "\t{\"title\": %q, \"passes\": %s, \"x\": {\"passes\": false}},\n", "]}", "false", "true"},
+		{"p.json", "[", `{"description":%q,"status":"%s"},`, `{"name":"z","status":"passed"}]`, "todo", "passed"},
+		{"p.md", "# Plan\n```\n- [ ] code\n```\n", "* [%[2]s] %[1]q\n  - [-] not counted\n", "", " ", "x"},
+		{"p.md", "", "### Task 1: %q\n\n- [%[2]s] one\n1. [%[2]s] two\n", "## Later\n- [ ] stray\n", " ", "x"},
+		{taskFile, "---\n", "title: %q\nstatus: %s\n", "---\nstatus: pending\n", "pending", "completed"},
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		f := rapid.SampledFrom(formats).Draw(t, "format")
+		newline := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline")
+		bom := rapid.SampledFrom([]string{"", "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}).Draw(t, "bom")
+		titles := rapid.SliceOfN(rapid.StringMatching(`a[ -~é日😀]{0,12}`), 1, 6).Draw(t, "titles")
+		if f.file == taskFile {
+			titles = titles[:1]
+		}
+		marks := slices.Repeat([]string{f.open}, len(titles))
+		write := func() []byte {
+			var text strings.Builder
+			for i, title := range titles {
+				fmt.Fprintf(&text, f.task, title, marks[i])
+			}
+			return textfile.EncodeLike([]byte(bom), []byte(strings.ReplaceAll(f.head+text.String()+f.tail, "\n", newline)))
+		}
+		p := mustRead(t, f.file, string(write()))
+		for _, i := range rapid.SliceOf(rapid.IntRange(0, len(titles)-1)).Draw(t, "marked") {
+			p, marks[i] = markAndCompare(t, p, p.Tasks[i].Key), f.done
+			if got, want := p.Files[f.file], write(); !bytes.Equal(got, want) {
+				t.Fatalf("got  %q\nwant %q", got, want)
+			}
+		}
+	})
+}
+
+func TestSetDependencies(t *testing.T) {
+	p := mustRead(t, "p.json", `[{"id": 1, "blocked_by": [2]}, {"id": 2}, {"id": 3}]`)
+	p, err := p.SetDependencies(map[string][]string{"1": nil, "3": {"1", "2"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, string(p.Files["p.json"]), `[{"id": 1, "blocked_by": []}, {"id": 2}, {"id": 3, "blocked_by": [1, 2]}]`)
+	if _, err := mustRead(t, "p.md", "- [ ] a").SetDependencies(nil); err == nil {
+		t.Error("a checklist took dependencies")
+	}
+}
+
+func TestSingle(t *testing.T) {
+	p := plan.Single("PROMPT.md", "Prompt", "text")
+	marked, err := p.Mark(p.Tasks[0].Key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, outline(p)+" / "+outline(marked), "1 Prompt open / 1 Prompt done")
+	equal(t, p.Owns("PROMPT.md"), false)
 }

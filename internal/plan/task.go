@@ -116,7 +116,9 @@ func (t Task) named() bool {
 
 const (
 	verifyVerb = `(verif(y|ied|ication)|check(ed)?|test(ed)?|confirm(ed)?|validated?|inspect(ed)?)`
-	aBrowser   = `\s+(in|with|using|via)\s+((a|the|real|web|headless)\s+)*((dev|agent)-)?browser($|[^\w'’-])`
+	aBrowser   = `\s+(in|with|using|via)\s+((a|the|real|web|headless)\s+)*((dev|agent)-)?browser` +
+		// not "in browser storage"
+		`(\s*($|[^\w\s'’-])|\s+(-|(using|with|via|that|and|or|at|on|in|for|to|if|when|by|after|before|manually|visually|devtools|skill|tools?|mcp)\b))`
 )
 
 var (

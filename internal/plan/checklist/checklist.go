@@ -3,6 +3,7 @@
 package checklist
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -46,7 +47,7 @@ func Read(file string, files plan.Files) (*plan.Plan, error) {
 		return nil, fmt.Errorf(`read plan %s: it tracks its tasks in a table; give each a box, as in "- [ ] task"`, file)
 	}
 	if outline.taskHeadings > 0 {
-		s.readSections(p, outline.boxes > 0)
+		s.readSections(p, outline)
 	}
 	if s.headings = len(p.Tasks) > 0; !s.headings {
 		if err := plan.CheckCount(file, outline.boxes); err != nil {
@@ -71,8 +72,8 @@ func (s *source) warn(line int, format string, args ...any) {
 
 // outline is what decides how the file is read.
 type outline struct {
-	boxes, taskHeadings int
-	statusTable         bool
+	boxes, titles, taskHeadings int
+	statusTable                 bool
 }
 
 var (
@@ -89,8 +90,8 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 		switch {
 		case l.Kind == markdown.Heading:
 			inChecks = checksHeading.MatchString(l.Text)
-			if p.Name == "" && l.Level == 1 {
-				p.Name = l.Text
+			if l.Level == 1 {
+				p.Name, o.titles = cmp.Or(p.Name, l.Text), o.titles+1
 			}
 			if taskHeading.MatchString(l.Text) {
 				o.taskHeadings++

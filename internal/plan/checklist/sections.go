@@ -29,17 +29,17 @@ type section struct {
 
 // readSections makes a task of each task heading, unless the boxes of the file
 // show that those headings are something else.
-func (s *source) readSections(p *plan.Plan, hasBoxes bool) {
+func (s *source) readSections(p *plan.Plan, o outline) {
 	sections, strays := s.sections()
-	if len(sections) == 1 && sections[0].level == 1 && hasBoxes {
-		return // the file's title, with a ticket number
+	if first := sections[0]; first.level == 1 && o.titles == 1 && o.boxes > 0 && !slices.Contains([]string{"", "US-", "TASK-"}, first.series) {
+		sections = sections[1:] // the file's title, with a ticket number
 	}
 	boxed := map[string]bool{}
 	for _, c := range sections {
 		boxed[c.series] = boxed[c.series] || len(c.boxes) > 0
 	}
 	sections = slices.DeleteFunc(sections, func(c *section) bool {
-		return len(c.boxes) == 0 && (c.group || hasBoxes && !boxed[c.series])
+		return len(c.boxes) == 0 && (c.group || o.boxes > 0 && !boxed[c.series])
 	})
 	ranked := slices.ContainsFunc(sections, func(c *section) bool { return c.ranked })
 	p.Tasks = make([]plan.Task, 0, len(sections))

@@ -49,6 +49,9 @@ func (o *object) set(f field, name, value string) []splice.Edit {
 	if strings.Contains(o.raw[last.Value.EndOffset:end], "//") && !strings.Contains(lead, "\n") {
 		lead = splice.Newline(o.raw)
 	}
+	if lead == "" {
+		lead = colon[1:]
+	}
 	member := lead + name + colon + value
 	if trailingComma := last.Value.AfterExtra != nil; trailingComma {
 		return []splice.Edit{splice.Insert(o.base+end, member+",")}
