@@ -55,5 +55,5 @@ func confine(writable []string) error {
 			rules = append(rules, landlock.PathAccess(fileWrites, path))
 		}
 	}
-	return landlock.MustConfig(landlock.AccessFSSet(allWrites)).RestrictPaths(rules...)
+	return landlock.Config{HandledAccessFS: allWrites}.RestrictPaths(rules...)
 }
