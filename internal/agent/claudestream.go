@@ -222,7 +222,7 @@ func (d *claudeDecoder) result(t *transcript, e *claudeEvent) {
 	said := text == t.finalMessage()
 	unanswered := t.usage.Output == 0 && errorBanner.MatchString(text) && !strings.Contains(text, "\n")
 	if !e.IsError && !strings.HasPrefix(e.Subtype, "error") && d.errorCode == "" && !unanswered {
-		if e.Result != nil && !said && !t.signalled {
+		if e.Result != nil && !said && (!t.signalled || !strings.Contains(t.finalMessage(), text)) {
 			t.newMessage()
 			t.say(text)
 		}

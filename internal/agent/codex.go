@@ -12,7 +12,7 @@ func codexProfile() profile {
 		name:   "codex",
 		format: "codex",
 		command: []string{
-			"codex", "exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--ephemeral",
+			"codex", "exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check", "--ephemeral",
 			"-c", "allow_login_shell=false", // a login shell may reset PATH
 			"--disable", "unbounded_connection_retries",
 			"-m", modelPlaceholder, "-",

@@ -16,7 +16,7 @@ var (
 	spanPart     = regexp.MustCompile(`(?i)([\d.]+) ?(ms|[dhms])`)
 	resetClock   = regexp.MustCompile(`(?i)(?:resets?|again)(?: at| on)? ` +
 		`(?:([a-z]{3})[a-z]* (\d\d?)(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` + // Dec 28th, 2026
-		`(\d\d?)(?::(\d\d))?[ \x{202f}]?([ap]m)?` + // 4:39 PM
+		`(\d\d?)(?::(\d\d))?(?:[ \x{202f}]?([ap]m))?` + // 4:39 PM
 		`(?: \(([\w/+-]+)\)| (UTC)\b)?`) // (Europe/Paris)
 )
 

@@ -31,14 +31,13 @@ func textFault(code int, stdout, stderr *recentLines) *fault {
 func exitFault(code int, stdout, stderr *recentLines) *fault {
 	text := stderr.errorText()
 	f := classify(text, 0, time.Now())
-	if last := stdout.last(); f.cause == causeUnknown && (errorBanner.MatchString(last) || errorLine.MatchString(last)) {
-		if other := classify(last, 0, time.Now()); other.cause != causeUnknown {
-			return other
-		}
+	if f.cause != causeUnknown {
+		return f
 	}
-	if f.cause == causeUnknown {
-		f.text = strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", code, text), ": ")
+	if other := classify(stdout.banner(), 0, time.Now()); other.cause != causeUnknown {
+		return other
 	}
+	f.text = strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", code, text), ": ")
 	return f
 }
 
@@ -48,6 +47,7 @@ var (
 	// errorBanner matches the errors that agent CLIs print in place of an answer.
 	errorBanner = regexp.MustCompile(`(?i)^\W*(\d[\d:.TZ+-]+\W+)?(error: )?(API Error\b|You.ve hit your |You.re out of extra usage|` +
 		`(Claude (AI )?)?(usage|5-hour|weekly|session) limit reached|Not logged in|Invalid API key|Failed to authenticate|` +
+		`type": ?"(error|usage_limit_reached)"|(HTTP )?(429 )?Too Many Requests|` +
 		`Credit balance is too low|Prompt is too long|There.s an issue with the selected model)`)
 )
 
@@ -92,4 +92,17 @@ func (r *recentLines) errorText() string {
 		}
 	}
 	return strings.Join(lines[max(0, len(lines)-2):], "\n")
+}
+
+// banner returns the last lines if they are a CLI's error, else "".
+func (r *recentLines) banner() string {
+	lines := r.lines()
+	lines = lines[max(0, len(lines)-3):]
+	if i := slices.IndexFunc(lines, errorBanner.MatchString); i >= 0 {
+		return strings.Join(lines[i:], "\n")
+	}
+	if last := r.last(); errorLine.MatchString(last) {
+		return last
+	}
+	return ""
 }

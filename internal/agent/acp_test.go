@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const acpEndTurn = `acp "result":{"stopReason":"end_turn","usage":{"inputTokens":2000,"outputTokens":100,"cachedReadTokens":400,"totalTokens":2100}}`
+
+// playACP serves one turn, saves the prompt in the file "stdin" and answers it
+// with ending. It dies in the turn if there is none.
+func playACP(ending string) {
+	type message struct {
+		ID     json.RawMessage
+		Method string
+		Params struct {
+			Value  string
+			Prompt []struct{ Text string }
+		}
+		Result struct{ Outcome struct{ OptionID string } }
+	}
+	in := json.NewDecoder(os.Stdin)
+	next := func() (m message) {
+		if in.Decode(&m) != nil {
+			os.Exit(9)
+		}
+		return m
+	}
+	send := func(format string, args ...any) { fmt.Printf(`{"jsonrpc":"2.0",`+format+"}\n", args...) }
+	update := func(format string, args ...any) {
+		send(`"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":`+format+`}}`, args...)
+	}
+	say := func(text string) { update(`"agent_message_chunk","content":{"type":"text","text":%q}`, text) }
+	model := "small"
+	for {
+		switch m := next(); {
+		case m.Method == "initialize":
+			send(`"id":%s,"result":{"protocolVersion":1}`, m.ID)
+		case m.Method == "session/new":
+			send(`"id":%s,"result":{"sessionId":"s","configOptions":[{"type":"select","id":"model","name":"Model",`+
+				`"currentValue":"small","options":[{"value":"small","name":"small"},{"value":"big","name":"big"}]}]}`, m.ID)
+		case m.Params.Value == "big":
+			model = "big"
+			send(`"id":%s,"result":{"configOptions":[]}`, m.ID)
+		case m.Method != "session/prompt":
+			send(`"id":%s,"error":{"code":-32602,"message":"Invalid params"}`, m.ID)
+		case ending == "":
+			return
+		default:
+			_ = os.WriteFile("stdin", []byte(m.Params.Prompt[0].Text), 0o600)
+			for range 2000 { // more than the SDK would queue
+				say(".")
+			}
+			update(`"tool_call","toolCallId":"1","kind":"edit","title":"Write","status":"pending"`)
+			send(`"id":0,"method":"session/request_permission","params":{"options":[{"optionId":"no","name":"","kind":"reject_once"},` +
+				`{"optionId":"always","name":"","kind":"allow_always"},{"optionId":"once","name":"","kind":"allow_once"}]}`)
+			choice := next().Result.Outcome.OptionID
+			update(`"tool_call_update","toolCallId":"1","status":"completed","content":[]`)
+			say(model + " was allowed ")
+			say(choice)
+			update(`"usage_update","cost":{"amount":0.5,"currency":"USD"}`)
+			send(`"id":%s,%s`, m.ID, ending)
+			return
+		}
+	}
+}
+
+func TestACPTurn(t *testing.T) {
+	got, _ := run(t, scripted(t, "acp", acpEndTurn, "hang"), Request{Model: "big"})
+	want := Result{Outcome: Finished, Message: "big was allowed once", Session: "s", Usage: Usage{1600, 400, 0, 100, new(0.5)}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestACPEndings(t *testing.T) {
+	tests := []struct {
+		script, model string
+		want          Outcome
+		says          string
+	}{
+		{acpEndTurn + "\nexit 1", "", Finished, ""},
+		{acpEndTurn, "huge", NeedsUser, "name a model"},
+		{`acp "result":{"stopReason":"refusal"}`, "", Failed, "refusal"},
+		{`acp "error":{"code":-32000,"message":"Sorry"}`, "", NeedsUser, "log in"},
+		{`acp "error":{"code":-32603,"message":"Internal error: You've hit your limit · resets 6:44pm (UTC)"}`, "", UsageLimit, "6:44pm"},
+		{`acp "error":{"code":-32603,"message":"Internal error","data":{"message":"You've hit your usage limit."}}`, "", UsageLimit, ""},
+		{"acp\nerr out of memory\nexit 3", "", Failed, "exit status 3: out of memory"},
+		{"err unknown option '--acp'\nexit 2", "", NeedsUser, "--acp"},
+	}
+	for _, tt := range tests {
+		got, _ := run(t, scripted(t, "acp", tt.script), Request{Model: tt.model})
+		if got.Outcome != tt.want || !strings.Contains(got.Detail+got.Cure, tt.says) {
+			t.Errorf("%q: got %+v, want %s and %q", tt.script, got, tt.want, tt.says)
+		}
+	}
+}

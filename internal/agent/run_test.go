@@ -1,0 +1,176 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	claim       = "<promise>DONE</promise>"
+	claudeDone  = `out {"type":"result","subtype":"success","result":"Done."}`
+	claudeTool  = `out {"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Bash"}]}}`
+	claudeReply = `out {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"1"}]}}`
+	claudeRetry = `out {"type":"system","subtype":"api_retry","attempt":3,"error":"%s"}`
+)
+
+func TestEndings(t *testing.T) {
+	const soon, later = 700 * time.Millisecond, 1400 * time.Millisecond
+	closed := make(chan struct{})
+	close(closed)
+	handoff := func(line string) bool { return strings.HasPrefix(line, "HANDOFF:") }
+	tests := []struct {
+		name, format string
+		script       []string
+		req          Request
+		want         Outcome
+		says         string // in the message or the detail
+	}{
+		{"reports and never exits", "claude", []string{claudeDone, "hang"}, Request{}, Finished, "Done."},
+		{"reports a failure and never exits", "codex", []string{`out {"type":"turn.failed","error":{"message":"odd"}}`, "hang"}, Request{}, Failed, "odd"},
+		{"leaves a child holding stdout", "text", []string{"out Done.", "spawn"}, Request{}, Finished, "Done."},
+		{"reports and then crashes", "claude", []string{claudeDone, "exit 3"}, Request{}, Failed, "exit status 3"},
+		{"exits without a result", "claude", []string{claudeTool}, Request{}, Failed, "without reporting"},
+		{"prints text in place of events", "claude", []string{"out " + claim}, Request{}, NeedsUser, "plain text"},
+		{"goes silent", "claude", []string{claudeTool, claudeReply, "hang"}, Request{Idle: soon}, TimedOut, "limits.idle"},
+		{"is quiet in a tool call", "claude", []string{claudeTool, "hang"}, Request{Idle: soon, Timeout: later}, TimedOut, "limits.step"},
+		{"prints no text until done", "text", []string{"hang"}, Request{Idle: soon, Timeout: later}, TimedOut, "limits.step"},
+		{"prints no text, idle chosen", "text", []string{"hang"}, Request{Idle: soon, IdleSet: true}, TimedOut, "limits.idle"},
+		{"waits for its provider", "claude", []string{fmt.Sprintf(claudeRetry, "server_error"), "hang"}, Request{Idle: soon}, Transient, "retry 3"},
+		{"retries a bad key", "claude", []string{fmt.Sprintf(claudeRetry, "authentication_failed"), "hang"}, Request{}, NeedsUser, "authentication"},
+		{"signals by file", "text", []string{"hang"}, Request{Stop: closed}, Finished, ""},
+		{"signals in its text", "text", []string{"out HANDOFF:qa", "hang"}, Request{StopOn: handoff}, Finished, "HANDOFF:qa"},
+		{
+			"signals and works on", "claude",
+			[]string{`out {"type":"assistant","message":{"content":[{"type":"text","text":"So:\nHANDOFF:qa"}]}}`, claudeTool, "hang"},
+			Request{StopOn: handoff},
+			Finished, "HANDOFF:qa",
+		},
+		{"echoes the signal", "text", []string{"echo", "hang"}, Request{Prompt: "End with\nHANDOFF:qa\n", StopOn: handoff, Timeout: later}, TimedOut, ""},
+		{
+			"fails after speaking of limits", "claude",
+			[]string{
+				`out {"type":"assistant","message":{"content":[{"type":"text","text":"I handle the rate limit exceeded case."}]}}`,
+				`out {"type":"result","is_error":true,"result":"I handle the rate limit exceeded case."}`,
+			},
+			Request{},
+			Failed, "",
+		},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			t.Parallel()
+			got, _ := run(t, scripted(t, tt.format, tt.script...), tt.req)
+			if got.Outcome != tt.want || !strings.Contains(got.Message+got.Detail, tt.says) {
+				t.Errorf("got %+v, want %s and %q", got, tt.want, tt.says)
+			}
+		})
+	}
+}
+
+func TestCancelInterrupts(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var log bytes.Buffer
+	got, err := scripted(t, "text", "out working", "hang").Run(ctx, Request{Dir: t.TempDir(), Log: &log}, func(Event) { cancel() })
+	if err != nil || got.Outcome != Interrupted || log.String() != "working\n" {
+		t.Errorf("got %+v, %v, log %q", got, err, &log)
+	}
+}
+
+func TestTextOutcomes(t *testing.T) {
+	tests := []struct {
+		script string
+		want   Outcome
+	}{
+		{"out I fixed the 429 Too Many Requests bug.\nerr Error: rate limit exceeded", Finished},
+		{"out Error: rate limit exceeded is now retried", Finished},
+		{"out I saw: You've hit your usage limit\nexit 1", Failed},
+		{"err curl: 429 Too Many Requests\nerr retrying\nerr ok\nerr panic: oops\nexit 2", Failed},
+		{"echoerr\nexit 1", Failed},
+		{"err ERROR: You've hit your usage limit. Try again later.\nerr tokens used\nerr 1,700\nexit 1", UsageLimit},
+		{`err [2026-01-02T03:04:05] ERROR: status 429 Too Many Requests: {"type":"usage_limit_reached","resets_in_seconds":60}` + "\nexit 1", UsageLimit},
+		{"out You've hit your usage limit.\nout {\"resets_in_seconds\": 5}\nexit 1", UsageLimit},
+		{"out Looking.\nout API Error: 529 Overloaded\nexit 1", Transient},
+		{"out Invalid API key · Please run /login", NeedsUser},
+		{"err Error: not logged in\nexit 1", NeedsUser},
+	}
+	for _, tt := range tests {
+		got, _ := run(t, scripted(t, "text", tt.script), Request{Prompt: "Fix this message:\nYou've hit your usage limit"})
+		if got.Outcome != tt.want {
+			t.Errorf("%q: got %+v, want %s", tt.script, got, tt.want)
+		}
+	}
+}
+
+func TestEchoedClaimIsRemoved(t *testing.T) {
+	const prompt = "Do the task, and then end with this line:\n\n" + claim
+	if got, _ := run(t, scripted(t, "text", "echo"), Request{Prompt: prompt}); got.Message != "" {
+		t.Errorf("an echo left %q", got.Message)
+	}
+	if got, _ := run(t, scripted(t, "text", "echo", "out "+claim), Request{Prompt: prompt}); got.Message != claim {
+		t.Errorf("an echo and a claim left %q", got.Message)
+	}
+}
+
+func TestRelativeCommandsComeFromTheCheckout(t *testing.T) {
+	root, dir := t.TempDir(), t.TempDir()
+	a := mustNew(t, "mine", Spec{Command: []string{"./my-agent", "./script"}, Env: scriptEnv("record")})
+	if got, _ := run(t, a, Request{Root: root}); got.Outcome != NeedsUser || !strings.Contains(got.Cure, "[agents.mine]") {
+		t.Errorf("a missing program gave %+v", got)
+	}
+	if err := os.Symlink(self(t), filepath.Join(root, "my-agent")); err != nil {
+		t.Skip(err)
+	}
+	write(t, filepath.Join(root, "script"), "")
+	if got, _ := run(t, a, Request{Root: root, Dir: dir}); got.Outcome != Finished || !strings.HasSuffix(read(t, dir, "args"), filepath.Join(root, "script")) {
+		t.Errorf("got %+v with arguments %q", got, read(t, dir, "args"))
+	}
+}
+
+// floods are shapes of output, each ending in a claim. A piece is repeated to
+// make up the size.
+var floods = []struct{ name, format, before, piece, after string }{
+	{"short lines", "text", "", "a line of ordinary length\n", claim + "\n"},
+	{"one line", "text", "", "héllo ", "\n" + claim},
+	{"one result", "claude", `{"type":"result","result":"`, `a \"é\" \u00e9\n`, claim + `"}`},
+	{"one tool result", "claude", `{"type":"user","x":"`, `0123456789`, "\"}\n" + claimResult},
+	{"one array", "claude", `{"type":"user","x":[`, `"a line",`, "1]}\n" + claimResult},
+	{"many events", "claude", "", `{"type":"assistant","message":{"content":[{"type":"text","text":"` + strings.Repeat("word ", 200) + "\"}]}}\n", claimResult},
+	{"fragments", "gemini", "", `{"type":"message","role":"assistant","content":"` + strings.Repeat("word ", 200) + "\"}\n", claimFragment},
+}
+
+const (
+	claimResult   = `{"type":"result","result":"` + claim + `"}`
+	claimFragment = `{"type":"message","role":"assistant","content":"\n` + claim + "\"}\n" + `{"type":"result","status":"success"}`
+)
+
+func flood(t testing.TB, shape, size int, emit func(Event)) {
+	t.Helper()
+	f := floods[shape]
+	a := scripted(t, f.format,
+		fmt.Sprintf("repeat 1 %q", f.before), fmt.Sprintf("repeat %d %q", size/len(f.piece), f.piece), fmt.Sprintf("repeat 1 %q", f.after))
+	got, err := a.Run(t.Context(), Request{Prompt: "Go.", Dir: t.TempDir()}, emit)
+	if err != nil || got.Outcome != Finished || len(got.Message) > maxMessage || !strings.HasSuffix("\n"+got.Message, "\n"+claim) {
+		t.Fatalf("got %s (%s), %v, a message of %d bytes ending %q", got.Outcome, got.Detail, err, len(got.Message), lastBytes(got.Message, 60))
+	}
+}
+
+func TestLargeOutput(t *testing.T) {
+	for i, f := range floods {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			flood(t, i, maxEventLine+1<<20, func(e Event) {
+				if len(e.Text) > maxEventText || !utf8.ValidString(e.Text) {
+					t.Errorf("an event has %d bytes of text, valid: %v", len(e.Text), utf8.ValidString(e.Text))
+				}
+			})
+		})
+	}
+}
