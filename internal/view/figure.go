@@ -46,3 +46,23 @@ func Cost(u agent.Usage) string {
 		return fmt.Sprintf("$%.2f", *u.CostUSD)
 	}
 }
+
+// Count writes a number with its noun: 1 task, 2 tasks.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// Commit abbreviates a commit's id.
+func Commit(id string) string { return fmt.Sprintf("%.7s", Line(id)) }
+
+// Clock writes a local time of day, with its date unless that is now's.
+func Clock(t, now time.Time) string {
+	t = t.Local()
+	if t.Format(time.DateOnly) == now.Local().Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format("Mon 2 Jan 15:04")
+}

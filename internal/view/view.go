@@ -4,6 +4,7 @@
 package view
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -33,3 +34,28 @@ func printable(r rune) rune {
 
 // Line returns text cleaned and on one line, with single spaces between words.
 func Line(text string) string { return strings.Join(strings.Fields(Clean(text)), " ") }
+
+// Clip returns a line cut to at most width columns.
+func Clip(line string, width int) string { return ansi.Truncate(line, width, "…") }
+
+var (
+	bareClaim = regexp.MustCompile(`^\s*<promise>[^<]*</promise>\s*$`)
+	claimTags = strings.NewReplacer("<promise>", "‹promise›", "</promise>", "‹/promise›")
+)
+
+// Words returns the lines of what an agent or a check said, cleaned and
+// without the blank ones. Scripts search Ralph's output for its own promise of
+// completion, so a line that is only a promise is left out, and any other
+// mention of one is respelled.
+func Words(text string) []string {
+	var lines []string
+	for line := range strings.Lines(Clean(text)) {
+		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" && !bareClaim.MatchString(line) {
+			lines = append(lines, claimTags.Replace(line))
+		}
+	}
+	return lines
+}
+
+// Phrase returns what Words does, on one line.
+func Phrase(text string) string { return claimTags.Replace(Line(text)) }

@@ -1,0 +1,37 @@
+package report
+
+import (
+	_ "embed"
+	htmltemplate "html/template"
+	"io"
+	"strings"
+	"text/template"
+
+	"ralph/internal/flow"
+)
+
+var (
+	//go:embed report.md.tmpl
+	markdownText string
+	//go:embed report.html.tmpl
+	htmlText string
+
+	markdownTemplate = template.Must(template.New("report.md").Funcs(template.FuncMap{
+		"text":  markdownEscaper.Replace,
+		"fence": func(lines []string) string { return flow.Fence(strings.Join(lines, "\n")) },
+	}).Parse(markdownText))
+	htmlTemplate = htmltemplate.Must(htmltemplate.New("report.html").Parse(htmlText))
+)
+
+// markdownEscaper makes text inert within a line of Markdown. On a forge, a
+// word joiner keeps @name from calling on anyone and #1 from closing anything.
+var markdownEscaper = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "|", `\|`, "[", `\[`, "]", `\]`,
+	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@&#8288;", "#", `\#&#8288;`,
+)
+
+// Markdown writes the report as the body of a pull request.
+func (r Report) Markdown(w io.Writer) error { return markdownTemplate.Execute(w, r) }
+
+// HTML writes the report as one page that loads nothing else.
+func (r Report) HTML(w io.Writer) error { return htmlTemplate.Execute(w, r) }

@@ -1,0 +1,106 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"ralph/internal/check"
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+)
+
+// Progress says how far a plan is: "2 of 5 tasks done, 1 blocked".
+func Progress(plan *journal.Plan) string {
+	text := fmt.Sprintf("%d of %s done", plan.Count(journal.PhaseDone), Count(len(plan.Tasks), "task"))
+	for _, phase := range []journal.Phase{journal.PhaseRunning, journal.PhaseBlocked, journal.PhaseWaiting, journal.PhaseSkipped} {
+		if n := plan.Count(phase); n > 0 {
+			text += fmt.Sprintf(", %d %s", n, phase)
+		}
+	}
+	return text
+}
+
+// Open counts the tasks of a plan that are neither done nor skipped.
+func Open(plan *journal.Plan) int {
+	return len(plan.Tasks) - plan.Count(journal.PhaseDone) - plan.Count(journal.PhaseSkipped)
+}
+
+var endings = map[journal.Reason]string{
+	journal.ReasonComplete:     "finished",
+	journal.ReasonIterationCap: "stopped at the iteration cap",
+	journal.ReasonBlocked:      "stopped at a blocked task",
+	journal.ReasonQuestion:     "stopped for an answer",
+	journal.ReasonBudget:       "stopped at its budget",
+	journal.ReasonDeadline:     "stopped at its deadline",
+	journal.ReasonUsageLimit:   "stopped at a usage limit",
+	journal.ReasonAgent:        "stopped without a working agent",
+	journal.ReasonRedChecks:    "stopped at failing checks",
+	journal.ReasonInterrupted:  "interrupted",
+	journal.ReasonError:        "stopped by an error",
+}
+
+// Ending says how a run ended, in words that follow "run".
+func Ending(reason journal.Reason) string {
+	return cmp.Or(endings[reason], "stopped ("+Line(string(reason))+")")
+}
+
+// RunCommand returns the command that works on a plan.
+func RunCommand(plan *journal.Plan) string {
+	if plan.Path == "prd.json" || plan.Path == "" {
+		return "ralph run"
+	}
+	return "ralph run --plan " + flow.ShellWord(Line(plan.Path))
+}
+
+// Need is a task that goes no further without a person. Its text is clean.
+type Need struct {
+	ID, Title string
+	Phase     journal.Phase
+	// Why is one line, and Words are the question or what came with the last
+	// rejection.
+	Why   string
+	Words []string
+	// Ref is where the work so far is saved.
+	Ref string
+	// Commands are the ways on, the usual one first.
+	Commands []string
+}
+
+// maxNeedWords bounds, in bytes, what a Need quotes of a rejection.
+const maxNeedWords = 800
+
+// Needs returns the tasks of a plan that are blocked or wait for an answer.
+func Needs(plan *journal.Plan) []Need {
+	var needs []Need
+	for _, t := range plan.Tasks {
+		phase := t.Phase()
+		if phase != journal.PhaseBlocked && phase != journal.PhaseWaiting {
+			continue
+		}
+		id := flow.ShellWord(Line(t.ID))
+		if strings.HasPrefix(t.ID, "-") {
+			id = "-- " + id
+		}
+		need := Need{ID: Phrase(t.ID), Title: Phrase(t.Title), Phase: phase}
+		if phase == journal.PhaseWaiting {
+			need.Why, need.Words = "asks a question", Words(t.Question)
+			need.Commands = []string{"ralph answer " + id + ` "..."`, "ralph skip " + id}
+		} else {
+			need.Why, need.Ref = "is blocked: "+Phrase(t.Block.Reason), Line(t.Ref)
+			if rejections := t.Rejections(); len(rejections) > 0 {
+				need.Words = Words(check.Excerpt(rejections[len(rejections)-1].Feedback, maxNeedWords))
+			}
+			need.Commands = []string{retryCommand(id), "ralph skip " + id}
+		}
+		needs = append(needs, need)
+	}
+	return needs
+}
+
+func retryCommand(id string) string {
+	if strings.HasPrefix(id, "-- ") {
+		return `ralph retry --hint "..." ` + id
+	}
+	return "ralph retry " + id + ` --hint "..."`
+}

@@ -1,0 +1,122 @@
+package text
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+
+	"ralph/internal/agent"
+	"ralph/internal/journal"
+	"ralph/internal/view"
+)
+
+// statusJSON is the contract of 'ralph status --json'. Fields may be added;
+// anything else takes a new version.
+type statusJSON struct {
+	Version    int             `json:"version"`
+	Plan       string          `json:"plan"`
+	Flow       string          `json:"flow"`
+	Total      int             `json:"total"`
+	Done       int             `json:"done"`
+	StopReason *journal.Reason `json:"stop_reason"`
+	spendJSON
+	Run   *runJSON   `json:"run"`
+	Tasks []taskJSON `json:"tasks"`
+}
+
+type runJSON struct {
+	Live       bool      `json:"live"`
+	Started    time.Time `json:"started"`
+	Ended      time.Time `json:"ended,omitzero"`
+	Iterations int       `json:"iterations"`
+	Landed     int       `json:"landed"`
+	Message    string    `json:"message,omitempty"`
+	spendJSON
+}
+
+type taskJSON struct {
+	ID        string        `json:"id"`
+	Title     string        `json:"title"`
+	State     journal.Phase `json:"state"`
+	DependsOn []string      `json:"depends_on"`
+	Attempts  int           `json:"attempts"`
+	Commit    *string       `json:"commit"`
+	Reason    string        `json:"reason,omitempty"`
+	Question  string        `json:"question,omitempty"`
+	spendJSON
+	Steps []stepJSON `json:"steps,omitempty"`
+}
+
+type stepJSON struct {
+	ID      int           `json:"id"`
+	Name    string        `json:"name"`
+	Role    string        `json:"role,omitempty"`
+	Attempt int           `json:"attempt"`
+	Agent   string        `json:"agent,omitempty"`
+	Model   string        `json:"model,omitempty"`
+	Worker  string        `json:"worker,omitempty"`
+	Outcome agent.Outcome `json:"outcome,omitempty"`
+	Seconds float64       `json:"seconds"`
+	spendJSON
+}
+
+type spendJSON struct {
+	Tokens  int64    `json:"tokens"`
+	CostUSD *float64 `json:"cost_usd"`
+	// CostPartial is set when CostUSD leaves out steps of unknown cost.
+	CostPartial bool `json:"cost_partial,omitempty"`
+}
+
+func spent(s view.Spend) spendJSON {
+	return spendJSON{Tokens: s.Usage.Tokens(), CostUSD: s.Usage.CostUSD, CostPartial: s.Unpriced && s.Usage.CostUSD != nil}
+}
+
+// WriteStatusJSON writes the status as one line of JSON.
+func WriteStatusJSON(w io.Writer, s Status) error {
+	out := statusJSON{
+		Version: 1, Plan: s.Plan.Path, Flow: s.Plan.Flow,
+		Total: len(s.Plan.Tasks), Done: s.Plan.Count(journal.PhaseDone),
+		spendJSON: spent(view.SpendSince(s.Plan, time.Time{})),
+		Tasks:     make([]taskJSON, len(s.Plan.Tasks)),
+	}
+	if r := s.Run; r != nil {
+		out.Run = &runJSON{
+			Live: s.running(), Started: r.Started, Ended: r.Ended, Iterations: r.Iterations, Landed: len(r.Landed),
+			Message: r.End.Message, spendJSON: spent(view.SpendSince(s.Plan, r.Started)),
+		}
+		if !r.Ended.IsZero() {
+			out.StopReason = &r.End.Reason
+		} else if !s.Live {
+			out.StopReason = new(journal.ReasonInterrupted)
+		}
+	}
+	for i, t := range s.Plan.Tasks {
+		out.Tasks[i] = taskOf(t)
+	}
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc.Encode(out)
+}
+
+func taskOf(t *journal.Task) taskJSON {
+	out := taskJSON{
+		ID: t.ID, Title: t.Title, State: t.Phase(), DependsOn: append([]string{}, t.DependsOn...),
+		Attempts: t.Attempts(), Question: t.Question, spendJSON: spent(view.TaskSpend(t)),
+	}
+	if t.Landing != nil {
+		out.Commit = &t.Landing.Commit
+	}
+	if t.Block != nil {
+		out.Reason = t.Block.Reason
+	}
+	for _, s := range t.Steps() {
+		var spend view.Spend
+		spend.Add(s)
+		out.Steps = append(out.Steps, stepJSON{
+			ID: s.ID, Name: s.Step.Name, Role: s.Step.Role, Attempt: s.Attempt, Agent: s.Agent, Model: s.Model,
+			Worker: s.Result.Worker, Outcome: s.Result.Outcome,
+			Seconds: float64(spend.Time.Milliseconds()) / 1000, spendJSON: spent(spend),
+		})
+	}
+	return out
+}
