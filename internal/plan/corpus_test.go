@@ -76,6 +76,7 @@ func counts(t *testing.T, root, name string) string {
 	}
 	for marked, i := p, 0; i < len(p.Tasks); i++ {
 		marked = markAndCompare(t, marked, p.Tasks[i].Key)
+		equal(t, plan.SameTasks(p, marked), true)
 	}
 	return strconv.Itoa(len(p.Tasks)) + " " + strconv.Itoa(done)
 }

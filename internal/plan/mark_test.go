@@ -29,19 +29,14 @@ func markAndCompare(t tester, p *plan.Plan, key string) *plan.Plan {
 	if !reflect.DeepEqual(fresh.Tasks, marked.Tasks) {
 		t.Fatalf("marking %q differs from reading its files (-read +marked):\n%s", key, cmp.Diff(fresh.Tasks, marked.Tasks))
 	}
-	if !plan.SameTasks(p, marked) {
-		t.Fatalf("marking %q changed the tasks:\n%s", key, cmp.Diff(p.Tasks, marked.Tasks))
-	}
-	for i, task := range marked.Tasks {
-		want := p.Tasks[i].Status
-		if task.Key == key {
-			want = plan.Done
-			if task.Fingerprint() != p.Tasks[i].Fingerprint() {
-				t.Fatalf("marking %q changed its fingerprint", key)
-			}
+	equal(t, len(marked.Tasks), len(p.Tasks))
+	for i, want := range p.Tasks {
+		got := marked.Tasks[i]
+		if want.Line = got.Line; want.Key == key {
+			want.Status, want.Body = plan.Done, got.Body
 		}
-		if task.Status != want {
-			t.Fatalf("after marking %q, %q is %s, want %s", key, task.Key, task.Status, want)
+		if !reflect.DeepEqual(got, want) {
+			t.Fatalf("marking %q changed more than the mark:\n%s", key, cmp.Diff(want, got))
 		}
 	}
 	if again, err := marked.Mark(key); err != nil || !again.Files.Equal(marked.Files) {
@@ -67,6 +62,7 @@ func TestMark(t *testing.T) {
 		{"section without boxes", "p.md", "## Task 1: a\r\ntext", "## Task 1: a\r\nStatus: done\r\ntext"},
 		{"status line", "p.md", "## US-1 a\n**Status**: To do\n", "## US-1 a\n**Status**: done\n"},
 		{"front matter", taskFile, "---\nstatus: 'pending' # why\n---\n", "---\nstatus: 'completed' # why\n---\n"},
+		{"empty status", taskFile, "---\nstatus: \"\" # why\n---\n", "---\nstatus: completed # why\n---\n"},
 		{"no status", taskFile, "---\r\nid: A\r\n---\r\n", "---\r\nid: A\r\nstatus: completed\r\n---\r\n"},
 		{"no front matter", taskFile, "# a\n", "---\nstatus: completed\n---\n# a\n"},
 		{"new list", doneFile, "", "- s/0001-a.md\n"},
@@ -75,9 +71,10 @@ func TestMark(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			p := mustRead(t, tt.file, tt.before)
-			if got := string(markAndCompare(t, p, p.Tasks[0].Key).Files[tt.file]); got != tt.after {
-				t.Errorf("got  %q\nwant %q", got, tt.after)
-			}
+			marked := markAndCompare(t, p, p.Tasks[0].Key)
+			equal(t, string(marked.Files[tt.file]), tt.after)
+			equal(t, marked.Tasks[0].Fingerprint(), p.Tasks[0].Fingerprint())
+			equal(t, plan.SameTasks(p, marked), true)
 		})
 	}
 }

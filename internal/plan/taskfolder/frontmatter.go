@@ -1,6 +1,7 @@
 package taskfolder
 
 import (
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -97,6 +98,9 @@ func (f *frontMatter) scalar(keys ...string) string {
 	if !ok || plain(value) {
 		return value
 	}
+	if inner := strings.Trim(value, `"`); len(inner) == len(value)-2 && value[0] == '"' && !strings.ContainsAny(inner, "\"\\\n") {
+		return strings.TrimSpace(inner) // the usual title, without the cost of a parser
+	}
 	var decoded string
 	if f.decode(e, &decoded) != nil {
 		return value
@@ -157,19 +161,33 @@ func (f *frontMatter) contracts(e entry) (contracts []plan.Contract, ok bool) {
 	return contracts, ok
 }
 
-// setStatus returns the edit that gives the file a status, keeping any quotes and comment.
+// statusWord is a status without its quotes and comment.
+var statusWord = regexp.MustCompile(`^(?:\s*\n[ \t]+)?[ \t"']*((?:[^\s"'#]+[ \t]+)*[^\s"'#]+)`)
+
+// status returns the task's status and the offset where it is written.
+func (f *frontMatter) status() (word string, at int) {
+	e, _ := f.find("status")
+	m := statusWord.FindStringSubmatchIndex(f.text[e.start:e.end])
+	if m == nil {
+		return "", e.start
+	}
+	return f.text[e.start+m[2] : e.start+m[3]], e.start + m[2]
+}
+
+// setStatus returns the edit that gives the file a status.
 func (f *frontMatter) setStatus(word string) splice.Edit {
 	newline := splice.Newline(f.text)
 	e, ok := f.find("status")
+	old, at := f.status()
 	switch {
 	case !f.present:
 		return splice.Insert(0, strings.Join([]string{"---", "status: " + word, "---", ""}, newline))
 	case !ok:
 		return splice.Insert(f.end, newline+"status: "+word)
+	case old == "": // at most empty quotes and a comment
+		value := f.text[at:e.end]
+		blank := strings.TrimRight(value[:len(value)-len(strings.TrimLeft(value, " \t\"'"))], " \t")
+		return splice.Edit{Start: at, End: at + len(blank), Text: " " + word}
 	}
-	old := f.scalar("status")
-	if at := strings.Index(f.text[e.start:e.end], old); at > 0 && plain(old) {
-		return splice.Edit{Start: e.start + at, End: e.start + at + len(old), Text: word}
-	}
-	return splice.Edit{Start: e.start, End: e.end, Text: " " + word}
+	return splice.Edit{Start: at, End: at + len(old), Text: word}
 }

@@ -121,7 +121,8 @@ func (f *taskFile) report(line int, severity plan.Severity, message string) {
 }
 
 func (f *taskFile) readStatus(front *frontMatter, completed bool) {
-	word := strings.ToLower(front.scalar("status"))
+	word, _ := front.status()
+	word = strings.ToLower(word)
 	switch f.task.Status = plan.ParseStatus(word); {
 	case f.task.Status != plan.Open:
 	case completed:
@@ -186,7 +187,7 @@ func (s *source) Problems() []plan.Problem {
 // withStatus returns a task file whose status means want.
 func withStatus(data []byte, want plan.Status, word string) []byte {
 	front := readFrontMatter(string(textfile.Decode(data)))
-	if old := front.scalar("status"); plan.ParseStatus(old) == want && !strings.EqualFold(old, "optional") {
+	if old, _ := front.status(); plan.ParseStatus(old) == want && !strings.EqualFold(old, "optional") {
 		return data
 	}
 	return splice.File(data, front.setStatus(word))
