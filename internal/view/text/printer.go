@@ -18,6 +18,8 @@ type Options struct {
 	// Verbose shows tool calls and output uncut, and where work is saved.
 	Verbose bool
 	Color   bool
+	// OneTask leaves out the id that opens every line under several jobs.
+	OneTask bool
 	// Landmarks returns lines to print as they are for an event. It may be nil.
 	Landmarks func(journal.Event, *journal.State) []string
 }
@@ -42,7 +44,7 @@ func (p *Printer) Event(e journal.Event, s *journal.State) {
 		out.run = &journal.Run{}
 	}
 	out.id = view.Phrase(out.task.ID)
-	if out.run.Jobs > 1 && out.id != "" {
+	if out.run.Jobs > 1 && out.id != "" && !p.opts.OneTask {
 		out.prefix = out.Dim("["+view.Clip(out.id, maxID)+"]") + " "
 	}
 	if started, ok := e.Data.(journal.RunStarted); ok {

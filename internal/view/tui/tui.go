@@ -1,0 +1,132 @@
+// Package tui draws a live run on the whole terminal.
+//
+// The journal's subscriber only adds lines to a buffer of fixed size; the
+// screen is drawn from the state a few times a second, on another goroutine.
+// So a slow or frozen terminal never holds up the run.
+package tui
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ralph/internal/journal"
+	"ralph/internal/view"
+	"ralph/internal/view/text"
+)
+
+// Options set up a Screen.
+type Options struct {
+	text.Options
+	// In and Out are the terminal.
+	In  io.Reader
+	Out io.Writer
+	// Stop is called each time the user asks the run to stop. It must not block.
+	Stop func()
+}
+
+// Screen shows a run from its start to Close. The run's header stays on the
+// terminal above it, and the flow's closing lines follow it.
+type Screen struct {
+	out     io.Writer
+	program *tea.Program
+	feed    *tail
+	// toFeed prints to the screen's log, and toKept what outlasts the screen.
+	toFeed, toKept *text.Printer
+
+	mu   sync.Mutex
+	kept bytes.Buffer
+	// done is nil until the run starts, and closed when the screen is gone.
+	done chan struct{}
+	// broken is set when the screen failed; plain lines then take its place.
+	broken bool
+}
+
+const (
+	feedLines       = 500
+	framesPerSecond = 20
+)
+
+// New returns a Screen for the run that is about to start on j. Its Event must
+// be subscribed to j.
+func New(j *journal.Journal, o Options) *Screen {
+	s := &Screen{out: o.Out, feed: newTail(feedLines)}
+	s.toKept = text.New(&s.kept, o.Options)
+	o.Landmarks = nil // banners are for scripts; the screen has its own
+	s.toFeed = text.New(s.feed, o.Options)
+	m := &model{Palette: view.Palette(o.Color), opts: o, journal: j, feed: s.feed, cursor: following}
+	s.program = tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
+	return s
+}
+
+// Event takes note of an event. It does not wait for the screen.
+func (s *Screen) Event(e journal.Event, state *journal.State) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.broken {
+		s.toKept.Event(e, state)
+		_, _ = s.kept.WriteTo(s.out) // as for any Printer, nobody need be reading
+		return
+	}
+	_, starts := e.Data.(journal.RunStarted)
+	if s.done == nil || outlasts(e) {
+		s.toKept.Event(e, state)
+	}
+	if !starts && inFeed(e, state) {
+		s.toFeed.Event(e, state)
+	}
+	if starts && s.done == nil {
+		s.done = make(chan struct{})
+		go s.show(bytes.Clone(s.kept.Bytes()))
+		s.kept.Reset()
+	}
+}
+
+// outlasts reports whether an event's lines are printed after the screen.
+func outlasts(e journal.Event) bool {
+	switch e.Data.(type) {
+	case journal.Archived, journal.RunEnded:
+		return true
+	default:
+		return false
+	}
+}
+
+// inFeed leaves out the talk of several agents at once, which would scroll by
+// too fast to read.
+func inFeed(e journal.Event, state *journal.State) bool {
+	_, talk := e.Data.(journal.Activity)
+	run := state.LastRun()
+	return !talk || run == nil || run.Jobs <= 1
+}
+
+func (s *Screen) show(header []byte) {
+	defer close(s.done)
+	_, err := s.out.Write(header)
+	if _, runErr := s.program.Run(); errors.Join(err, runErr) != nil {
+		fmt.Fprintf(s.out, "The terminal view failed (%v); the run goes on in plain lines.\n", errors.Join(err, runErr))
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.broken = true
+	}
+}
+
+// Close gives the terminal back as it was, and prints the run's closing lines.
+// The journal must not be locked by the caller.
+func (s *Screen) Close() error {
+	s.mu.Lock()
+	done := s.done
+	s.mu.Unlock()
+	if done != nil {
+		s.program.Quit()
+		<-done
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := s.kept.WriteTo(s.out)
+	return err
+}
