@@ -71,6 +71,7 @@ func playACP(ending string) {
 }
 
 func TestACPTurn(t *testing.T) {
+	t.Parallel()
 	got, _ := run(t, scripted(t, "acp", acpEndTurn, "hang"), Request{Model: "big"})
 	want := Result{Outcome: Finished, Message: "big was allowed once", Session: "s", Usage: Usage{1600, 400, 0, 100, new(0.5)}}
 	if diff := cmp.Diff(want, got); diff != "" {

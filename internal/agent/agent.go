@@ -9,11 +9,14 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ralph/internal/proc"
 )
 
 // Spec is an [agents.NAME] table. On a built-in's name it overrides single keys.
@@ -31,6 +34,7 @@ type Agent struct {
 	profile profile
 	env     map[string]string
 	models  map[string]string
+	start   func(context.Context, proc.Cmd) (int, error) // proc.Run, but for tests of timing
 }
 
 // New returns the built-in agent of that name, changed by spec, or else the
@@ -50,7 +54,7 @@ func New(name string, spec Spec) (*Agent, error) {
 	if !slices.Contains(Formats(), p.format) {
 		return nil, fmt.Errorf("agent %q: unknown format %q: use one of %s", name, spec.Format, strings.Join(Formats(), ", "))
 	}
-	return &Agent{profile: p, env: spec.Env, models: spec.Models}, nil
+	return &Agent{profile: p, env: spec.Env, models: spec.Models, start: proc.Run}, nil
 }
 
 // Name returns the name that the agent was asked for by.

@@ -26,7 +26,7 @@ type claudeEvent struct {
 	// A result.
 	IsError        bool                        `json:"is_error"`
 	Result         *string                     `json:"result"`
-	Errors         []string                    `json:"errors"`
+	Errors         few[string]                 `json:"errors"`
 	APIError       string                      `json:"api_error"`
 	APIErrorStatus int                         `json:"api_error_status"`
 	TerminalReason string                      `json:"terminal_reason"`
@@ -36,16 +36,18 @@ type claudeEvent struct {
 }
 
 type claudeMessage struct {
-	ID      string      `json:"id"`
-	Usage   claudeUsage `json:"usage"`
-	Content []struct {
-		Type      string     `json:"type"`
-		Text      string     `json:"text"`
-		ID        string     `json:"id"`
-		Name      string     `json:"name"`
-		Input     *toolInput `json:"input"`
-		ToolUseID string     `json:"tool_use_id"`
-	} `json:"content"`
+	ID      string           `json:"id"`
+	Usage   claudeUsage      `json:"usage"`
+	Content few[claudeBlock] `json:"content"`
+}
+
+type claudeBlock struct {
+	Type      string    `json:"type"`
+	Text      string    `json:"text"`
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Input     toolInput `json:"input"`
+	ToolUseID string    `json:"tool_use_id"`
 }
 
 type claudeUsage struct {
@@ -197,7 +199,7 @@ func (d *claudeDecoder) assistant(t *transcript, e *claudeEvent) {
 	}
 	for _, block := range e.Message.Content {
 		if block.Type == "tool_use" {
-			t.callTool(block.ID, block.Name, cmp.Or(block.Input, new(toolInput)).summary())
+			t.callTool(block.ID, block.Name, block.Input.summary())
 		}
 	}
 }

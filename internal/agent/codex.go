@@ -47,16 +47,14 @@ type codexEvent struct {
 }
 
 type codexItem struct {
-	ID      string `json:"id"`
-	Type    string `json:"type"`
-	Text    string `json:"text"`
-	Message string `json:"message"`
-	Command string `json:"command"`
-	Query   string `json:"query"`
-	Tool    string `json:"tool"`
-	Changes []struct {
-		Path string `json:"path"`
-	} `json:"changes"`
+	ID      string                     `json:"id"`
+	Type    string                     `json:"type"`
+	Text    string                     `json:"text"`
+	Message string                     `json:"message"`
+	Command string                     `json:"command"`
+	Query   string                     `json:"query"`
+	Tool    string                     `json:"tool"`
+	Changes few[struct{ Path string }] `json:"changes"`
 }
 
 // tool returns the name and summary of the call that the item is, if it is one.
@@ -111,6 +109,8 @@ func (codexDecoder) completed(t *transcript, item codexItem) {
 	switch item.Type {
 	case "agent_message":
 		t.say(item.Text)
+	case "reasoning":
+		t.active()
 	case "error":
 		t.notice(item.Message)
 	case "file_change": // older versions report no start

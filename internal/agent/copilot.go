@@ -67,6 +67,7 @@ type copilotEvent struct {
 		ToolCallID string    `json:"toolCallId"`
 		ToolName   string    `json:"toolName"`
 		Arguments  toolInput `json:"arguments"`
+		Aborted    bool      `json:"aborted"`
 		ErrorType  string    `json:"errorType"`
 		Message    string    `json:"message"`
 		StatusCode int       `json:"statusCode"`
@@ -92,6 +93,10 @@ func (d *copilotDecoder) decode(t *transcript, line []byte) {
 		t.callTool(e.Data.ToolCallID, e.Data.ToolName, e.Data.Arguments.summary())
 	case "tool.execution_complete":
 		t.endTool(e.Data.ToolCallID)
+	case "assistant.idle":
+		if e.Data.Aborted && d.lastError == nil { // its result says exit code 0 all the same
+			d.lastError = &fault{text: "the turn was aborted"}
+		}
 	case "session.error":
 		d.lastError = classify(e.Data.Message, e.Data.StatusCode, time.Now())
 		d.lastError.cause = cmp.Or(d.lastError.cause, copilotCauses[e.Data.ErrorType])

@@ -32,18 +32,20 @@ func prepareKimi(l *launch, req Request) error {
 }
 
 type kimiEvent struct {
-	Role       string `json:"role"`
-	Type       string `json:"type"`
-	Content    string `json:"content"`
-	ToolCallID string `json:"tool_call_id"`
-	ToolCalls  []struct {
-		ID       string                           `json:"id"`
-		Function struct{ Name, Arguments string } `json:"function"`
-	} `json:"tool_calls"`
-	SessionID    string  `json:"session_id"`
-	DelayMS      float64 `json:"delay_ms"`
-	ErrorMessage string  `json:"error_message"`
-	StatusCode   int     `json:"status_code"`
+	Role         string            `json:"role"`
+	Type         string            `json:"type"`
+	Content      string            `json:"content"`
+	ToolCallID   string            `json:"tool_call_id"`
+	ToolCalls    few[kimiToolCall] `json:"tool_calls"`
+	SessionID    string            `json:"session_id"`
+	DelayMS      float64           `json:"delay_ms"`
+	ErrorMessage string            `json:"error_message"`
+	StatusCode   int               `json:"status_code"`
+}
+
+type kimiToolCall struct {
+	ID       string
+	Function struct{ Name, Arguments string }
 }
 
 // kimiDecoder reads a stream that has no result; fatal errors are on stderr.

@@ -115,6 +115,20 @@ func parse[T any](data []byte) (event T, ok bool) {
 	return event, err == nil || mismatch
 }
 
+// few is a JSON array of which only the start is read: decoded, a long one
+// would take many times the memory of its text.
+type few[T any] []T
+
+func (f *few[T]) UnmarshalJSON(data []byte) error {
+	items, _ := parse[[100]*T](data)
+	for _, item := range items {
+		if item != nil {
+			*f = append(*f, *item)
+		}
+	}
+	return nil
+}
+
 // keepEnd moves the last n bytes of b to its start.
 func keepEnd(b []byte, n int) []byte { return append(b[:0], b[len(b)-n:]...) }
 

@@ -35,7 +35,6 @@ func TestMain(m *testing.M) {
 	for name, value := range map[string]string{"HOME": empty, "PATH": empty, "TMPDIR": empty, "TMP": empty, "SYSTEMROOT": system} {
 		os.Setenv(name, value)
 	}
-	grace = 500 * time.Millisecond
 	m.Run()
 }
 

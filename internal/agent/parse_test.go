@@ -73,7 +73,7 @@ func TestEchoes(t *testing.T) {
 		{"quoted", fenced, "> " + strings.ReplaceAll(fenced, "\n", "\n> "), 0},
 		{"CRLF", fenced, strings.ReplaceAll(fenced, "\n", "\r\n"), 0},
 		{"double-spaced", fenced, strings.ReplaceAll(fenced, "\n", "\n\n"), 0},
-		{"in part", fenced, fenced[strings.Index(fenced, "When"):], 0},
+		{"in part", fenced, strings.TrimPrefix(fenced, "Do the task."), 0},
 		{"on one line", fenced, strings.Join(strings.Fields(fenced), " "), 0},
 		{"then a claim", bare, bare + claim, 1},
 		{"a claim alone", fenced, claim, 1},

@@ -84,7 +84,7 @@ func (a *Agent) execute(ctx context.Context, l launch, env environment, req Requ
 	if client, ok := w.decoder.(*acpClient); ok {
 		cmd.Stdin, hangUp = client.connect(req)
 	}
-	code, err := proc.Run(runCtx, cmd)
+	code, err := a.start(runCtx, cmd)
 	hangUp()
 	w.close()
 

@@ -8,69 +8,17 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 )
 
-const (
-	claim       = "<promise>DONE</promise>"
-	claudeDone  = `out {"type":"result","subtype":"success","result":"Done."}`
-	claudeTool  = `out {"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Bash"}]}}`
-	claudeReply = `out {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"1"}]}}`
-	claudeRetry = `out {"type":"system","subtype":"api_retry","attempt":3,"error":"%s"}`
-)
+const claim = "<promise>DONE</promise>"
 
-func TestEndings(t *testing.T) {
-	const soon, later = 700 * time.Millisecond, 1400 * time.Millisecond
-	closed := make(chan struct{})
-	close(closed)
-	handoff := func(line string) bool { return strings.HasPrefix(line, "HANDOFF:") }
-	tests := []struct {
-		name, format string
-		script       []string
-		req          Request
-		want         Outcome
-		says         string // in the message or the detail
-	}{
-		{"reports and never exits", "claude", []string{claudeDone, "hang"}, Request{}, Finished, "Done."},
-		{"reports a failure and never exits", "codex", []string{`out {"type":"turn.failed","error":{"message":"odd"}}`, "hang"}, Request{}, Failed, "odd"},
-		{"leaves a child holding stdout", "text", []string{"out Done.", "spawn"}, Request{}, Finished, "Done."},
-		{"reports and then crashes", "claude", []string{claudeDone, "exit 3"}, Request{}, Failed, "exit status 3"},
-		{"exits without a result", "claude", []string{claudeTool}, Request{}, Failed, "without reporting"},
-		{"prints text in place of events", "claude", []string{"out " + claim}, Request{}, NeedsUser, "plain text"},
-		{"goes silent", "claude", []string{claudeTool, claudeReply, "hang"}, Request{Idle: soon}, TimedOut, "limits.idle"},
-		{"is quiet in a tool call", "claude", []string{claudeTool, "hang"}, Request{Idle: soon, Timeout: later}, TimedOut, "limits.step"},
-		{"prints no text until done", "text", []string{"hang"}, Request{Idle: soon, Timeout: later}, TimedOut, "limits.step"},
-		{"prints no text, idle chosen", "text", []string{"hang"}, Request{Idle: soon, IdleSet: true}, TimedOut, "limits.idle"},
-		{"waits for its provider", "claude", []string{fmt.Sprintf(claudeRetry, "server_error"), "hang"}, Request{Idle: soon}, Transient, "retry 3"},
-		{"retries a bad key", "claude", []string{fmt.Sprintf(claudeRetry, "authentication_failed"), "hang"}, Request{}, NeedsUser, "authentication"},
-		{"signals by file", "text", []string{"hang"}, Request{Stop: closed}, Finished, ""},
-		{"signals in its text", "text", []string{"out HANDOFF:qa", "hang"}, Request{StopOn: handoff}, Finished, "HANDOFF:qa"},
-		{
-			"signals and works on", "claude",
-			[]string{`out {"type":"assistant","message":{"content":[{"type":"text","text":"So:\nHANDOFF:qa"}]}}`, claudeTool, "hang"},
-			Request{StopOn: handoff},
-			Finished, "HANDOFF:qa",
-		},
-		{"echoes the signal", "text", []string{"echo", "hang"}, Request{Prompt: "End with\nHANDOFF:qa\n", StopOn: handoff, Timeout: later}, TimedOut, ""},
-		{
-			"fails after speaking of limits", "claude",
-			[]string{
-				`out {"type":"assistant","message":{"content":[{"type":"text","text":"I handle the rate limit exceeded case."}]}}`,
-				`out {"type":"result","is_error":true,"result":"I handle the rate limit exceeded case."}`,
-			},
-			Request{},
-			Failed, "",
-		},
-	}
-	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			t.Parallel()
-			got, _ := run(t, scripted(t, tt.format, tt.script...), tt.req)
-			if got.Outcome != tt.want || !strings.Contains(got.Message+got.Detail, tt.says) {
-				t.Errorf("got %+v, want %s and %q", got, tt.want, tt.says)
-			}
-		})
+func TestLingeringProcessesAreEnded(t *testing.T) {
+	t.Parallel()
+	for _, last := range []string{"hang", "spawn"} {
+		if got, _ := run(t, scripted(t, "claude", "out "+claimResult, last), Request{}); got.Outcome != Finished || got.Message != claim {
+			t.Errorf("%s: got %+v", last, got)
+		}
 	}
 }
 
@@ -142,6 +90,7 @@ var floods = []struct{ name, format, before, piece, after string }{
 	{"one result", "claude", `{"type":"result","result":"`, `a \"é\" \u00e9\n`, claim + `"}`},
 	{"one tool result", "claude", `{"type":"user","x":"`, `0123456789`, "\"}\n" + claimResult},
 	{"one array", "claude", `{"type":"user","x":[`, `"a line",`, "1]}\n" + claimResult},
+	{"many blocks", "claude", "", `{"type":"assistant","message":{"content":[` + strings.Repeat("{},", 30_000) + "{}]}}\n", claimResult},
 	{"many events", "claude", "", `{"type":"assistant","message":{"content":[{"type":"text","text":"` + strings.Repeat("word ", 200) + "\"}]}}\n", claimResult},
 	{"fragments", "gemini", "", `{"type":"message","role":"assistant","content":"` + strings.Repeat("word ", 200) + "\"}\n", claimFragment},
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // grace is how long an agent that is done has to exit by itself.
-var grace = 2 * time.Second
+const grace = 2 * time.Second
 
 var errLingered = errors.New("the agent was done and did not exit")
 
@@ -21,6 +23,10 @@ func (e timeLimitError) Error() string { return string(e) }
 
 // A watcher reads the output of one run and ends the run when it is due.
 type watcher struct {
+	// ending is set once the watcher ends the run. What the CLI reports as it is
+	// being stopped, a success in Copilot's case, is logged but not believed.
+	ending atomic.Bool
+
 	mu             sync.Mutex // guards all below
 	transcript     *transcript
 	decoder        decoder // nil for plain text
@@ -35,12 +41,16 @@ type watcher struct {
 }
 
 func newWatcher(format string, req Request, emit func(Event), end context.CancelCauseFunc) *watcher {
+	var w *watcher
 	endWith := func(cause error) *time.Timer {
-		timer := time.AfterFunc(time.Hour, func() { end(cause) })
+		timer := time.AfterFunc(math.MaxInt64, func() {
+			w.ending.Store(true)
+			end(cause)
+		})
 		timer.Stop()
 		return timer
 	}
-	w := &watcher{
+	w = &watcher{
 		transcript:  newTranscript(emit, req.StopOn),
 		prose:       new(recentLines),
 		diagnostics: new(recentLines),
@@ -89,7 +99,9 @@ func (w *watcher) writer(lines *lineWriter) io.Writer {
 			if w.log != nil {
 				_, _ = w.log.Write(p) // a log that fails is no reason to lose paid work
 			}
-			lines.write(p)
+			if !w.ending.Load() {
+				lines.write(p)
+			}
 		})
 	})
 }
