@@ -132,7 +132,25 @@ func (p *Plan) resolve(i int, id string) (int, bool) {
 // of parallel tasks before it.
 func (p *Plan) impliedNeeds(order []int) []needs {
 	all := make([]needs, len(p.Tasks))
-	var before, group, lastOpen needs
+	var before, lastOpen needs
+	for _, group := range p.groups(order) {
+		isOpen := slices.ContainsFunc(group.tasks, func(i int) bool { return p.Tasks[i].Status == Open })
+		if isOpen && !slices.Equal(before.tasks, lastOpen.tasks) { // a task done out of turn releases nothing
+			before = needs{slices.Concat(lastOpen.tasks, before.tasks), slices.Concat(lastOpen.keys, before.keys)}
+		}
+		for _, i := range group.tasks {
+			all[i] = before
+		}
+		if before = group; isOpen {
+			lastOpen = group
+		}
+	}
+	return all
+}
+
+// groups cuts the order into single tasks and runs of parallel ones.
+func (p *Plan) groups(order []int) []needs {
+	groups := make([]needs, 0, len(order))
 	var prev *Task
 	for _, i := range order {
 		t := &p.Tasks[i]
@@ -140,17 +158,12 @@ func (p *Plan) impliedNeeds(order []int) []needs {
 			continue
 		}
 		if prev == nil || !prev.Parallel || !t.Parallel || prev.Phase != t.Phase {
-			if slices.ContainsFunc(group.tasks, func(j int) bool { return p.Tasks[j].Status == Open }) {
-				before, lastOpen = group, group
-			} else { // a task done out of turn must not release those after it
-				before = needs{slices.Concat(lastOpen.tasks, group.tasks), slices.Concat(lastOpen.keys, group.keys)}
-			}
-			group = needs{}
+			groups = append(groups, needs{})
 		}
-		all[i], prev = before, t
-		group.add(i, t.Key)
+		groups[len(groups)-1].add(i, t.Key)
+		prev = t
 	}
-	return all
+	return groups
 }
 
 // sorted orders the tasks by rank, each after the open tasks it needs. Tasks

@@ -49,6 +49,7 @@ func TestMark(t *testing.T) {
 	tests := []struct{ name, file, before, after string }{
 		{"boolean", "p.json", `[{"title":"a <b> & \u00e9","passes" : false}]`, `[{"title":"a <b> & \u00e9","passes" : true}]`},
 		{"boolean beside a status", "p.json", `[{"name":"a","status":"todo","done":false}]`, `[{"name":"a","status":"todo","done":true}]`},
+		{"stray byte", "p.json", "\ufeff[{\"name\":\"\xe9\",\"done\":false}]", "\ufeff[{\"name\":\"\xe9\",\"done\":true}]"},
 		{"number", "p.json", `[{"name":"a","done":0}]`, `[{"name":"a","done":1}]`},
 		{"quoted", "p.json", `[{"name":"a","passes":"False"}]`, `[{"name":"a","passes":"True"}]`},
 		{"the file's word", "p.json", `[{"id":1,"status":"open"},{"id":2,"status":"closed"}]`, `[{"id":1,"status":"closed"},{"id":2,"status":"closed"}]`},

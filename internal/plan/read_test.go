@@ -103,6 +103,7 @@ var readTests = []struct{ name, file, text, want string }{
 	{"front matter", taskFile, "\n---\nID: T9\ntitle: Fix: it\nStatus: \"Reviewed\"\ndependencies:\n\t- A\n\t- B\n---\n- [ ] x\n## Acceptance Criteria\n- [ ] c\n## Definition of Done\n- [ ] d\n",
 		"T9 Fix: it done (c) <A|B"},
 	{"unclosed", taskFile, "---\nstatus: superseded\ndependencies: [A, \"B\"]\n\n# TASK-1: a\n- [ ] c\n", "TASK-1 a cancelled (c) <A|B"},
+	{"indented", taskFile, "---\n  # c\n  title: a\n  status:\n    done\n---\n", "TASK-1 a done"},
 	{"block scalar", taskFile, "---\ntitle: >\n  a\n  b\nnotes: |\n  status: done\ndependencies: A\n---\n", "TASK-1 a b open <A"},
 
 	{"absolute paths", doneFile, "# Done\n\n- C:\\me\\specs\\0002-B c.md\n- [ ] 0001-a.md\n", "0001-a A open; 0002-b c 0002-b c done"},
@@ -133,6 +134,7 @@ func TestRefuse(t *testing.T) {
 		{"p.json", strings.Repeat("[", 65), "deeper than 64"},
 		{"p.json", "[" + strings.Repeat("{},", plan.MaxTasks+1) + "]", "100,000 tasks"},
 		{"p.md", strings.Repeat("- [ ] a\n", plan.MaxTasks+1), "100,000 tasks"},
+		{"p.md", "# Plan\r- [ ] a\r", "CR alone"},
 		{"p.md", "# Notes\n- a\n", "no task list"},
 		{"p.md", "| Task | Status |\n|-|-|\n| 1 | done |\n## Task 1: a\n", "in a table"},
 	} {

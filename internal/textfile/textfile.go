@@ -19,6 +19,9 @@ func Decode(data []byte) []byte {
 
 // EncodeLike returns text with the byte order mark and encoding of original.
 func EncodeLike(original, text []byte) []byte {
+	if bytes.HasPrefix(original, []byte(utf8Mark)) { // an encoder would replace stray bytes
+		return append([]byte(utf8Mark), text...)
+	}
 	for mark, enc := range encodings {
 		if bytes.HasPrefix(original, []byte(mark)) {
 			data, _ := enc.NewEncoder().Bytes(text) // Unicode encodes any text
@@ -28,10 +31,11 @@ func EncodeLike(original, text []byte) []byte {
 	return text
 }
 
+const utf8Mark = "\xef\xbb\xbf"
+
 var encodings = map[string]encoding.Encoding{
-	"\xef\xbb\xbf": unicode.UTF8BOM,
-	"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	"\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+	"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }
 
 // Newline returns the line ending that text uses.

@@ -39,6 +39,9 @@ func Read(file string, files plan.Files) (*plan.Plan, error) {
 	}
 	s := &source{path: file, text: string(textfile.Decode(files[file])), tick: "x"}
 	p := &plan.Plan{Path: file, Dir: path.Dir(file), Kind: plan.Checklist, Files: plan.Files{file: files[file]}, Source: s}
+	if err := markdown.CheckEndings(s.text); err != nil {
+		return nil, fmt.Errorf("read plan %s: %w", file, err)
+	}
 	outline, err := s.survey(p)
 	if err != nil {
 		return nil, err

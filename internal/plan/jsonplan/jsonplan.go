@@ -81,9 +81,8 @@ func header(root *hujson.Value, l *list) *plan.Plan {
 		Branch:      scalar(top("branchname", "branch")),
 		Checks:      checkList(top("feedbackloops", "validationcommands")),
 	}
-	staffed := func(e entry) bool { return kind(get(e.value, "team")) == '{' || kind(get(e.value, "models")) == '{' }
 	switch {
-	case l.name == "stories" && top("branch") != nil, slices.ContainsFunc(l.entries, staffed):
+	case l.name == "stories" && top("branch") != nil, l.staffed:
 		p.Kind = plan.TeamStories
 	case l.name == "items":
 		p.Kind = plan.Items

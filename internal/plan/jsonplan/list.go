@@ -32,6 +32,7 @@ type list struct {
 	phases  int
 	// How many entries say what to do, have a done mark, and have criteria or an id and title.
 	tasks, marked, described int
+	staffed                  bool // an entry has a team or models
 }
 
 // findLists returns the task list, and then others that look as much like one.
@@ -140,6 +141,7 @@ func (l *list) add(e entry, inTurn bool) {
 	}
 	e.phase = max(l.phases-1, 0)
 	l.entries = append(l.entries, e)
+	l.staffed = l.staffed || kind(f.value(team)) == '{' || kind(f.value(models)) == '{'
 	if f.isTask() {
 		l.tasks++
 	}

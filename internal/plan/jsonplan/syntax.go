@@ -30,11 +30,14 @@ func parse(text []byte) (*hujson.Value, error) {
 	return &root, nil
 }
 
+// maxValues bounds the memory of a file that spreads its bulk over many lists.
+const maxValues = 40 * plan.MaxTasks
+
 // checkLimits refuses what is too deep or too long before a tree is built of it.
 func checkLimits(text []byte) error {
-	var commas [plan.MaxDepth + 1]int
-	depth := 0
-	for i := 0; i < len(text); i++ {
+	var children [plan.MaxDepth + 1]int // the objects and lists in each open one
+	depth, values := 0, 0
+	for i := 0; i < len(text) && values <= maxValues; i++ {
 		switch text[i] {
 		case '"':
 			for i++; i < len(text) && text[i] != '"'; i++ {
@@ -45,17 +48,22 @@ func checkLimits(text []byte) error {
 		case '/':
 			i += commentLength(text[i:]) - 1
 		case '[', '{':
+			if children[depth]++; children[depth] > plan.MaxTasks {
+				return errors.New("more than 100,000 tasks; split it into smaller plans")
+			}
 			if depth++; depth > plan.MaxDepth {
 				return fmt.Errorf("nesting deeper than %d levels; flatten it", plan.MaxDepth)
 			}
-			commas[depth] = 0
+			children[depth] = 0
+			values++
 		case ']', '}':
 			depth = max(depth-1, 0)
 		case ',':
-			if commas[depth]++; commas[depth] > plan.MaxTasks {
-				return errors.New("a list of more than 100,000 tasks or other entries; split it into smaller plans")
-			}
+			values++
 		}
+	}
+	if values > maxValues {
+		return errors.New("more values than 100,000 tasks need; split it into smaller plans")
 	}
 	return nil
 }
@@ -108,7 +116,7 @@ func scalar(v *hujson.Value) string {
 	literal, _ := v.Value.(hujson.Literal)
 	switch {
 	case kind(v) != '"':
-		return string(literal)
+		return strings.TrimSuffix(string(literal), ".0") // 12.0 is task 12
 	case bytes.IndexByte(literal, '\\') < 0:
 		return string(bytes.TrimSpace(literal[1 : len(literal)-1]))
 	}

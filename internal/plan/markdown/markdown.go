@@ -5,6 +5,7 @@
 package markdown
 
 import (
+	"errors"
 	"iter"
 	"strings"
 )
@@ -56,6 +57,14 @@ func Lines(text string) iter.Seq[Line] {
 			}
 		}
 	}
+}
+
+// CheckEndings refuses a text whose lines end in CR alone, which would read as one line.
+func CheckEndings(text string) error {
+	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimSpace(text), "\r") {
+		return errors.New("its lines end in CR alone; save it with LF or CRLF line endings")
+	}
+	return nil
 }
 
 type scanner struct {

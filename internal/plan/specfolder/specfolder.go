@@ -63,7 +63,7 @@ func (f Folder) Read(files plan.Files) (*plan.Plan, error) {
 // not count, since real lists hold the absolute paths of other machines.
 func finishedNames(text string) map[string]bool {
 	names := map[string]bool{}
-	for line := range strings.Lines(strings.ToLower(text)) {
+	for line := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return r == '\r' || r == '\n' }) {
 		entry := strings.TrimLeft(line, "-*+ \t")
 		end := strings.LastIndex(entry, ".md")
 		if end < 0 || strings.HasPrefix(entry, "[ ]") || strings.HasPrefix(entry, "<!--") || entry[0] == '#' {

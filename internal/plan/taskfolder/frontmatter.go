@@ -14,6 +14,7 @@ import (
 // decoded alone, so a fault in a key that Ralph does not read costs nothing.
 type frontMatter struct {
 	text     string
+	margin   string // the indent of its keys
 	entries  []entry
 	present  bool
 	unclosed bool
@@ -39,34 +40,49 @@ func readFrontMatter(text string) frontMatter {
 // scan reads entries and reports whether a closing line ended them. Front matter
 // without one ends at the first gap.
 func (f *frontMatter) scan(untilGap bool) bool {
-	next, number := 0, 0
+	next, number, started := 0, 0, false
 	for raw := range strings.Lines(f.text) {
 		start, line := next, strings.TrimRight(raw, " \t\r\n")
 		next, number = next+len(raw), number+1
-		key, _, isKey := strings.Cut(line, ":")
-		name := strings.ToLower(strings.Trim(key, `"' `))
-		switch {
+		switch rest := strings.TrimLeft(line, " \t"); {
 		case line == "---" && f.present:
 			return true
 		case line == "---":
 			f.present = true
-		case line == "" || f.present && line[0] == '#':
-			if untilGap && len(f.entries) > 0 || strings.HasPrefix(line, "## ") {
+		case line == "" || f.present && (line[0] == '#' || !started && rest[0] == '#'):
+			if untilGap && started || strings.HasPrefix(line, "## ") {
 				return false
 			}
 			continue
 		case !f.present:
 			return false
-		case strings.ContainsAny(line[:1], " \t-]}") && len(f.entries) > 0:
-			f.entries[len(f.entries)-1].end = start + len(line)
-		case isKey && !strings.ContainsAny(name, "*[`"):
-			f.entries = append(f.entries, entry{name, number, start + len(key) + 1, start + len(line)})
 		default:
-			return false
+			if !started {
+				started, f.margin = true, line[:len(line)-len(rest)]
+			}
+			if !f.add(strings.TrimPrefix(line, f.margin), number, start+len(line)) {
+				return false
+			}
 		}
 		f.end = start + len(strings.TrimRight(raw, "\r\n"))
 	}
 	return false
+}
+
+// add takes a line that ends at an offset, and reports whether it can be YAML.
+func (f *frontMatter) add(line string, number, end int) bool {
+	key, value, isKey := strings.Cut(line, ":")
+	switch {
+	case strings.ContainsAny(line[:1], " \t-]}#"):
+		if n := len(f.entries); n > 0 {
+			f.entries[n-1].end = end
+		}
+	case isKey && !strings.ContainsAny(key, "*[`"):
+		f.entries = append(f.entries, entry{strings.ToLower(strings.Trim(key, `"' `)), number, end - len(value), end})
+	default:
+		return false
+	}
+	return true
 }
 
 // find returns the entry of the first of the keys that is there.
@@ -183,7 +199,7 @@ func (f *frontMatter) setStatus(word string) splice.Edit {
 	case !f.present:
 		return splice.Insert(0, strings.Join([]string{"---", "status: " + word, "---", ""}, newline))
 	case !ok:
-		return splice.Insert(f.end, newline+"status: "+word)
+		return splice.Insert(f.end, newline+f.margin+"status: "+word)
 	case old == "": // at most empty quotes and a comment
 		value := f.text[at:e.end]
 		blank := strings.TrimRight(value[:len(value)-len(strings.TrimLeft(value, " \t\"'"))], " \t")

@@ -108,6 +108,9 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 		File: name, Line: 1,
 	}}
 	f.number, _ = strconv.Atoi(firstNumber.FindString(id)) // without one it goes first
+	if err := markdown.CheckEndings(text); err != nil {
+		f.report(1, plan.Error, err.Error())
+	}
 	if front.unclosed {
 		f.report(1, plan.Warning, "the front matter has no closing ---; add one")
 	}
