@@ -89,19 +89,25 @@ var readTests = []struct{ name, file, text, want string }{
 	{"marks", "p.json", `[{"id": "a", "passes": "cancelled"}, {"id": "b", "passes": true, "status": "todo"}, {"id": "c", "passes": false, "status": "done"},
 		{"id": "d", "passes": false, "status": "superseded"}, {"id": "e", "status": "not done"}]`, "a a cancelled; b b done; c c open; d d cancelled; e e open"},
 	{"comments", "p.json", "/* [ */ [{\"title\": \"a // b\",},] // end", "1 a // b open"},
-	{"empty list", "p.json", `{"userStories": []}`, ""},
+	{"empty list", "p.json", `{"userStories": [], "milestones": [{"name": "m", "status": "open"}]}`, ""},
 
-	{"boxes", "p.md", "# T\n- [x] S3 upload\n* [ ] b\n  wrapped\n  - c\n\t+ [ ] d\n1. [ ] e\n- [-] f\n- [x](link)\n~~~\n- [ ] g\n~~~\n<!--\n- [ ] h\n-->\n",
-		"1 S3 upload done; 2 b wrapped open (c); 3 d open; 4 e open"},
+	{
+		"boxes", "p.md", "# T\n- [x] S3 upload\n* [ ] b\n  wrapped\n  - c\n\t+ [ ] d\n1. [ ] e\n- [-] f\n- [x](link)\n~~~\n- [ ] g\n~~~\n<!--\n- [ ] h\n-->\n",
+		"1 S3 upload done; 2 b wrapped open (c); 3 d open; 4 e open",
+	},
 	{"spec-kit", "p.md", "- [P] legend\n- [ ] T001 [P] a\n- [ ] T002 b (depends on T001)\n", "T001 a open; T002 b (depends on T001) open <T001"},
 	{"kiro", "p.md", "- [x] 1. a\n  - [ ]* 1.1 b\n", "1 a done; 1.1 b open"},
-	{"sections", "p.md", "### US-001: a\n- [x] c\n#### Tests\n- [ ] d\n### ✅ **US-002** - b\n**Depends on:** US-001, react 18\n- [x] e\n### FR-1 rule\n## Later\n- [ ] f\n",
-		"US-001 a open (c|d); US-002 b done (e) <US-001"},
+	{
+		"sections", "p.md", "### US-001: a\n- [x] c\n#### Tests\n- [ ] d\n### ✅ **US-002** - b\n**Depends on:** US-001, react 18\n- [x] e\n### FR-1 rule\n## Later\n- [ ] f\n",
+		"US-001 a open (c|d); US-002 b done (e) <US-001",
+	},
 	{"nested sections", "p.md", "## Task 1: group\n### task 1.1: a\n- [ ] c\n## Task 2: b\nStatus: Done\n", "1.1 a open (c); 2 b done"},
 	{"ticket in the title", "p.md", "# APP-12: feature\n- [ ] a\n- [ ] b\n## ADR-1: why\n", "1 a open; 2 b open"},
 
-	{"front matter", taskFile, "\n---\nID: T9\ntitle: Fix: it\nStatus: \"Reviewed\"\ndependencies:\n\t- A\n\t- B\n---\n- [ ] x\n## Acceptance Criteria\n- [ ] c\n## Definition of Done\n- [ ] d\n",
-		"T9 Fix: it done (c) <A|B"},
+	{
+		"front matter", taskFile, "\n---\nID: T9\ntitle: Fix: it\nStatus: \"Reviewed\"\ndependencies:\n\t- A\n\t- B\n---\n- [ ] x\n## Acceptance Criteria\n- [ ] c\n## Definition of Done\n- [ ] d\n",
+		"T9 Fix: it done (c) <A|B",
+	},
 	{"unclosed", taskFile, "---\nstatus: superseded\ndependencies: [A, \"B\"]\n\n# TASK-1: a\n- [ ] c\n", "TASK-1 a cancelled (c) <A|B"},
 	{"indented", taskFile, "---\n  # c\n  title: a\n  status:\n    done\n---\n", "TASK-1 a done"},
 	{"block scalar", taskFile, "---\ntitle: >\n  a\n  b\nnotes: |\n  status: done\ndependencies: A\n---\n", "TASK-1 a b open <A"},

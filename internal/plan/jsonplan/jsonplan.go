@@ -59,7 +59,7 @@ func Read(file string, files plan.Files) (*plan.Plan, error) {
 		return nil, err
 	}
 	for _, other := range lists[1:] {
-		if other.marked > 0 && other.described > 0 && other.label != nil {
+		if other.described > 0 && (other.marked > 0 || len(r.spans) == 0) && other.label != nil {
 			r.report(other.label, plan.Warning, "%q looks like a second task list and is not run; move its tasks to the first", scalar(other.label))
 		}
 	}

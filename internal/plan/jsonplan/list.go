@@ -30,9 +30,12 @@ type list struct {
 	owner   *hujson.Value // the object it is a member of
 	entries []entry
 	phases  int
-	// How many entries say what to do, have a done mark, and have criteria or an id and title.
-	tasks, marked, described int
-	staffed                  bool // an entry has a team or models
+
+	tasks     int  // entries that say what to do
+	described int  // entries with criteria, or an id and a title
+	marked    int  // entries with a status or a boolean mark
+	flagged   int  // entries with a boolean mark
+	staffed   bool // an entry has a team or models
 }
 
 // findLists returns the task list, and then others that look as much like one.
@@ -99,9 +102,11 @@ func (l *list) score() int {
 		return 5*step + preference
 	case l.phases > 0 && l.tasks > 0:
 		return 5 * step
-	case most(l.tasks) && l.marked > 0:
-		return 3 * step
+	case most(l.tasks) && l.flagged > 0:
+		return 4 * step
 	case l.usual() && len(l.entries) == 0:
+		return 3 * step
+	case most(l.tasks) && l.marked > 0:
 		return 2 * step
 	case most(l.tasks) && most(l.described):
 		return step
@@ -144,6 +149,9 @@ func (l *list) add(e entry, inTurn bool) {
 	l.staffed = l.staffed || kind(f.value(team)) == '{' || kind(f.value(models)) == '{'
 	if f.isTask() {
 		l.tasks++
+	}
+	if f.has(passes) {
+		l.flagged++
 	}
 	if f.has(passes) || f.has(status) {
 		l.marked++

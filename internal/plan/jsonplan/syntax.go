@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -144,7 +145,7 @@ func get(v *hujson.Value, names ...string) *hujson.Value {
 	var buffer [32]byte
 	all := members(v)
 	for _, name := range names {
-		for i := len(all) - 1; i >= 0; i-- { // of repeated names the last counts
+		for i := range slices.Backward(all) { // of repeated names the last counts
 			if string(normalName(buffer[:0], &all[i])) == name && kind(&all[i].Value) != 'n' {
 				return &all[i].Value
 			}

@@ -109,10 +109,7 @@ func (l *Line) setText(rest string) {
 	rest = strings.TrimLeft(rest, " \t")
 	if len(rest) >= 3 && rest[0] == '[' && rest[2] == ']' && !strings.HasPrefix(rest[3:], "(") && strings.ContainsAny(rest[1:2], " xX-~/!?>") {
 		l.Box, l.BoxAt = rest[1], l.End-len(rest)+1
-		rest = rest[3:]
-		if strings.HasPrefix(rest, "* ") { // Kiro's sign for an optional task
-			rest = rest[2:]
-		}
+		rest = strings.TrimPrefix(rest[3:], "* ") // Kiro's sign for an optional task
 	}
 	l.Text = strings.TrimSpace(rest)
 }

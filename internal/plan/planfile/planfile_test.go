@@ -101,11 +101,11 @@ func TestTaskFolder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := p.Dir
+	got := []string{p.Dir}
 	for _, task := range p.Tasks {
-		got += " " + task.ID + ":" + string(task.Status)
+		got = append(got, task.ID+":"+string(task.Status))
 	}
-	if want := "s[1] TASK-2:done TASK-10:open TASK-11:open"; got != want {
+	if want := "s[1] TASK-2:done TASK-10:open TASK-11:open"; strings.Join(got, " ") != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	for name, want := range map[string]bool{
