@@ -111,8 +111,8 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 		case l.Kind == markdown.Text && l.Text[0] == '|':
 			o.statusTable = o.statusTable || statusColumn.MatchString(l.Text)
 		}
-		if o.taskHeadings > plan.MaxTasks {
-			return o, plan.CheckCount(s.path, o.taskHeadings)
+		if err := plan.CheckCount(s.path, cmp.Or(o.taskHeadings, o.boxes)); err != nil {
+			return o, err
 		}
 	}
 	return o, nil
