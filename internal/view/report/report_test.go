@@ -1,0 +1,91 @@
+package report_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+
+	"ralph/internal/journal"
+	"ralph/internal/view/report"
+	"ralph/internal/view/viewtest"
+)
+
+func build(h *viewtest.History) report.Report { return report.Build(h.State(), viewtest.Plan, h.Now) }
+
+func written(t *testing.T, write func(io.Writer) error) string {
+	t.Helper()
+	var out strings.Builder
+	if err := write(&out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func plain(write func(io.Writer, bool) error) func(io.Writer) error {
+	return func(w io.Writer) error { return write(w, false) }
+}
+
+func TestForms(t *testing.T) {
+	r := build(viewtest.Night(1))
+	viewtest.Golden(t, "short.txt", written(t, plain(r.Short)))
+	viewtest.Golden(t, "night.txt", written(t, plain(r.Text)))
+	viewtest.Golden(t, "night.md", written(t, r.Markdown))
+}
+
+func TestHostileTextStaysText(t *testing.T) {
+	h := viewtest.Night(1)
+	h.Add("T3", journal.Reopened{})
+	h.Land("T3")
+	h.Add("T5", journal.Notice{Text: viewtest.Hostile, Warning: true}, journal.Asked{Question: "```\n" + viewtest.Hostile})
+	h.Add("T2", journal.RunEnded{Message: viewtest.Hostile})
+	r := build(h)
+
+	forge := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	for form, page := range map[string]string{
+		"HTML":     written(t, r.HTML),
+		"Markdown": written(t, func(w io.Writer) error { return forge.Convert([]byte(written(t, r.Markdown)), w) }),
+	} {
+		for _, active := range []string{"<script", "<a ", "<h1>b", "\x1b", "\a"} {
+			if strings.Contains(page, active) {
+				t.Errorf("%s holds %q:\n%s", form, active, page)
+			}
+		}
+		if want := "<td>&lt;script&gt;x&lt;/script&gt; [a](//example.com) | $(id)"; !strings.Contains(page, want) {
+			t.Errorf("%s lacks the title as text:\n%s", form, page)
+		}
+	}
+}
+
+func TestShortFormIsAboutTheLastRun(t *testing.T) {
+	h := viewtest.Night(1)
+	h.Now = h.Now.AddDate(0, 0, 1)
+	h.Add("", journal.RunStarted{})
+	h.Land("T5")
+	h.Add("", journal.RunEnded{Reason: journal.ReasonBudget, Message: "the budget of $0.20 is spent"})
+	short := written(t, plain(build(h).Short))
+	for _, want := range []string{"stopped at its budget after 2m08s, 1 iteration, 12.3k tokens, $0.25.", "the budget of $0.20 is spent", "T5 Send receipts", "ralph retry T3"} {
+		if !strings.Contains(short, want) {
+			t.Errorf("no %q in:\n%s", want, short)
+		}
+	}
+	for _, old := range []string{"Add a cart", "guard", "restored the plan"} {
+		if strings.Contains(short, old) {
+			t.Errorf("%q of an earlier run is in:\n%s", old, short)
+		}
+	}
+}
+
+func TestReportOutlivesChangesToTheState(t *testing.T) {
+	h := viewtest.Night(1)
+	state := h.State()
+	r := report.Build(state, viewtest.Plan, h.Now)
+	before := written(t, r.Markdown)
+	state.Apply(journal.Event{Plan: viewtest.Plan, Task: "T3", Data: journal.Skipped{}})
+	if after := written(t, r.Markdown); after != before {
+		t.Errorf("the report changed to:\n%s", after)
+	}
+}
