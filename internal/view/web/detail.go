@@ -1,0 +1,145 @@
+package web
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ralph/internal/agent"
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/step"
+)
+
+// detail is everything about one task.
+type detail struct {
+	ref
+	Task *journal.Task
+	// Asks is the task's wording, as far as it is known.
+	Asks   plan.Task
+	Call   *call
+	Worked time.Duration
+	Needs  []ref
+	// Work is what landed, or else the attempt as it stands.
+	Work   step.Work
+	Rounds []roundView
+}
+
+type roundView struct {
+	Attempt   int
+	Rejection *journal.Rejected
+	// Latest marks the round that is shown open.
+	Latest bool
+	Steps  []stepView
+	Shots  []shot
+}
+
+type stepView struct {
+	*journal.Step
+	Class, Outcome, Tone string
+	Took                 time.Duration
+	// Feed is nil unless the step is under way.
+	Feed *feed
+	// Said is the agent's final message and the files it was asked to write.
+	Said string
+	// Revised is set when the step changed the work, which a later one changed again.
+	Revised bool
+	// Files are those of the step's files that are still there.
+	Files []string
+}
+
+// shot is a screenshot, by its place in a step's evidence.
+type shot struct {
+	Step, Index int
+	Name        string
+}
+
+// detail returns nil if no task is picked, or if the plan has none with the key.
+func (s *scene) detail(key string, picked bool) *detail {
+	t := s.plan.Task(key)
+	asks, listed := s.outline.Task(key)
+	if !picked || !listed && len(t.Rounds) == 0 {
+		return nil
+	}
+	m := &detail{ref: refTo(t), Task: t, Asks: asks, Call: callFor(t), Work: t.Work}
+	if t.Landing != nil {
+		m.Work = t.Landing.Work
+	}
+	for _, need := range s.outline.Needs(key, false) {
+		m.Needs = append(m.Needs, refTo(s.plan.Task(need)))
+	}
+	revised := map[int]bool{}
+	for _, st := range t.Steps() {
+		revised[st.Before.Revision] = st.Before.Revision != m.Work.Revision
+		m.Worked += s.end(st).Sub(st.Started)
+	}
+	for _, r := range t.Rounds {
+		if len(r.Steps) > 0 || r.Rejection != nil {
+			m.Rounds = append(m.Rounds, s.roundView(r, revised))
+		}
+	}
+	if n := len(m.Rounds); n > 0 {
+		m.Rounds[n-1].Latest = true
+	}
+	return m
+}
+
+func (s *scene) roundView(r *journal.Round, revised map[int]bool) roundView {
+	v := roundView{Rejection: r.Rejection}
+	var seen []string
+	for _, st := range r.Steps {
+		sv := s.stepView(st)
+		sv.Said, sv.Revised, sv.Files = flow.ReviewText(st), revised[st.ID], keptFiles(s.dir, st.ID)
+		v.Attempt, v.Steps = cmp.Or(v.Attempt, st.Attempt), append(v.Steps, sv)
+		for i, path := range st.Result.Evidence {
+			if slices.Contains(seen, path) {
+				continue
+			}
+			seen = append(seen, path)
+			if f, _, err := openImage(s.dir, path); err == nil {
+				_ = f.Close()
+				v.Shots = append(v.Shots, shot{st.ID, i, filepath.Base(path)})
+			}
+		}
+	}
+	return v
+}
+
+func (s *scene) stepView(st *journal.Step) stepView {
+	v := stepView{Step: st, Class: stepClass(st.Step), Took: s.end(st).Sub(st.Started), Feed: s.feeds[st.ID]}
+	v.Outcome, v.Tone = s.outcome(st)
+	return v
+}
+
+// outcome says in a word or two how a step went, and whether that is good, bad,
+// neither, or still open.
+func (s *scene) outcome(st *journal.Step) (text, tone string) {
+	switch r := st.Result; {
+	case s.underWay(st):
+		return "running", "open"
+	case r.Outcome == "":
+		return "killed", "void"
+	case r.Question != "":
+		return "asked", "void"
+	case !r.Settled():
+		return words(r.Outcome), "void"
+	case r.Outcome != agent.Finished:
+		return words(r.Outcome), "bad"
+	case len(r.Red()) > 0:
+		return "failed", "bad"
+	case st.Step.Kind == step.Check && len(r.Checks) == 0:
+		return "no checks", "plain"
+	case st.Step.Kind == step.Check:
+		return "passed", "good"
+	case st.Step.Effect == step.ReadOnly && flow.VerdictOf(st) == step.Approved:
+		return "approved", "good"
+	case st.Step.Effect == step.ReadOnly && flow.VerdictOf(st) == step.NeedsChanges:
+		return "needs changes", "bad"
+	case r.Claimed:
+		return "claimed done", "plain"
+	default:
+		return "finished", "plain"
+	}
+}

@@ -1,0 +1,198 @@
+package web
+
+import (
+	"slices"
+	"time"
+
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+)
+
+// source follows the journal and the plan's file.
+type source struct {
+	reader journal.Reader
+	load   func() (*plan.Plan, error)
+	// file is the plan as it was last read, if it ever could be.
+	file *plan.Plan
+	// previewed is set while the reader's state holds a listing of the file
+	// that the journal does not, which later events must not be folded onto.
+	previewed bool
+	feeds     map[int]*feed // by running step
+
+	scene scene
+}
+
+// scene is what there is to draw.
+type scene struct {
+	// version changes whenever anything but the clock and the feeds does.
+	version int
+	now     time.Time
+	dir     journal.Dir
+	plan    *journal.Plan
+	// outline gives the order and the wording of the plan's tasks.
+	outline *plan.Plan
+	// runs are the plan's, oldest first; live says that the last is going on.
+	runs  []*journal.Run
+	live  bool
+	steps map[int]*journal.Step
+	feeds map[int]*feed
+}
+
+// refresh brings the scene up to date.
+func (s *source) refresh() error {
+	changed, relisted := s.scene.plan == nil, false
+	err := s.reader.Poll(func(e journal.Event) {
+		_, listing := e.Data.(journal.PlanRead)
+		changed, relisted = true, relisted || listing
+	})
+	live := s.liveRun()
+	// During a run the file may hold marks that an agent set and Ralph will undo.
+	if (live == nil || relisted || s.file == nil) && s.reload() {
+		changed = true
+	}
+	if err == nil && (changed || s.scene.live && live == nil) {
+		err = s.compose()
+	}
+	if err != nil { // start afresh next time: the cure is to move the journal away
+		s.reader, s.scene.plan = journal.Reader{Dir: s.reader.Dir}, nil
+		return err
+	}
+	s.follow()
+	s.scene.now = time.Now()
+	return nil
+}
+
+// liveRun returns the run that is going on, or nil.
+func (s *source) liveRun() *journal.Run {
+	run := s.reader.State.LastRun()
+	if run == nil || !run.Ended.IsZero() {
+		return nil
+	}
+	if pid, held := journal.Holder(s.reader.Dir); !held || pid != run.PID {
+		return nil
+	}
+	return run
+}
+
+// reload reads the plan's file, and reports whether it has changed. A file that
+// is missing or half written leaves the plan as it was.
+func (s *source) reload() bool {
+	p, err := s.load()
+	if err != nil || s.file != nil && s.file.Files.Equal(p.Files) {
+		return false
+	}
+	s.file = p
+	return true
+}
+
+func (s *source) compose() error {
+	if s.previewed {
+		s.reader, s.previewed = journal.Reader{Dir: s.reader.Dir}, false
+		if err := s.reader.Poll(nil); err != nil {
+			return err
+		}
+	}
+	live := s.liveRun()
+	shown := s.choose(live)
+	s.scene = scene{
+		version: s.scene.version + 1, dir: s.reader.Dir, plan: shown, outline: outline(shown, s.file),
+		live: live != nil && live.Plan == shown.ID, steps: map[int]*journal.Step{},
+	}
+	for _, run := range s.reader.State.Runs {
+		if run.Plan == shown.ID {
+			s.scene.runs = append(s.scene.runs, run)
+		}
+	}
+	for _, t := range s.scene.everyTask() {
+		for _, st := range t.Steps() {
+			s.scene.steps[st.ID] = st
+		}
+	}
+	return nil
+}
+
+// choose returns the plan to show: as its live run sees it, else as its file
+// now has it, else as the newest run left it.
+func (s *source) choose(live *journal.Run) *journal.Plan {
+	state := &s.reader.State
+	switch last := state.LastRun(); {
+	case s.file == nil && last == nil:
+		return &journal.Plan{}
+	case s.file == nil, live != nil && state.Plan(live.Plan).Path == s.file.Path:
+		return state.Plan(last.Plan)
+	}
+	listing := journal.Listing(s.file, "")
+	known := state.Plan(state.Instance(listing))
+	if listing.Flow = known.Flow; known.Lists(listing) {
+		return known
+	}
+	s.previewed = true
+	return state.Preview(listing)
+}
+
+// outline returns file if it holds the tasks that are shown. Otherwise it makes
+// do with the journal's listing, which knows no priorities and no wording.
+func outline(shown *journal.Plan, file *plan.Plan) *plan.Plan {
+	same := func(t *journal.Task, u plan.Task) bool { return t.Key == u.Key }
+	if file != nil && slices.EqualFunc(shown.Tasks, file.Tasks, same) {
+		return file
+	}
+	p := &plan.Plan{}
+	for _, t := range shown.Tasks {
+		p.Tasks = append(p.Tasks, plan.Task{Key: t.Key, ID: t.ID, Status: t.Status, DependsOn: t.DependsOn})
+		p.Declared = p.Declared || len(t.DependsOn) > 0
+	}
+	return p
+}
+
+// follow reads on in the activity of the running steps, and forgets the others.
+func (s *source) follow() {
+	feeds := map[int]*feed{}
+	for _, t := range s.scene.everyTask() {
+		for _, st := range s.scene.running(t) {
+			f := s.feeds[st.ID]
+			if f == nil {
+				f = newFeed(s.reader.Dir, st.ID, liveLines)
+			}
+			f.poll()
+			feeds[st.ID] = f
+		}
+	}
+	s.feeds, s.scene.feeds = feeds, feeds
+}
+
+// everyTask returns the plan's tasks, after the holder of the opening checks.
+func (s *scene) everyTask() []*journal.Task {
+	return append([]*journal.Task{s.plan.Task("")}, s.plan.Tasks...)
+}
+
+// lastRun returns the plan's newest run, or nil.
+func (s *scene) lastRun() *journal.Run {
+	if len(s.runs) == 0 {
+		return nil
+	}
+	return s.runs[len(s.runs)-1]
+}
+
+// running returns the steps of t that are under way.
+func (s *scene) running(t *journal.Task) []*journal.Step {
+	return slices.DeleteFunc(slices.Clone(t.Running), func(st *journal.Step) bool { return !s.underWay(st) })
+}
+
+// underWay tells a running step from one that a killed run left open.
+func (s *scene) underWay(st *journal.Step) bool {
+	return s.live && st.Ended.IsZero() && !st.Started.Before(s.lastRun().Started)
+}
+
+// end returns when st ended, or now if it is under way. Nobody knows how long
+// a step lasted that a killed run left open.
+func (s *scene) end(st *journal.Step) time.Time {
+	switch {
+	case s.underWay(st):
+		return s.now
+	case st.Ended.IsZero():
+		return st.Started
+	default:
+		return st.Ended
+	}
+}
