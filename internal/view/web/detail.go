@@ -11,6 +11,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
+	"ralph/internal/view"
 )
 
 // detail is everything about one task.
@@ -21,6 +22,7 @@ type detail struct {
 	Asks   plan.Task
 	Call   *call
 	Worked time.Duration
+	Spend  view.Spend
 	Needs  []ref
 	// Work is what landed, or else the attempt as it stands.
 	Work   step.Work
@@ -63,7 +65,7 @@ func (s *scene) detail(key string, picked bool) *detail {
 	if !picked || !listed && len(t.Rounds) == 0 {
 		return nil
 	}
-	m := &detail{ref: refTo(t), Task: t, Asks: asks, Call: callFor(t), Work: t.Work}
+	m := &detail{ref: refTo(t), Task: t, Asks: asks, Call: callFor(t), Spend: view.TaskSpend(t), Work: t.Work}
 	if t.Landing != nil {
 		m.Work = t.Landing.Work
 	}

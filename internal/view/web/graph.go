@@ -75,10 +75,10 @@ func (s *scene) note(t *journal.Task) string {
 	if n := t.Attempts(); n > 1 && t.Active {
 		facts = append(facts, "attempt "+strconv.Itoa(n))
 	} else if n > 1 {
-		facts = append(facts, count(n, "attempt"))
+		facts = append(facts, view.Count(n, "attempt"))
 	}
-	if t.Usage.CostUSD != nil && !t.Active {
-		facts = append(facts, view.Cost(t.Usage))
+	if spend := view.TaskSpend(t); spend.Usage.CostUSD != nil && !t.Active {
+		facts = append(facts, spend.Cost())
 	}
 	return strings.Join(facts, " · ")
 }

@@ -7,7 +7,6 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,21 +18,13 @@ import (
 var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"clean": view.Clean, "line": view.Line, "duration": view.Duration, "tokens": view.Tokens, "cost": view.Cost,
-	"words": words, "count": count, "short": func(commit string) string { return commit[:min(len(commit), 7)] },
-	"clock": func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
+	"clean": view.Clean, "line": view.Line, "duration": view.Duration, "cost": view.Cost,
+	"words": words, "count": view.Count, "short": view.Commit,
+	"clock": func(t time.Time) string { return view.Clock(t, time.Now()) },
 }).ParseFS(templateFiles, "templates/*.html"))
 
 // words turns a name such as no_claim into words.
 func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
-
-// count writes a number with its noun: 1 file, 2 files.
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
 
 // part is a region of the page, named like its template and its element.
 type part struct {

@@ -6,6 +6,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/view"
 )
 
 // source follows the journal and the plan's file.
@@ -103,10 +104,8 @@ func (s *source) compose() error {
 			s.scene.runs = append(s.scene.runs, run)
 		}
 	}
-	for _, t := range s.scene.everyTask() {
-		for _, st := range t.Steps() {
-			s.scene.steps[st.ID] = st
-		}
+	for _, st := range view.Steps(shown) {
+		s.scene.steps[st.ID] = st
 	}
 	return nil
 }

@@ -2,12 +2,8 @@ package web
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
-	"ralph/internal/agent"
 	"ralph/internal/journal"
 	"ralph/internal/view"
 )
@@ -16,6 +12,8 @@ import (
 // and what is going on.
 type summary struct {
 	Name, Path string
+	// Command is the one that works on the plan.
+	Command string
 	// Run is the plan's newest, or nil.
 	Run          *journal.Run
 	Status, Tone string
@@ -24,7 +22,7 @@ type summary struct {
 	Elapsed      time.Duration
 	// Remaining is zero while there is no estimate.
 	Remaining time.Duration
-	Usage     agent.Usage
+	Spend     view.Spend
 	// Wait is the pause that the run is in, and Pause what is left of it.
 	Wait  *journal.Waiting
 	Pause time.Duration
@@ -41,8 +39,8 @@ type share struct {
 
 // call is a task that cannot go on without a person.
 type call struct {
-	ref
-	Why, Command string
+	Key string
+	view.Need
 }
 
 // busy is a step that is under way.
@@ -54,7 +52,8 @@ type busy struct {
 func (s *scene) summary() summary {
 	m := summary{
 		Name: cmp.Or(s.plan.Name, s.plan.Path, "No plan yet"), Path: s.plan.Path, Run: s.lastRun(),
-		Done: s.plan.Count(journal.PhaseDone), Total: len(s.plan.Tasks), Shares: s.shares(), Usage: s.plan.Usage(),
+		Done: s.plan.Count(journal.PhaseDone), Total: len(s.plan.Tasks), Shares: s.shares(),
+		Spend: view.SpendSince(s.plan, time.Time{}), Command: view.RunCommand(s.plan),
 	}
 	m.Status, m.Tone = s.status()
 	if m.Run != nil {
@@ -86,9 +85,9 @@ func (s *scene) status() (text, tone string) {
 	case run.Ended.IsZero():
 		return "killed", "blocked"
 	case run.End.Reason == journal.ReasonComplete:
-		return "run complete", "done"
+		return view.Ending(run.End.Reason), "done"
 	default:
-		return "stopped: " + words(run.End.Reason), "waiting"
+		return view.Ending(run.End.Reason), "waiting"
 	}
 }
 
@@ -110,18 +109,9 @@ func (s *scene) shares() []share {
 
 // callFor returns what t needs of a person, or nil.
 func callFor(t *journal.Task) *call {
-	switch t.Phase() {
-	case journal.PhaseBlocked:
-		return &call{refTo(t), t.Block.Reason, "ralph retry " + shellWord(t.ID)}
-	case journal.PhaseWaiting:
-		return &call{refTo(t), t.Question, "ralph answer " + shellWord(t.ID) + ` "your answer"`}
-	default:
+	needs := view.Needs(&journal.Plan{Tasks: []*journal.Task{t}})
+	if len(needs) == 0 {
 		return nil
 	}
-}
-
-// shellWord makes an id safe to paste into a shell.
-func shellWord(id string) string {
-	quoted, _ := syntax.Quote(strings.ReplaceAll(id, "\x00", ""), syntax.LangBash) // it refuses only NUL
-	return quoted
+	return &call{t.Key, needs[0]}
 }

@@ -7,6 +7,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -105,5 +106,5 @@ func loopback(host string) bool {
 }
 
 func serveStatic(w http.ResponseWriter, r *http.Request) {
-	http.ServeFileFS(w, r, static, "static/"+r.PathValue("name"))
+	http.ServeFileFS(w, r, static, "static/"+cmp.Or(r.PathValue("name"), "index.html"))
 }

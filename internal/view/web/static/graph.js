@@ -2,14 +2,17 @@
 // lines between them, and finds and marks tasks.
 
 const graph = document.getElementById("graph");
-const edges = document.getElementById("edges");
+const [edges, litEdges] = document.getElementById("edges").children;
 const finder = document.getElementById("find");
 
 // A line that passes more rows than this runs down the margin.
 const longestDetour = 6;
-const clearance = 6;
+const clearance = 7;
+// With more lines than this, those to finished tasks and those down the margin
+// are drawn only for the task in hand.
+const crowd = 200;
 
-let lines = [];
+let lines = [], rows = [];
 
 export const nodes = () => [...graph.querySelectorAll(".node:not([hidden])")];
 
@@ -23,7 +26,8 @@ export function redraw() {
   graph.classList.toggle("found", terms.length > 0);
   document.getElementById("unfound").hidden = terms.length === 0 || nodes().length > 0;
   lines = terms.length ? [] : connect(measure());
-  edges.replaceChildren(path(lines.filter((l) => l.met), "met"), path(lines.filter((l) => !l.met), ""), path([], "lit"));
+  const telling = ({ from, to }) => !to.node.matches(".done") && to.row - from.row <= longestDetour;
+  edges.replaceChildren(...(lines.length > crowd ? lines.filter(telling) : lines).map(path));
   light();
 }
 
@@ -39,19 +43,20 @@ export function mark(key) {
 // light picks out the lines of the task that has the reader's attention.
 function light() {
   const node = [".node:hover", ".node:focus-visible", "[aria-current]"].map((s) => graph.querySelector(s)).find(Boolean);
-  edges.lastChild?.replaceWith(path(lines.filter((l) => l.from === node || l.to === node), "lit"));
+  litEdges.replaceChildren(...lines.filter(({ from, to }) => from.node === node || to.node === node).map(path));
 }
 
-function path(some, className) {
+function path({ from, to }) {
   const element = document.createElementNS(edges.namespaceURI, "path");
-  element.setAttribute("class", className);
-  element.setAttribute("d", some.map((l) => l.d).join(""));
+  element.classList.toggle("met", from.node.matches(".done"));
+  element.setAttribute("d", route(from, to));
   return element;
 }
 
-// measure returns the boxes of the nodes by id, and by the row they wrapped into.
+// measure returns the boxes of the nodes by id, and notes the rows they wrapped into.
 function measure() {
-  const boxes = new Map(), rows = [];
+  const boxes = new Map();
+  rows = [];
   for (const node of nodes()) {
     const { offsetLeft: left, offsetTop: top, offsetWidth: width, offsetHeight: height } = node;
     if (rows.at(-1)?.[0].top !== top) rows.push([]);
@@ -59,19 +64,19 @@ function measure() {
     rows.at(-1).push(box);
     boxes.set(node.id, box);
   }
-  return { boxes, rows };
+  return boxes;
 }
 
-function connect({ boxes, rows }) {
+function connect(boxes) {
   return [...boxes.values()].flatMap((to) =>
     to.node.dataset.needs.split(" ")
       .map((number) => boxes.get(`node${number}`))
       .filter((from) => from && from.row < to.row)
-      .map((from) => ({ from: from.node, to: to.node, met: from.node.matches(".done"), d: route(from, to, rows) })));
+      .map((from) => ({ from, to })));
 }
 
 // route leads a line down through the gaps of the rows between two boxes.
-function route(from, to, rows) {
+function route(from, to) {
   let x = from.x, y = from.bottom, d = `M${x} ${y}`;
   const pass = (nextX, top, bottom) => {
     const middle = (y + top) / 2;
@@ -79,7 +84,7 @@ function route(from, to, rows) {
     [x, y] = [nextX, bottom];
   };
   if (to.row - from.row > longestDetour) {
-    pass(2 * clearance, rows[from.row + 1][0].top, rows[to.row - 1][0].bottom);
+    pass(clearance, rows[from.row + 1][0].top, rows[to.row - 1][0].bottom);
   } else {
     for (const row of rows.slice(from.row + 1, to.row)) pass(gap(row, (x + to.x) / 2), row[0].top, row[0].bottom);
   }
