@@ -12,13 +12,13 @@ import (
 
 // Progress says how far a plan is: "2 of 5 tasks done, 1 blocked".
 func Progress(plan *journal.Plan) string {
-	text := fmt.Sprintf("%d of %s done", plan.Count(journal.PhaseDone), Count(len(plan.Tasks), "task"))
+	parts := []string{fmt.Sprintf("%d of %s done", plan.Count(journal.PhaseDone), Count(len(plan.Tasks), "task"))}
 	for _, phase := range []journal.Phase{journal.PhaseRunning, journal.PhaseBlocked, journal.PhaseWaiting, journal.PhaseSkipped} {
 		if n := plan.Count(phase); n > 0 {
-			text += fmt.Sprintf(", %d %s", n, phase)
+			parts = append(parts, fmt.Sprintf("%d %s", n, phase))
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // Open counts the tasks of a plan that are neither done nor skipped.

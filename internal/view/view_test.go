@@ -18,13 +18,13 @@ import (
 
 func TestClean(t *testing.T) {
 	for text, want := range map[string]string{
-		"plain\nlines":                  "plain\nlines",
-		"\x1b[31mred\x1b[0m":            "red",
-		"a\x1b]0;title\ab":              "ab",
-		"a\x1b]8;;never closed\nnext":   "a\nnext",
-		"over\rwritten\r\n":             "overwritten\n",
-		"\tindented\x00\x7f":            "    indented",
-		"left\u202eright \u009b2J":      "leftright 2J",
+		"plain\nlines":                 "plain\nlines",
+		"\x1b[31mred\x1b[0m":           "red",
+		"a\x1b]0;title\ab":             "ab",
+		"a\x1b]8;;never closed\nnext":  "a\nnext",
+		"over\rwritten\r\n":            "overwritten\n",
+		"\tindented\x00\x7f":           "    indented",
+		"left\u202eright \u009b2J":     "leftright 2J",
 		"naïve 日本語 👩\u200d💻 \xff byte": "naïve 日本語 👩\u200d💻 \uFFFD byte",
 	} {
 		if got := view.Clean(text); got != want {

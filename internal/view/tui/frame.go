@@ -118,10 +118,10 @@ func (f frame) title() string {
 
 func (f frame) progress() string {
 	done, total := f.plan.Count(journal.PhaseDone), len(f.plan.Tasks)-f.plan.Count(journal.PhaseSkipped)
-	figures := f.Bold(fmt.Sprintf("%d/%d", done, total)) + " done"
+	figures := []string{f.Bold(fmt.Sprintf("%d/%d", done, total)) + " done"}
 	for _, phase := range []journal.Phase{journal.PhaseBlocked, journal.PhaseWaiting} {
 		if n := f.plan.Count(phase); n > 0 {
-			figures += ", " + f.Phase(phase, fmt.Sprintf("%d %s", n, phase))
+			figures = append(figures, f.Phase(phase, fmt.Sprintf("%d %s", n, phase)))
 		}
 	}
 	var estimate string
@@ -131,7 +131,7 @@ func (f frame) progress() string {
 	width := f.inner() * 2 / 5
 	full := width * done / max(total, 1)
 	bar := f.Good(strings.Repeat("█", full)) + f.Dim(strings.Repeat("░", width-full))
-	return spread(bar+"  "+figures, estimate, f.inner())
+	return spread(bar+"  "+strings.Join(figures, ", "), estimate, f.inner())
 }
 
 // banner says what holds the run up, if anything does.
