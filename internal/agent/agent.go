@@ -83,6 +83,10 @@ func (a *Agent) ReportsTokens() bool {
 	return formats[a.profile.format].tokens || a.profile.usageFile
 }
 
+// Plain reports whether the agent prints plain text, so that nothing but its
+// exit says that it has finished.
+func (a *Agent) Plain() bool { return a.profile.format == "text" }
+
 // Notices returns what the user should know before the first run.
 func (a *Agent) Notices(environ []string) []string {
 	notices := slices.Clone(a.profile.notices)

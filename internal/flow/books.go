@@ -85,9 +85,6 @@ func remarks(t Turn) []journal.Remark {
 		add(journal.RemarkUnverified, "not seen in a browser")
 	}
 	for _, c := range checks {
-		if c.Flaky {
-			add(journal.RemarkFlaky, "flaky: "+c.Name+" failed, then passed on the same code")
-		}
 		if !c.Passed {
 			add(journal.RemarkUnverified, c.Name+" is still red, as it was before the run")
 		}
@@ -99,6 +96,11 @@ func remarks(t Turn) []journal.Remark {
 		add(journal.RemarkNoChange, "no code changed")
 	}
 	for _, s := range t.SinceBuilt() {
+		for _, c := range s.Result.Checks {
+			if c.Flaky {
+				add(journal.RemarkFlaky, "flaky: "+c.Name+" failed, then passed on the same code")
+			}
+		}
 		if s.Result.ByUser && s.Step.Name == step.Review {
 			add(journal.RemarkByUser, "approved by the user, not by a reviewer")
 		}

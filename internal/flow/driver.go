@@ -40,7 +40,7 @@ func (d *Driver) Paths(p *plan.Plan) Paths {
 	if paths.Progress != "" {
 		progress := plan.Literal(paths.Progress)
 		paths.Reads = append(slices.Clone(paths.Reads), progress)
-		paths.Own = append(paths.Own, progress, plan.Literal(archiveOf(paths.Progress))+"/progress-*.txt")
+		paths.Own = append(paths.Own, progress, plan.Literal(archiveOf(paths.Progress))+"/progress-*.txt*")
 	}
 	return paths
 }

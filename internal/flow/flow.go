@@ -73,8 +73,9 @@ type Profile struct {
 // Request is what the command line asks of a run.
 type Request struct {
 	Config *config.Config
-	// DonePath is where a folder of specs keeps its list of finished ones.
-	DonePath string
+	// PlanPath is the plan, and DonePath is where a folder of specs keeps its
+	// list of finished ones. Configure sets them as the user typed them.
+	PlanPath, DonePath string
 	// Delay is a pause between steps.
 	Delay time.Duration
 }

@@ -60,8 +60,7 @@ func parsePrompts(own fs.FS, overrides plan.Files) (*template.Template, error) {
 	}
 	for file, content := range overrides {
 		name := strings.ToLower(path.Base(file))
-		text := strings.ReplaceAll(string(textfile.Decode(content)), "\r\n", "\n")
-		if _, err := prompts.New(name).Parse(text); err != nil {
+		if _, err := prompts.New(name).Parse(textfile.Text(content)); err != nil {
 			return nil, fmt.Errorf("%s: %w; mend the template, or remove it to use the built-in one", file, err)
 		}
 	}

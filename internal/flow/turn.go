@@ -2,7 +2,6 @@ package flow
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"ralph/internal/check"
@@ -63,9 +62,7 @@ type Turn struct {
 }
 
 // Text returns one of Files as text with plain newlines; "" if it is absent.
-func (t Turn) Text(path string) string {
-	return strings.ReplaceAll(string(textfile.Decode(t.Files[path])), "\r\n", "\n")
-}
+func (t Turn) Text(path string) string { return textfile.Text(t.Files[path]) }
 
 // Work returns the task's attempt as it stands.
 func (t Turn) Work() step.Work { return t.History.Work }

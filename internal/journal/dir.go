@@ -41,3 +41,7 @@ func (d Dir) Evidence() string { return d.Path("evidence") }
 func (d Dir) journal() string { return d.Path("journal.jsonl") }
 
 func (d Dir) lock() string { return d.Path("lock") }
+
+// Hold returns the file that a run's git commands and supervisors keep locked.
+// Its time is the last at which the run is known to have been alive.
+func (d Dir) Hold() string { return d.Path("hold") }

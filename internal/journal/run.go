@@ -48,6 +48,10 @@ type RunStarted struct {
 	MaxIterations int           `json:"max_iterations,omitempty"`
 	// Notes are further lines for the run's header.
 	Notes []string `json:"notes,omitempty"`
+	// DonePath is the list of finished specs, if the user named one.
+	DonePath string `json:"done_path,omitempty"`
+	// DryRun is set in a rehearsal, whose events are never stored.
+	DryRun bool `json:"dry_run,omitempty"`
 }
 
 func (RunStarted) kind() string { return "run_started" }

@@ -44,6 +44,22 @@ func Open(dir Dir) (*Journal, error) {
 	return j, nil
 }
 
+// Scratch returns a journal that starts from the one in dir, and keeps what is
+// appended to itself. It serves a dry run, and needs no Close.
+func Scratch(dir Dir) (*Journal, error) {
+	state, err := Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Journal{Dir: dir, state: *state}, nil
+}
+
+// Exists reports whether dir holds a journal.
+func Exists(dir Dir) bool {
+	_, err := os.Stat(dir.journal())
+	return err == nil
+}
+
 func (j *Journal) load() (err error) {
 	var lines lineReader
 	if err := lines.next(j.Dir.journal(), j.state.Apply); err != nil {
@@ -104,6 +120,9 @@ func (j *Journal) Append(plan, task string, payloads ...Payload) error {
 }
 
 func (j *Journal) write(lines []byte) error {
+	if j.file == nil {
+		return nil
+	}
 	_, err := j.file.WriteAt(lines, j.size)
 	if err == nil {
 		err = j.file.Sync()

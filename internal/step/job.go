@@ -63,6 +63,8 @@ type Product struct {
 	// Tampered lists protected files outside git that were changed, and are
 	// back as they were.
 	Tampered []string `json:"tampered,omitempty"`
+	// Warnings say what else the job did that a person should know.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Runner performs jobs, on this machine or on others.
@@ -77,6 +79,9 @@ type Runner interface {
 
 // Observer hears of a job's progress, from any goroutine.
 type Observer interface {
+	// Started reports that the slot is ready and the steps are about to run.
+	// From then on a crash leaves the job open.
+	Started() error
 	// Activity reports what the agent of a step is doing.
 	Activity(id int, e agent.Event)
 	// Finished reports a step's result as soon as it is known, before the code

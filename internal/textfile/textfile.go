@@ -17,6 +17,11 @@ func Decode(data []byte) []byte {
 	return text
 }
 
+// Text returns data as Decode does, with plain newlines.
+func Text(data []byte) string {
+	return string(bytes.ReplaceAll(Decode(data), []byte("\r\n"), []byte("\n")))
+}
+
 // EncodeLike returns text with the byte order mark and encoding of original.
 func EncodeLike(original, text []byte) []byte {
 	if bytes.HasPrefix(original, []byte(utf8Mark)) { // an encoder would replace stray bytes

@@ -33,7 +33,7 @@ func (f Flow) Paths(p *plan.Plan) flow.Paths {
 	paths.Branch = path.Join(p.Dir, ".last-branch")
 	dir := plan.Literal(p.Dir)
 	paths.Reads = []string{path.Join(dir, "{prompt,Prompt,PROMPT}.md"), path.Join(dir, "CLAUDE.md")}
-	paths.Own = []string{path.Join(dir, "archive", "????-??-??-*", "{progress.txt,"+plan.Literal(path.Base(p.Path))+"}")}
+	paths.Own = []string{path.Join(dir, "archive", "????-??-??-*", "{progress.txt,"+plan.Literal(path.Base(p.Path))+"}*")}
 	return paths
 }
 

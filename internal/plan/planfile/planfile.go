@@ -45,10 +45,27 @@ func Open(root, name string, options Options) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isJSON(name, files[name]) {
+	return Parse(root, name, files)
+}
+
+// Parse reads the plan at name from a copy of its Files, whatever has become
+// of them on disk.
+func Parse(root, name string, files plan.Files) (*plan.Plan, error) {
+	if data, single := files[name]; single && isJSON(name, data) {
 		return jsonplan.Read(name, files)
+	} else if single {
+		return checklist.Read(name, files)
 	}
-	return checklist.Read(name, files)
+	specs := specfolder.Folder{Path: name, Dir: home(name)}
+	for file := range files {
+		switch base := path.Base(file); {
+		case taskfolder.IsTask(base):
+			return readTasks(root, taskfolder.Folder{Path: name, Tasks: path.Dir(file)}, files)
+		case !specfolder.IsSpec(base):
+			specs.Done = file
+		}
+	}
+	return specs.Read(files)
 }
 
 // missingError is the path of a plan that does not exist.
@@ -99,6 +116,15 @@ func home(dir string) string {
 }
 
 func openTasks(root string, folder taskfolder.Folder) (*plan.Plan, error) {
+	files, err := readFolder(root, folder.Tasks, func(file string) bool { return taskfolder.IsTask(path.Base(file)) })
+	if err != nil {
+		return nil, err
+	}
+	return readTasks(root, folder, files)
+}
+
+// readTasks reads task files, with those done that the loop's state lists so.
+func readTasks(root string, folder taskfolder.Folder, files plan.Files) (*plan.Plan, error) {
 	states, err := readFiles(root, fixplan.Paths(folder.Path)...)
 	if err != nil {
 		return nil, err
@@ -115,10 +141,6 @@ func openTasks(root string, folder taskfolder.Folder) (*plan.Plan, error) {
 		for _, id := range state.Completed {
 			folder.Completed[id] = true
 		}
-	}
-	files, err := readFolder(root, folder.Tasks, func(file string) bool { return taskfolder.IsTask(path.Base(file)) })
-	if err != nil {
-		return nil, err
 	}
 	return folder.Read(files)
 }

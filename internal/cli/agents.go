@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/config"
+)
+
+// openAgent returns a built-in or configured agent.
+func openAgent(c *config.Config, name string) (*agent.Agent, error) {
+	return agent.New(name, c.Agents[name])
+}
+
+// installedAgents returns the agents that can be started, the user's own first.
+func installedAgents(c *config.Config, root string) []string {
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Agents)), func(name string) bool { return slices.Contains(agent.Names(), name) })
+	return slices.DeleteFunc(append(own, agent.Names()...), func(name string) bool {
+		a, err := openAgent(c, name)
+		return err != nil || a.Installed(root) != nil
+	})
+}
+
+// chooseAgent settles the first agent if the user has named none, and returns
+// the lines that say so.
+func chooseAgent(c *config.Config, usual string, installed []string) (notes []string, err error) {
+	switch {
+	case c.Agent != "":
+		return nil, nil
+	case slices.Contains(installed, usual):
+		c.Agent = usual
+		return []string{"Using " + usual + ", this flow's usual agent; --agent names another."}, nil
+	case len(installed) > 0:
+		c.Agent = installed[0]
+		return []string{fmt.Sprintf("Using %s, since %s is not installed; --agent names another.", c.Agent, usual)}, nil
+	default:
+		return nil, fmt.Errorf("no coding agent is installed; install one of %s, or describe your own under [agents.NAME] in %s", strings.Join(agent.Names(), ", "), config.FileName)
+	}
+}
+
+// vetAgents makes sure that every agent the run may call can be started and
+// can be held to its budget. It returns what the user should know about them.
+func vetAgents(c *config.Config, root string) (notes []string, err error) {
+	seen := map[string]bool{"": true}
+	for _, name := range append([]string{c.Agent, c.Reviewer}, c.Fallback...) {
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		a, err := openAgent(c, name)
+		if err != nil {
+			return nil, err
+		}
+		if err := a.Installed(root); err != nil {
+			return nil, err
+		}
+		if c.Limits.BudgetUSD > 0 && c.Limits.BudgetTokens == 0 && !a.ReportsCost() {
+			return nil, fmt.Errorf("%s reports no cost, so a budget in dollars cannot be kept; add a token cap with --budget-tokens, or limit the run with --until or --max-iterations", name)
+		}
+		if c.Limits.BudgetTokens > 0 && !a.ReportsTokens() {
+			notes = append(notes, "Warning: "+name+" reports no tokens, so what it uses does not count against the budget.")
+		}
+		notes = append(notes, a.Notices(os.Environ())...)
+	}
+	return notes, nil
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/engine"
+	"ralph/internal/journal"
+	"ralph/internal/proc"
+	"ralph/internal/view"
+)
+
+// dryRun shows the header of a run, its tasks and its first command, and with
+// --verbose the first prompt. It writes nothing.
+func dryRun(cmd *cobra.Command, flags *runFlags, args []string) error {
+	p, err := findRepository(cmd.Context())
+	if err != nil {
+		return err
+	}
+	s := &session{project: p, Options: engine.Options{Repo: p.repo}}
+	if err := s.load(flags, args); err != nil {
+		return err
+	}
+	return s.rehearse(cmd, flags.output)
+}
+
+func (s *session) rehearse(cmd *cobra.Command, flags outputFlags) (err error) {
+	if err := s.staff(); err != nil {
+		s.Config.Agent = cmp.Or(s.Config.Agent, s.Flow.Profile().Agent)
+		if _, unknown := openAgent(s.Config, s.Config.Agent); unknown != nil {
+			return unknown
+		}
+		s.Notes = append(s.Notes, "Warning: a real run would not start: "+err.Error())
+	}
+	if s.Journal, err = journal.Scratch(s.dir()); err != nil {
+		return err
+	}
+	flags.plain = true
+	out := openOutput(cmd, flags, s, nil)
+	rehearsal, err := engine.New(s.Options).Rehearse(cmd.Context())
+	if err != nil || flags.json {
+		return err
+	}
+	s.writeRehearsal(out.w, rehearsal, flags.verbose)
+	return nil
+}
+
+func (s *session) writeRehearsal(w io.Writer, r engine.Rehearsal, prompts bool) {
+	fmt.Fprintf(w, "\nDry run: nothing is changed. %s to do:\n", view.Count(len(r.Tasks), "task"))
+	for _, t := range r.Tasks {
+		fmt.Fprintf(w, "  %s  %s\n", view.Line(t.ID), view.Line(t.Title))
+	}
+	for _, call := range r.First {
+		a, err := openAgent(s.Config, call.Agent)
+		if err != nil || call.Prompt == "" {
+			continue
+		}
+		command := proc.Quote(a.CommandLine(a.Model(cmp.Or(s.Config.Model, call.Model))))
+		fmt.Fprintf(w, "\nFirst step: %s, by %s\n", view.Line(call.Label()), view.Line(command))
+		if prompts {
+			fmt.Fprintf(w, "\n%s", view.Clean(call.Prompt))
+		} else {
+			fmt.Fprintln(w, "Add --verbose to read its prompt.")
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/internal/flow"
+	"ralph/internal/flow/classic"
+	"ralph/internal/plan"
+)
+
+// flows is a set of flows whose flags can be bound.
+type flows []flow.Flow
+
+// allFlows returns a new value of every flow. The first is the one for a plan
+// that no other asks for.
+func allFlows() flows {
+	return flows{
+		classic.Flow{},
+	}
+}
+
+func (fs flows) names() []string {
+	names := make([]string, len(fs))
+	for i, f := range fs {
+		names[i] = f.Profile().Name
+	}
+	return names
+}
+
+// choose returns the flow with the given name, or without one the plan's usual flow.
+func (fs flows) choose(name string, p *plan.Plan) (flow.Flow, error) {
+	if name == "" {
+		usual := slices.IndexFunc(fs, func(f flow.Flow) bool { return slices.Contains(f.Profile().Kinds, p.Kind) })
+		return fs[max(usual, 0)], nil
+	}
+	if i := slices.Index(fs.names(), strings.ToLower(name)); i >= 0 {
+		return fs[i], nil
+	}
+	return nil, fmt.Errorf("unknown flow %q; the flows are %s", name, strings.Join(fs.names(), ", "))
+}

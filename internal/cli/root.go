@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"fmt"
+	"runtime/debug"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// version is set when a release is built.
+var version string
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return "dev"
+}
+
+func rootCommand() *cobra.Command {
+	flags := newRunFlags()
+	root := &cobra.Command{
+		Use:   "ralph",
+		Short: "Work through a plan of coding tasks unattended, and land only what is verified",
+		Long: `Ralph works through a plan of coding tasks unattended. For each task it starts a
+coding agent with a fresh context, runs your checks on what the agent did, and
+commits only the work that passes.
+
+On its own, ralph shows where the plan stands and starts nothing.`,
+		Example: `  ralph demo                 see it work, with no account or key
+  ralph run                  work through the plan
+  ralph --tool claude 15     the same, with Claude Code, for at most 15 attempts`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          capOrCommand,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if given := cmd.Flags().NFlag(); len(args) == 0 && (given == 0 || given == 1 && flags.plan != "") {
+				return overview(cmd, flags.plan)
+			}
+			return run(cmd, flags, args)
+		},
+	}
+	flags.addTo(root)
+	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true }) // 'ralph run --help' has them
+	root.SuggestionsMinimumDistance = 2
+	root.SetVersionTemplate("ralph {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	cobra.EnableCommandSorting = false
+	group(root, "Start:",
+		validateCommand(),
+	)
+	group(root, "Work:",
+		runCommand(),
+	)
+	group(root, "Watch:",
+		statusCommand(),
+	)
+	group(root, "Step in:",
+		retryCommand(),
+		skipCommand(),
+		answerCommand(),
+		stopCommand(),
+	)
+	group(root, "For agents:",
+		browseCommand(),
+	)
+	return root
+}
+
+// group adds commands under a heading of the help.
+func group(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// capOrCommand accepts an iteration cap, and takes anything else for a
+// mistyped command.
+func capOrCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if _, err := strconv.Atoi(args[0]); err == nil {
+		return cobra.MaximumNArgs(1)(cmd, args)
+	}
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean '%s %s'?", args[0], cmd.Name(), near[0])
+	}
+	return fmt.Errorf("unknown command %q; see '%s --help'", args[0], cmd.Name())
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/engine"
+	"ralph/internal/journal"
+	"ralph/internal/view/report"
+)
+
+func runCommand() *cobra.Command {
+	flags := newRunFlags()
+	cmd := &cobra.Command{
+		Use:   "run [N]",
+		Short: "Work through the plan",
+		Long: `Work through the plan, for at most N attempts. Each task lands as one commit,
+once the agent has claimed it and the checks have passed.
+
+Ctrl-C lets the running step finish; a second one stops at once. However a run
+ends, the same command goes on from there.
+
+Exit codes: 0 done, 1 stopped with work left, 2 could not start, 130 interrupted.`,
+		Example: `  ralph run --agent claude --check "npm test"
+  ralph run -j 4 --keep-going --fallback codex --until 07:00`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, flags, args) },
+	}
+	flags.addTo(cmd)
+	cmd.SetUsageFunc(flags.usage)
+	return cmd
+}
+
+func run(cmd *cobra.Command, flags *runFlags, args []string) error {
+	if flags.dryRun {
+		return dryRun(cmd, flags, args)
+	}
+	s, err := openSession(cmd.Context())
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := s.load(flags, args); err != nil {
+		return err
+	}
+	if err := s.staff(); err != nil && unfinished(s.Plan) {
+		return err
+	}
+	return s.work(cmd, flags.output)
+}
+
+// work runs the engine, shows what it does, and returns its exit code.
+func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
+	if err := s.begin(cmd.Context()); err != nil {
+		return err
+	}
+	e := engine.New(s.Options)
+	ctx, abort := context.WithCancel(cmd.Context())
+	defer abort()
+	brake := &brake{stop: e.Stop, abort: abort}
+	defer brake.listen(cmd.ErrOrStderr())()
+	out := openOutput(cmd, flags, s, brake.press)
+	defer s.notify(cmd.ErrOrStderr())()
+
+	ended, err := e.Run(ctx)
+	if err := errors.Join(err, out.close()); err != nil {
+		if ctx.Err() != nil {
+			return &exitError{code: exitInterrupted}
+		}
+		return err
+	}
+	var summary report.Report
+	var run journal.Run
+	s.Journal.View(func(state *journal.State) {
+		run = *state.LastRun()
+		summary = report.Build(state, run.Plan, time.Now())
+	})
+	out.summarize(summary)
+	return exitOf(ended, run)
+}
+
+// exitOf returns the error that gives a run's end its exit code. A failure goes
+// to stderr too, since it may be that the journal could not take it.
+func exitOf(ended journal.RunEnded, run journal.Run) error {
+	exit := &exitError{code: exitWorkLeft}
+	switch ended.Reason {
+	case journal.ReasonComplete:
+		return nil
+	case journal.ReasonInterrupted:
+		exit.code = exitInterrupted
+	case journal.ReasonError, journal.ReasonRedChecks:
+		if exit.err = errors.New(ended.Message); run.Iterations == 0 {
+			exit.code = exitCannotStart
+		}
+	}
+	return exit
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ralph/internal/agent"
+	"ralph/internal/check"
+	"ralph/internal/config"
+	"ralph/internal/flow"
+)
+
+// runFlags are the flags of run, and of the commands that work like it.
+type runFlags struct {
+	flows flows
+	// core holds the flags of every flow, and groups those of single ones.
+	core   *pflag.FlagSet
+	groups []*pflag.FlagSet
+	// overlays copy the flags that were given into the configuration.
+	overlays []func(*config.Config)
+
+	plan, task        string
+	dryRun, noBrowser bool
+	output            outputFlags
+}
+
+func newRunFlags() *runFlags {
+	f := &runFlags{flows: allFlows(), core: pflag.NewFlagSet("run", pflag.ContinueOnError)}
+	set := f.core
+	set.SortFlags = false
+	set.StringVar(&f.plan, "plan", "", "the plan's file or folder (default: found in the usual places)")
+	setting(f, set.StringP, "flow", "", "the way of working: "+strings.Join(f.flows.names(), ", ")+" (default: by the plan's shape)", func(c *config.Config, v string) { c.Flow = v })
+	setting(f, set.StringP, "agent", "", "the agent, also --tool: "+strings.Join(agent.Names(), ", ")+", or one of ralph.toml", func(c *config.Config, v string) { c.Agent = v })
+	setting(f, set.StringP, "model", "", "the first agent's model, or a tier: opus, sonnet, haiku", func(c *config.Config, v string) { c.Model = v })
+	setting(f, set.StringSliceP, "fallback", "", "agents to use while the first is limited or down", func(c *config.Config, v []string) { c.Fallback = v })
+	setting(f, set.StringArrayP, "check", "", "a `command` that must pass; repeat it for more (default: configured, else detected)", setChecks)
+	setting(f, set.StringP, "on-red", "", "what to do if a check is red at the start: stop, fix or ignore", func(c *config.Config, v string) { c.OnRed = v })
+	setting(f, set.BoolP, "review", "", "have every task reviewed before it lands", func(c *config.Config, v bool) { c.Review = v })
+	setting(f, set.StringP, "reviewer", "", "the `agent` that reviews; implies --review", func(c *config.Config, v string) { c.Reviewer = v })
+	set.BoolVar(&f.noBrowser, "no-browser", false, "land tasks that ask for a browser, marked as not seen in one")
+	set.StringVar(&f.task, "task", "", "do only the task with this `id`")
+	setting(f, set.IntP, "jobs", "j", "how many tasks run side by side", func(c *config.Config, v int) { c.Jobs = v })
+	setting(f, set.BoolP, "independent", "", "let tasks pass each other in a plan that declares no dependencies", func(c *config.Config, v bool) { c.Independent = v })
+	setting(f, set.BoolP, "keep-going", "k", "go on with other tasks when one is blocked", func(c *config.Config, v bool) { c.KeepGoing = v })
+	setting(f, set.BoolP, "worktree", "", "work in a worktree, and leave the checkout to you", func(c *config.Config, v bool) { c.Worktree = v })
+	setting(f, set.BoolP, "sandbox", "", "let agents and checks write only where they must (Linux)", func(c *config.Config, v bool) { c.Sandbox = v })
+	setting(f, set.IntP, "attempts", "", "attempts at a task before it is blocked (default: the flow's)", func(c *config.Config, v int) { c.Attempts = v })
+	setting(f, set.IntP, "max-iterations", "", "attempts in the whole run; 0 is no cap (default: the flow's)", func(c *config.Config, v int) { c.MaxIterations = &v })
+	setting(f, set.Float64P, "budget", "", "start no agent once the run has cost this many `dollars`", func(c *config.Config, v float64) { c.Limits.BudgetUSD = v })
+	setting(f, set.Int64P, "budget-tokens", "", "start no agent once the run has used this many tokens", func(c *config.Config, v int64) { c.Limits.BudgetTokens = v })
+	setting(f, set.StringP, "until", "", "start no agent after this `time`, such as 07:00", func(c *config.Config, v string) { c.Limits.Until = v })
+	setting(f, set.IntP, "reserve", "", "leave this `percent` of a subscription's window unused", func(c *config.Config, v int) { c.Limits.Reserve = v })
+	set.BoolVar(&f.dryRun, "dry-run", false, "show what would be done, and change nothing")
+	f.output.addTo(set)
+	for _, fl := range f.flows {
+		own := pflag.NewFlagSet(fl.Profile().Name, pflag.ContinueOnError)
+		own.SortFlags = false
+		if fl.Flags(own); own.HasFlags() {
+			f.groups = append(f.groups, own)
+		}
+	}
+	return f
+}
+
+// setting declares a flag that, when given, overrules the configuration.
+func setting[T any](f *runFlags, declare func(name, short string, value T, usage string) *T, name, short, usage string, apply func(*config.Config, T)) {
+	var unset T
+	value := declare(name, short, unset, usage)
+	f.overlays = append(f.overlays, func(c *config.Config) {
+		if f.core.Changed(name) {
+			apply(c, *value)
+		}
+	})
+}
+
+func setChecks(c *config.Config, commands []string) {
+	c.Checks = []check.Check{}
+	for _, run := range commands {
+		c.Checks = append(c.Checks, check.Check{Run: run})
+	}
+}
+
+// addTo gives a command the flags.
+func (f *runFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().AddFlagSet(f.core)
+	for _, own := range f.groups {
+		cmd.Flags().AddFlagSet(own)
+	}
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "tool" {
+			name = "agent"
+		}
+		return pflag.NormalizedName(name)
+	})
+}
+
+// usage is a command's usage function that lists each flow's flags apart.
+func (f *runFlags) usage(cmd *cobra.Command) error {
+	const width = 100
+	w := cmd.OutOrStderr()
+	fmt.Fprintf(w, "Usage:\n  %s\n\nExamples:\n%s\n\nFlags:\n%s", cmd.UseLine(), cmd.Example, f.core.FlagUsagesWrapped(width))
+	for _, own := range f.groups {
+		fmt.Fprintf(w, "\nFlags of the %s flow:\n%s", own.Name(), own.FlagUsagesWrapped(width))
+	}
+	return nil
+}
+
+// request returns the configuration under the flags. Args may hold the
+// iteration cap.
+func (f *runFlags) request(p project, args []string) (flow.Request, error) {
+	c, err := config.Load(p.root)
+	if err != nil {
+		return flow.Request{}, err
+	}
+	for _, overlay := range f.overlays {
+		overlay(&c)
+	}
+	if len(args) > 0 {
+		limit, err := strconv.Atoi(args[0])
+		if err != nil {
+			return flow.Request{}, fmt.Errorf("%q is not a number of iterations; a plan is named with --plan", args[0])
+		}
+		c.MaxIterations = &limit
+	}
+	r := flow.Request{Config: &c, PlanPath: f.plan}
+	for _, fl := range f.flows {
+		if err := fl.Configure(&r); err != nil {
+			return r, err
+		}
+	}
+	r.PlanPath, r.DonePath = cmp.Or(p.relative(r.PlanPath), c.Plan), p.relative(r.DonePath)
+	return r, c.Validate()
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
+	"stories": cmdStories,
+	"repo":    cmdRepo,
+	"exits":   cmdExits,
+	"await":   cmdAwait,
+	"gone":    cmdGone,
+}
+
+// cmdStories writes repo/prd.json. Each argument is an id, with the ids that it
+// depends on after a colon: stories A: B:A C:A,B.
+func cmdStories(ts *testscript.TestScript, _ bool, args []string) {
+	var stories []string
+	for _, arg := range args {
+		id, needs, declared := strings.Cut(arg, ":")
+		story := fmt.Sprintf(`    {"id": %q, "title": "Do %s", "acceptanceCriteria": ["%s works"], "passes": false`, id, id, id)
+		if declared {
+			story += `, "dependsOn": [` + regexp.MustCompile(`[^,]+`).ReplaceAllString(needs, `"$0"`) + "]"
+		}
+		stories = append(stories, story+"}")
+	}
+	plan := "{\n  \"branchName\": \"work\",\n  \"userStories\": [\n" + strings.Join(stories, ",\n") + "\n  ]\n}\n"
+	ts.Check(os.WriteFile(ts.Getenv("WORK")+"/repo/prd.json", []byte(plan), 0o644))
+}
+
+// cmdRepo commits everything in $WORK/repo to a new repository, and goes there.
+func cmdRepo(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Chdir(ts.Getenv("WORK") + "/repo"))
+	ts.Check(ts.Exec("sh", "-c", "git init -q --template= && mkdir .git/hooks .git/info && git add -A && git commit -q --allow-empty -m Start"))
+}
+
+// cmdExits runs a program that must end with the given code: exits 2 ralph run.
+func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// cmdAwait waits until a file exists and, if one is given, matches a pattern.
+func cmdAwait(ts *testscript.TestScript, _ bool, args []string) {
+	pattern := regexp.MustCompile("(?m)" + strings.Join(args[1:], " "))
+	eventually(ts, func() bool {
+		data, err := os.ReadFile(ts.MkAbs(args[0]))
+		return err == nil && pattern.Match(data)
+	})
+}
+
+// cmdGone waits until every process that a file lists has ended. Negated, it
+// requires all to be running.
+func cmdGone(ts *testscript.TestScript, neg bool, args []string) {
+	for field := range strings.FieldsSeq(ts.ReadFile(args[0])) {
+		pid, err := strconv.Atoi(field)
+		ts.Check(err)
+		if !neg {
+			eventually(ts, func() bool { return !running(pid) })
+		} else if !running(pid) {
+			ts.Fatalf("process %d has ended", pid)
+		}
+	}
+}
+
+func running(pid int) bool {
+	if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)); err == nil && strings.Contains(string(stat), ") Z ") {
+		return false
+	}
+	process, err := os.FindProcess(pid)
+	return err == nil && process.Signal(syscall.Signal(0)) == nil
+}
+
+func eventually(ts *testscript.TestScript, holds func() bool) {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			ts.Fatalf("gave up waiting")
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"ralph/internal/proc"
+)
+
+func TestMain(m *testing.M) {
+	proc.Init()
+	testscript.Main(m, map[string]func(){"ralph": func() { os.Exit(Main()) }})
+}
+
+// TestScripts runs the scripts under testdata/script, whose README says what
+// they start with.
+func TestScripts(t *testing.T) {
+	top, _ := filepath.Glob("testdata/script/*.txtar")
+	nested, _ := filepath.Glob("testdata/script/*/*.txtar")
+	params := scriptParams(t)
+	params.Files = append(top, nested...)
+	testscript.Run(t, params)
+}
+
+// tools are the only programs of the machine that a script can start, so that
+// no test picks up a real agent.
+const tools = `git sh bash env cat cp mv rm mkdir rmdir ln ls touch chmod echo printf test true false sleep
+	sed grep awk head tail tr wc sort uniq cut tee seq yes date dirname basename cmp diff find xargs
+	kill setsid mkfifo stat uname id expr dd readlink mktemp gettext envsubst`
+
+func scriptParams(t *testing.T) testscript.Params {
+	if runtime.GOOS == "windows" {
+		t.Skip("the scripted agents need a POSIX shell")
+	}
+	bin := t.TempDir()
+	for name := range strings.FieldsSeq(tools + " ralph") {
+		if path, err := exec.LookPath(name); err == nil {
+			if err := os.Symlink(path, filepath.Join(bin, name)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return testscript.Params{
+		Setup:               func(env *testscript.Env) error { return setUpScript(env, bin) },
+		Cmds:                scriptCommands,
+		RequireExplicitExec: true,
+		RequireUniqueNames:  true,
+	}
+}
+
+// scriptedAgent notes its call and its prompt, then runs the script's agent.sh.
+const scriptedAgent = `#!/bin/sh
+name=$(printf '%s' "$RALPH_TASK_ID.$RALPH_STEP${RALPH_ROLE:+.$RALPH_ROLE}.$RALPH_ATTEMPT" | tr -c 'A-Za-z0-9._-' _)
+PROMPT=$WORK/prompts/$name
+cat >"$PROMPT"
+echo "$RALPH_TASK_ID $RALPH_STEP${RALPH_ROLE:+ $RALPH_ROLE} $RALPH_ATTEMPT" >>"$WORK/calls"
+claim() { echo '<promise>DONE</promise>'; }
+approve() { echo 'Result: APPROVED'; }
+reject() { echo "$*"; echo 'Result: NEEDS_CHANGES'; }
+await() { while [ ! -e "$1" ]; do sleep 0.02; done; }
+if [ -f "$WORK/agent.sh" ]; then
+	. "$WORK/agent.sh"
+elif [ "$RALPH_STEP" = review ]; then
+	approve
+else
+	echo "$RALPH_TASK_ID" >"${name%%.*}.txt"
+	claim
+fi
+`
+
+const gitConfig = `[user]
+	name = Test
+	email = test@example.com
+[init]
+	defaultBranch = main
+[advice]
+	detachedHead = false
+`
+
+func setUpScript(env *testscript.Env, bin string) error {
+	work := env.WorkDir
+	home := filepath.Join(work, "home")
+	env.Setenv("HOME", home)
+	env.Setenv("XDG_CONFIG_HOME", filepath.Join(home, ".config"))
+	env.Setenv("XDG_CACHE_HOME", filepath.Join(home, ".cache"))
+	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	env.Setenv("GIT_CEILING_DIRECTORIES", work)
+	env.Setenv("PATH", filepath.Join(work, "bin")+string(os.PathListSeparator)+bin)
+	for _, dir := range []string{"bin", "prompts", "repo", "home/.config/ralph"} {
+		if err := os.MkdirAll(filepath.Join(work, dir), 0o755); err != nil {
+			return err
+		}
+	}
+	for name, content := range map[string]string{
+		"bin/scripted":                   scriptedAgent,
+		"calls":                          "",
+		"home/.gitconfig":                gitConfig,
+		"home/.config/ralph/config.toml": "agent = \"scripted\"\n[agents.scripted]\ncommand = [\"scripted\"]\n",
+	} {
+		if err := writeUnlessThere(filepath.Join(work, name), content); err != nil {
+			return err
+		}
+	}
+	programs, _ := filepath.Glob(filepath.Join(work, "bin", "*"))
+	for _, program := range programs {
+		if err := os.Chmod(program, 0o755); err != nil {
+			return fmt.Errorf("make the script's programs executable: %w", err)
+		}
+	}
+	return nil
+}
+
+func writeUnlessThere(path, content string) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	return os.WriteFile(path, []byte(content), 0o644)
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+
+	"ralph/internal/engine"
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/workspace"
+)
+
+// session is a command's hold on a checkout, and the options that its engine
+// will get. It is filled in step by step.
+type session struct {
+	project
+	engine.Options
+}
+
+// openSession takes the checkout's journal, if it has one, and recovers what a
+// killed run left. Where Ralph has never run, nothing is created until begin.
+func openSession(ctx context.Context) (*session, error) {
+	p, err := findRepository(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{project: p, Options: engine.Options{Repo: p.repo}}
+	if journal.Exists(p.dir()) {
+		err = s.begin(ctx)
+	}
+	return s, err
+}
+
+// begin takes the journal, unless the session has it.
+func (s *session) begin(ctx context.Context) (err error) {
+	if s.Journal != nil {
+		return nil
+	}
+	if s.Journal, err = journal.Open(s.dir()); err != nil {
+		return err
+	}
+	if err := engine.Recover(ctx, s.repo, s.Journal); err != nil {
+		return errors.Join(err, s.Journal.Close())
+	}
+	return nil
+}
+
+func (s *session) close() {
+	if s.Journal != nil {
+		_ = s.Journal.Close() // every event is on disk already
+	}
+}
+
+// load reads the configuration and the plan that flags ask for, and chooses the flow.
+func (s *session) load(flags *runFlags, args []string) (err error) {
+	if s.Request, err = flags.request(s.project, args); err != nil {
+		return err
+	}
+	if s.Plan, err = s.openPlan(s.PlanPath, s.DonePath); err != nil {
+		return err
+	}
+	if err := runnable(s.Plan); err != nil {
+		return err
+	}
+	if flags.task != "" {
+		task, ok := s.Plan.Lookup(flags.task)
+		if !ok {
+			return fmt.Errorf("%s has no task %q; 'ralph status' lists the ids", s.Plan.Path, flags.task)
+		}
+		s.Only = task.Key
+	}
+	s.AgentGiven, s.NoBrowser = flags.core.Changed("agent"), flags.noBrowser
+	f, err := flags.flows.choose(s.Config.Flow, s.Plan)
+	if err != nil {
+		return err
+	}
+	return s.use(f)
+}
+
+// use settles the flow, and fills in its defaults.
+func (s *session) use(f flow.Flow) error {
+	c, profile := s.Config, f.Profile()
+	c.Attempts = cmp.Or(c.Attempts, profile.Attempts)
+	if c.MaxIterations == nil {
+		c.MaxIterations = &profile.MaxIterations
+	}
+	if !c.Limits.StepSet {
+		c.Limits.Step = cmp.Or(profile.StepLimit, c.Limits.Step)
+	}
+	overrides, err := workspace.Folder(s.root).Read([]string{path.Join(plan.Literal(c.Prompts), "*.{md,MD}")})
+	if err != nil {
+		return err
+	}
+	s.Flow, err = flow.NewDriver(f, overrides)
+	return err
+}
+
+// staff settles the agents.
+func (s *session) staff() error {
+	s.Installed = installedAgents(s.Config, s.root)
+	chosen, err := chooseAgent(s.Config, s.Flow.Profile().Agent, s.Installed)
+	if err != nil {
+		return err
+	}
+	vetted, err := vetAgents(s.Config, s.root)
+	s.Notes = append(append(s.Notes, chosen...), vetted...)
+	return err
+}

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ralph/internal/flow"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/plan/planfile"
+	"ralph/internal/textfile"
+	"ralph/internal/workspace"
+)
+
+// target returns the branch that the plan runs on, and the one checked out.
+func (e *Engine) target(ctx context.Context) (name, current string, err error) {
+	if current, err = e.Repo.Branch(ctx); err != nil {
+		return "", "", err
+	}
+	switch name = e.Plan.Branch; {
+	case name == "" && current == "":
+		return "", "", errors.New("no branch is checked out, and the plan names none; run 'git switch -c NAME' first")
+	case name == "" || name == current:
+		return current, current, nil
+	case !e.Repo.ValidBranch(ctx, name):
+		return "", "", fmt.Errorf("%s: %q cannot be the name of a branch; change it in the plan", e.Plan.Path, name)
+	default:
+		return name, current, nil
+	}
+}
+
+// checkOut switches to the plan's branch, creating it from HEAD if need be.
+func (e *Engine) checkOut(ctx context.Context) error {
+	name, current, err := e.target(ctx)
+	if err != nil {
+		return err
+	}
+	if e.branch = workspace.NewBranch(e.Repo, name); name == current {
+		return nil
+	}
+	tip, err := e.Repo.Resolve(ctx, git.BranchRef(name))
+	if err != nil {
+		return err
+	}
+	if tip != "" {
+		if err := e.samePlanOn(ctx, name, tip); err != nil {
+			return err
+		}
+	}
+	if err := e.Repo.Switch(ctx, name, tip == ""); err != nil {
+		return fmt.Errorf("cannot switch to the plan's branch %s, so nothing was changed; commit or stash what is in the way\n%w", name, err)
+	}
+	if tip != "" {
+		e.Plan, err = planfile.Open(e.Repo.Root, e.Plan.Path, planfile.Options{DonePath: e.DonePath})
+	}
+	return err
+}
+
+// samePlanOn refuses a branch on which the plan would be another, or would be gone.
+func (e *Engine) samePlanOn(ctx context.Context, name, tip string) error {
+	there, found := plan.Files{}, false
+	for file := range workspace.Inside(e.Plan.Files) {
+		data, err := e.Repo.File(ctx, tip, file)
+		if err != nil {
+			return err
+		}
+		there[file], found = data, found || data != nil
+	}
+	if !found {
+		tracked, err := e.Repo.Resolve(ctx, "HEAD:"+e.Plan.Path)
+		if err != nil || tracked == "" || !filepath.IsLocal(e.Plan.Path) {
+			return nil // an untracked plan stays where it is
+		}
+	} else if other, err := e.Plan.Reread(there); err == nil && plan.SameTasks(e.Plan, other) {
+		return nil
+	}
+	return fmt.Errorf("the branch %s exists and does not hold this plan; run 'git switch %[1]s' to go on with what it holds, or name a new branch in %s", name, e.Plan.Path)
+}
+
+// archive puts the previous plan away if this one names another branch.
+func (e *Engine) archive(ctx context.Context, kept kept) error {
+	if e.paths.Branch == "" || e.Plan.Branch == "" {
+		return nil
+	}
+	var files plan.Files
+	var last string
+	remembered, err := e.root.File(e.paths.Branch)
+	if err != nil {
+		return err
+	}
+	if last = strings.TrimSpace(textfile.Text(remembered)); last != "" && last != e.Plan.Branch {
+		previous := flow.Previous{Branch: last, Plan: e.previousPlan(ctx, last, kept)}
+		err = e.ask("", func(t flow.Turn) error {
+			files = e.Flow.Archive(t, previous)
+			return nil
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if err := e.writeArchive(last, files); err != nil {
+		return err
+	}
+	return e.root.Write(plan.Files{e.paths.Branch: []byte(e.Plan.Branch + "\n")})
+}
+
+// writeArchive writes the copies before the new progress log, and overwrites
+// no archive that is there: a crash or a second plan on one day loses nothing.
+func (e *Engine) writeArchive(branch string, files plan.Files) error {
+	copies := plan.Files{}
+	for name, data := range files {
+		if name == e.paths.Progress {
+			continue
+		}
+		have, err := e.root.File(name)
+		if err != nil {
+			return err
+		}
+		for n := 2; have != nil && !workspace.Same(have, data); n++ {
+			name = fmt.Sprintf("%s.%d", strings.TrimSuffix(name, fmt.Sprintf(".%d", n-1)), n)
+			if have, err = e.root.File(name); err != nil {
+				return err
+			}
+		}
+		copies[name] = data
+	}
+	if len(copies) == 0 {
+		return nil
+	}
+	if err := e.root.Write(copies); err != nil {
+		return err
+	}
+	if err := e.record("", journal.Archived{Branch: branch, Files: slices.Sorted(maps.Keys(copies))}); err != nil {
+		return err
+	}
+	if log, ok := files[e.paths.Progress]; ok {
+		e.ledger.progress = log
+		return e.root.Write(plan.Files{e.paths.Progress: log})
+	}
+	return nil
+}
+
+// previousPlan returns the plan file that named a branch: as Ralph last read
+// it, else as git has it. The user has replaced the one on disk.
+func (e *Engine) previousPlan(ctx context.Context, branch string, kept kept) []byte {
+	path := e.Plan.Path
+	if kept.Path == path && kept.Branch == branch {
+		return kept.Files[path]
+	}
+	for _, rev := range []string{git.BranchRef(branch), "HEAD", "HEAD~1"} {
+		data, _ := e.Repo.File(ctx, rev, path) // the archive does without a plan that git cannot give
+		if old, err := e.Plan.Reread(plan.Files{path: data}); err == nil && old.Branch == branch {
+			return data
+		}
+	}
+	return nil
+}

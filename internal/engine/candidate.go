@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+	"ralph/internal/land"
+	"ralph/internal/step"
+)
+
+// candidate is a task's finished work in the merge queue.
+type candidate struct {
+	*task
+	work step.Work
+	// stacked is the work as Stack last placed it, with its code and the files
+	// that conflict there.
+	stacked   step.Snapshot
+	code      string
+	conflicts []string
+	// checked holds the result of every code that has been checked.
+	checked map[string]step.Result
+}
+
+// refusal is a candidate's error for a fault that goes back to its agent.
+type refusal struct{ journal.Rejected }
+
+func (r *refusal) Error() string { return r.Reason }
+
+func (*refusal) Unwrap() error { return land.ErrUnfit }
+
+// land takes the task's work through the queue, onto the branch or back to an
+// agent.
+func (t *task) land(ctx context.Context) error {
+	c := &candidate{task: t, work: t.history(t.key).Work, checked: map[string]step.Result{}}
+	err := t.ask(t.key, func(turn flow.Turn) error {
+		if own := turn.Checked(); own != nil && own.From == c.work.Snapshot {
+			c.checked[c.codeOn(t.codeOf(c.work.Base))] = own.Result
+		}
+		return nil
+	})
+	if err == nil {
+		err = t.queue.Submit(ctx, c)
+	}
+	if errors.Is(err, errWithdrawn) {
+		return nil
+	}
+	refused, ok := errors.AsType[*refusal](err)
+	if !ok {
+		return err
+	}
+	if !refused.Resolve {
+		return t.reject(refused.Rejected)
+	}
+	ctx = context.WithoutCancel(ctx)
+	meanwhile, err := t.Repo.Summary(ctx, c.work.Base, c.stacked.Base)
+	if err != nil {
+		return err
+	}
+	refused.Feedback = strings.TrimSpace(refused.Feedback + "\n\nLanded meanwhile:\n" + meanwhile)
+	saved, err := t.rebased(ctx, c.stacked, c.conflicts)
+	if err != nil {
+		return err
+	}
+	return t.reject(refused.Rejected, saved)
+}
+
+// top returns the branch as it is.
+func (e *Engine) top(ctx context.Context) (land.Top, error) {
+	tip, err := e.branch.Tip(context.WithoutCancel(ctx))
+	return land.Top{Commit: tip, Code: e.codeOf(tip)}, err
+}
+
+// codeOf returns the land.Top.Code of a commit of the branch.
+func (e *Engine) codeOf(commit string) string {
+	if code, ok := e.codes.Load(commit); ok {
+		return code.(string)
+	}
+	return commit
+}
+
+// codeOn returns the code that the work makes on top of another. It needs no
+// git: the same work on the same code is the same code.
+func (c *candidate) codeOn(code string) string {
+	if c.work.Empty() {
+		return code
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(code+c.work.Commit)))
+}
+
+// Stack implements land.Candidate.
+func (c *candidate) Stack(ctx context.Context, onto land.Top) (_ land.Top, err error) {
+	if c.stacked, c.conflicts, err = c.replay(context.WithoutCancel(ctx), c.work.Snapshot, onto.Commit); err != nil {
+		return land.Top{}, err
+	}
+	if len(c.conflicts) > 0 {
+		reason := "it conflicts with what landed meanwhile, in " + strings.Join(c.conflicts, ", ")
+		return land.Top{}, &refusal{journal.Rejected{Cause: journal.CauseConflict, Reason: reason, Free: true, Resolve: true}}
+	}
+	c.code = c.codeOn(onto.Code)
+	return land.Top{Commit: c.stacked.Commit, Code: c.code}, nil
+}
+
+// Check implements land.Candidate.
+func (c *candidate) Check(ctx context.Context) (err error) {
+	result, known := c.checked[c.code]
+	if !known {
+		if result, err = c.recheck(ctx, c.stacked); err != nil {
+			return err
+		}
+		c.checked[c.code] = result
+	}
+	if len(result.Red()) == 0 {
+		return nil
+	}
+	r := journal.Rejected(flow.Red(journal.CauseMerged, result))
+	r.Reason, r.Free, r.Resolve = "together with what landed meanwhile, "+r.Reason, true, true
+	return &refusal{r}
+}
+
+// recheck runs the task's checks on other code than its own.
+func (c *candidate) recheck(ctx context.Context, on step.Snapshot) (step.Result, error) {
+	var s step.Step
+	err := c.ask(c.key, func(t flow.Turn) error {
+		s = t.CheckStep(step.Merged)
+		return nil
+	})
+	if err == nil {
+		err = c.interrupted()
+	}
+	if err != nil || len(s.Checks) == 0 && !s.Detect && !s.Browse {
+		return step.Result{}, err
+	}
+	return c.check(ctx, c.key, c.slot, s, on)
+}

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ralph/internal/journal"
+)
+
+// Halt is an error that ends a run for a reason of its own, where any other
+// error ends it as a failure.
+type Halt struct {
+	Reason  journal.Reason
+	Message string
+}
+
+func (h *Halt) Error() string { return h.Message }
+
+func halt(reason journal.Reason, format string, args ...any) error {
+	return &Halt{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+var errInterrupted = halt(journal.ReasonInterrupted, "Interrupted. The work so far is saved; the same command goes on from here.")
+
+// interrupted returns errInterrupted once no further step may start.
+func (e *Engine) interrupted() error {
+	select {
+	case <-e.stopping:
+		return errInterrupted
+	default:
+		return nil
+	}
+}
+
+// reasonOf returns the reason for which err ends a run. Of several errors, any
+// that is no Halt makes it a failure.
+func reasonOf(err error) journal.Reason {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // each branch is looked at in turn
+		if slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return reasonOf(err) == journal.ReasonError }) {
+			return journal.ReasonError
+		}
+	}
+	if h, ok := errors.AsType[*Halt](err); ok {
+		return h.Reason
+	}
+	if errors.Is(err, context.Canceled) {
+		return journal.ReasonInterrupted
+	}
+	return journal.ReasonError
+}
+
+// ending returns the event for a run that cause has ended; nil means that the
+// work asked for is done.
+func (e *Engine) ending(cause error) journal.RunEnded {
+	if cause == nil {
+		ended := journal.RunEnded{Reason: journal.ReasonComplete}
+		e.Journal.View(func(s *journal.State) {
+			p := s.Plan(e.planID)
+			ended.Partly = p.Count(journal.PhaseDone)+p.Count(journal.PhaseSkipped) < len(p.Tasks)
+		})
+		return ended
+	}
+	reason := reasonOf(cause)
+	if reason == journal.ReasonInterrupted {
+		cause = errInterrupted
+	}
+	return journal.RunEnded{Reason: reason, Message: e.mask.Mask(cause.Error())}
+}

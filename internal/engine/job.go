@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"sync"
+
+	"ralph/internal/agent"
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+	"ralph/internal/step"
+)
+
+// job follows one job for the runner, and records what it reports.
+type job struct {
+	*Engine
+	step.Job
+	ctx   context.Context
+	key   string
+	given given
+
+	mu      sync.Mutex
+	started bool
+	results []step.Result
+}
+
+// perform has calls run on a snapshot, and saves what they leave. The task's
+// key is empty for steps that belong to none.
+func (e *Engine) perform(ctx context.Context, key string, slot int, from step.Snapshot, calls []step.Call) ([]step.Result, error) {
+	for i := range calls {
+		calls[i].ID = int(e.steps.Add(1))
+	}
+	j := e.newJob(ctx, key, slot, from, calls)
+	if key != "" {
+		working, err := e.working(key)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(j.Inputs, working)
+	}
+	if e.pool.InPlace {
+		if err := e.keep(); err != nil {
+			return nil, err
+		}
+	}
+	product, err := e.runner.Run(ctx, j.Job, j)
+	return j.results, errors.Join(err, j.close(product))
+}
+
+// check runs one check step, and returns its result.
+func (e *Engine) check(ctx context.Context, key string, slot int, s step.Step, on step.Snapshot) (step.Result, error) {
+	results, err := e.perform(ctx, key, slot, on, []step.Call{{Step: s}})
+	if err != nil {
+		return step.Result{}, err
+	}
+	if len(results) == 0 || !results[0].Settled() {
+		return step.Result{}, errInterrupted
+	}
+	return results[0], nil
+}
+
+func (e *Engine) newJob(ctx context.Context, key string, slot int, from step.Snapshot, calls []step.Call) *job {
+	h := e.history(key)
+	p, books := e.books()
+	return &job{
+		Engine: e, ctx: context.WithoutCancel(ctx), key: key,
+		given: given{plan: p, progress: books[e.paths.Progress]},
+		Job: step.Job{
+			Slot: slot, TaskID: h.ID, Attempt: h.Attempt(), From: from, Calls: calls,
+			Inputs: books, Watch: e.watched(), Own: e.paths.Own,
+			Evidence: path.Join(e.planID, folderOf(key), strconv.Itoa(h.Serial+1)),
+		},
+	}
+}
+
+// folderOf returns the name under which a task's refs and screenshots are kept.
+func folderOf(key string) string {
+	if key == "" {
+		return "base"
+	}
+	return flow.FileName(key)
+}
+
+// Started implements step.Observer.
+func (j *job) Started() error {
+	if j.started {
+		return nil
+	}
+	events := make([]journal.Payload, len(j.Calls))
+	for i, c := range j.Calls {
+		events[i] = journal.StepStarted{ID: c.ID, Step: c.Step, Slot: j.Slot, Attempt: j.Attempt, Agent: c.Agent, Model: c.Model, From: j.From}
+	}
+	err := j.record(j.key, events...)
+	if j.started = err == nil; err != nil {
+		return err
+	}
+	return j.mirror(j.key)
+}
+
+// Activity implements step.Observer.
+func (j *job) Activity(id int, e agent.Event) {
+	j.Journal.Announce(j.planID, j.key, journal.Activity{Step: id, Kind: e.Kind, Tool: e.Tool, Text: e.Text})
+}
+
+// Finished implements step.Observer.
+func (j *job) Finished(id int, r step.Result) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	call := j.Calls[slices.IndexFunc(j.Calls, func(c step.Call) bool { return c.ID == id })]
+	// The result is paid for, so it is recorded even if the plan is in a bad way.
+	notices, err := j.reconcile(j.ctx, j.key, j.given, call, &r)
+	events := append([]journal.Payload{journal.StepFinished{ID: id, Result: r}}, notices...)
+	if r.Question != "" {
+		events = append(events, journal.Asked{Question: r.Question})
+	}
+	if call.Step.Kind == step.Agent {
+		j.roster.note(call.Agent, r.Result)
+	}
+	j.results = append(j.results, r)
+	return errors.Join(err, j.record(j.key, events...))
+}
+
+// close saves what the job left. Without a product, which only a failure
+// causes, the job stays open for the next run to take up.
+func (j *job) close(p step.Product) error {
+	if !j.started || p.Commit == "" {
+		return nil
+	}
+	if j.pool.Taken() && j.Calls[0].Step.Kind == step.Agent {
+		if err := j.restoreBooks(j.ctx, j.From.Base, p.Base); err != nil {
+			return err
+		}
+	}
+	return j.save(j.ctx, j.key, j.Job, p)
+}
+
+// openJobs returns the tasks of a plan whose steps have not been saved.
+func openJobs(p *journal.Plan) []*journal.Task {
+	return slices.DeleteFunc(append([]*journal.Task{p.Task("")}, p.Tasks...), func(t *journal.Task) bool { return len(t.Running) == 0 })
+}
+
+// reopen returns the jobs that a killed run left open.
+func (e *Engine) reopen(ctx context.Context) []*job {
+	var open []journal.Task
+	e.Journal.View(func(s *journal.State) {
+		for _, t := range openJobs(s.Plan(e.planID)) {
+			open = append(open, *t)
+		}
+	})
+	jobs := make([]*job, len(open))
+	for i, t := range open {
+		var calls []step.Call
+		for _, s := range t.Running {
+			calls = append(calls, step.Call{ID: s.ID, Step: s.Step, Agent: s.Agent, Model: s.Model})
+		}
+		jobs[i] = e.newJob(ctx, t.Key, t.Running[0].Slot, t.Running[0].From, calls)
+		jobs[i].started = true
+	}
+	return jobs
+}
+
+// resumeJobs saves what a killed run left in its worktrees, and waits for the
+// steps that it left running on other machines.
+func (e *Engine) resumeJobs(ctx context.Context) error {
+	jobs := e.reopen(ctx)
+	errs := make([]error, len(jobs))
+	var all sync.WaitGroup
+	for i, j := range jobs {
+		all.Go(func() {
+			product, err := e.runner.Resume(ctx, j.Job, j)
+			errs[i] = errors.Join(err, j.close(product))
+		})
+	}
+	all.Wait()
+	return errors.Join(errs...)
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+
+	"ralph/internal/atomicfile"
+	"ralph/internal/check"
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/plan/planfile"
+)
+
+// The files beside the journal that hold what is too large for an event.
+const (
+	keptFile    = "kept.json"
+	landingFile = "landing.json"
+)
+
+// kept is the last plan and progress log that Ralph read, for restoring and
+// archiving them, with the settings that saving a killed run's work takes.
+// That comes before any plan or configuration is read, since an agent may have
+// been changing either.
+type kept struct {
+	Path     string        `json:"path"`
+	Branch   string        `json:"branch,omitempty"`
+	Progress string        `json:"progress,omitempty"`
+	Files    plan.Files    `json:"files"`
+	Watch    []string      `json:"watch"`
+	Own      []string      `json:"own"`
+	Protect  []string      `json:"protect,omitempty"`
+	Checks   []check.Check `json:"checks,omitempty"`
+}
+
+// keep stores the ledger, unless it is stored already.
+func (e *Engine) keep() error {
+	checks := e.current().Checks
+	e.ledger.Lock()
+	defer e.ledger.Unlock()
+	files := e.trueFiles()
+	if e.ledger.kept != nil && files.Equal(e.ledger.kept) {
+		return nil
+	}
+	err := store(e.Journal.Dir, keptFile, kept{
+		Path: e.Plan.Path, Branch: e.Plan.Branch, Progress: e.paths.Progress,
+		Files: files, Watch: e.watched(), Own: e.paths.Own, Protect: e.Config.Protect, Checks: checks,
+	})
+	if err == nil {
+		e.ledger.kept = files
+	}
+	return err
+}
+
+// readKept returns what the last run kept; nothing, if it cannot be read.
+func readKept(dir journal.Dir) (k kept) {
+	if _, err := load(dir, keptFile, &k); err != nil {
+		return kept{}
+	}
+	return k
+}
+
+// plan returns the plan that was kept.
+func (k kept) plan(root string) (*plan.Plan, error) {
+	files := maps.Clone(k.Files)
+	delete(files, k.Progress)
+	return planfile.Parse(root, k.Path, files)
+}
+
+// TruePlan returns the plan as an agent that is, or was, at work in the
+// checkout was given it. The files there may hold marks that do not count. At
+// other times it returns nil.
+func TruePlan(repo *git.Repo, s *journal.State) *plan.Plan {
+	if !s.Checkout.Taken || len(openJobs(s.Plan(s.Checkout.Plan))) == 0 {
+		return nil
+	}
+	p, _ := readKept(journal.In(repo.GitDir)).plan(repo.Root) // without one, the files have to do
+	return p
+}
+
+func store(dir journal.Dir, name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return fmt.Errorf("encode %s: %w", name, err)
+	}
+	return atomicfile.Write(dir.Path(name), data, 0o600)
+}
+
+func load(dir journal.Dir, name string, value any) (found bool, err error) {
+	data, err := os.ReadFile(dir.Path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, value)
+	}
+	if err != nil {
+		return false, fmt.Errorf("read %s: %w", dir.Path(name), err)
+	}
+	return true, nil
+}

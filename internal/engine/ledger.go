@@ -1,0 +1,233 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"ralph/internal/agent"
+	"ralph/internal/journal"
+	"ralph/internal/memory"
+	"ralph/internal/plan"
+	"ralph/internal/plan/planfile"
+	"ralph/internal/step"
+	"ralph/internal/workspace"
+)
+
+// ledger holds the true plan and progress log: the user's files in their
+// checkout, without what an agent has done to them.
+type ledger struct {
+	sync.Mutex
+	plan     *plan.Plan
+	progress []byte
+	// added counts the tasks that agents have added in this run.
+	added int
+	// kept is what keep last wrote.
+	kept plan.Files
+}
+
+// maxAdded bounds the tasks that agents may add, so that a run ends.
+const maxAdded = 20
+
+// books returns the true plan, and its files together with the progress log.
+func (e *Engine) books() (*plan.Plan, plan.Files) {
+	e.ledger.Lock()
+	defer e.ledger.Unlock()
+	return e.ledger.plan, e.trueFiles()
+}
+
+// trueFiles is the second half of books, for a caller that holds the ledger.
+func (e *Engine) trueFiles() plan.Files {
+	files := plan.Files{}
+	maps.Copy(files, e.ledger.plan.Files)
+	if e.paths.Progress != "" {
+		files[e.paths.Progress] = e.ledger.progress
+	}
+	return files
+}
+
+// watched returns the globs of the files in the ledger.
+func (e *Engine) watched() []string {
+	globs := e.Plan.Globs()
+	if e.paths.Progress != "" {
+		globs = append(globs[:len(globs):len(globs)], plan.Literal(e.paths.Progress))
+	}
+	return globs
+}
+
+// savePatience is how long a plan may be unreadable while its user saves it.
+const savePatience = 2 * time.Second
+
+// refresh takes in the user's edits to the plan and the progress log. It must
+// not be called while an agent is at work in the checkout.
+func (e *Engine) refresh(ctx context.Context) error {
+	e.ledger.Lock()
+	defer e.ledger.Unlock()
+	for deadline := time.Now().Add(savePatience); ; time.Sleep(100 * time.Millisecond) {
+		if _, err := e.reread(ctx); err == nil || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// reread is one try of refresh, for a caller that holds the ledger. It reports
+// whether anything had changed.
+func (e *Engine) reread(ctx context.Context) (changed bool, err error) {
+	l := e.ledger
+	files, err := planfile.Load(e.Repo.Root, l.plan)
+	if err != nil {
+		return false, err
+	}
+	progress := l.progress
+	if e.paths.Progress != "" {
+		if progress, err = e.root.File(e.paths.Progress); err != nil {
+			return false, err
+		}
+	}
+	if files.Equal(l.plan.Files) && workspace.Same(progress, l.progress) {
+		return false, nil
+	}
+	if away, err := e.away(ctx); away || err != nil {
+		return false, err
+	}
+	edited, err := l.plan.Reread(files)
+	if err != nil {
+		return false, fmt.Errorf("the plan was edited during the run and cannot be read; mend it, then start Ralph again\n%w", err)
+	}
+	l.plan, l.progress = edited, progress
+	return true, e.list()
+}
+
+// away reports whether the user has taken their checkout to another branch.
+// The files there are then not this run's.
+func (e *Engine) away(ctx context.Context) (bool, error) {
+	if e.pool.Taken() {
+		return false, nil
+	}
+	current, err := e.Repo.Branch(context.WithoutCancel(ctx))
+	return current != e.branch.Name, err
+}
+
+// list records the ledger's plan, if it differs from what the journal knows.
+func (e *Engine) list() error {
+	listing, known := journal.Listing(e.ledger.plan, e.Flow.Profile().Name), false
+	e.Journal.View(func(s *journal.State) { known = s.Plan(e.planID).Lists(listing) })
+	if known {
+		return nil
+	}
+	return e.record("", listing)
+}
+
+// given is the ledger as a job was given it.
+type given struct {
+	plan     *plan.Plan
+	progress []byte
+}
+
+// reconcile takes from what an agent left of the ledger's files the edits that
+// it may make. It completes the step's result, and returns notices of the rest.
+func (e *Engine) reconcile(ctx context.Context, key string, was given, call step.Call, r *step.Result) ([]journal.Payload, error) {
+	left := r.Left
+	if r.Left = nil; left == nil {
+		return nil, nil
+	}
+	if e.paths.Progress != "" {
+		notes := memory.Added(was.progress, []byte(e.mask.Mask(string(left[e.paths.Progress]))))
+		r.Notes = notes.Merge(r.Notes)
+		delete(left, e.paths.Progress)
+	}
+	for name, data := range was.plan.Files {
+		if !filepath.IsLocal(name) && !e.pool.Taken() {
+			left[name] = data // no slot has a copy of a plan that is kept elsewhere
+		}
+	}
+	if left.Equal(was.plan.Files) {
+		return nil, nil
+	}
+	for name, data := range left {
+		if len(e.mask.Find(string(data))) > len(e.mask.Find(string(was.plan.Files[name]))) {
+			left[name] = []byte(e.mask.Mask(string(data)))
+		}
+	}
+	outcome, err := e.accept(ctx, key, was.plan, left)
+	if err != nil {
+		return nil, err
+	}
+	r.Claimed = r.Claimed || outcome.Claimed && r.Outcome == agent.Finished
+	return e.planNotices(call.ID, outcome, left)
+}
+
+// accept makes an agent's permitted edits part of the true plan.
+func (e *Engine) accept(ctx context.Context, key string, was *plan.Plan, left plan.Files) (plan.Reconciled, error) {
+	l := e.ledger
+	l.Lock()
+	defer l.Unlock()
+	if !e.pool.Taken() {
+		if _, err := e.reread(ctx); err != nil {
+			return plan.Reconciled{}, err
+		}
+	}
+	outcome := l.plan.Reconcile(was, left, key, maxAdded-l.added)
+	if outcome.Plan.Files.Equal(l.plan.Files) {
+		return outcome, nil
+	}
+	l.plan, l.added = outcome.Plan, l.added+len(outcome.Added)
+	// In place, the files are set right once the job is over.
+	if away, err := e.away(ctx); err != nil {
+		return outcome, err
+	} else if !away && !e.pool.Taken() {
+		if err := e.root.Write(l.plan.Files); err != nil {
+			return outcome, err
+		}
+	}
+	return outcome, e.list()
+}
+
+func (e *Engine) planNotices(id int, outcome plan.Reconciled, left plan.Files) ([]journal.Payload, error) {
+	var notices []journal.Payload
+	if len(outcome.Added) > 0 {
+		notices = append(notices, journal.Notice{Text: "tasks were added to the plan: " + strings.Join(outcome.Added, ", "), Warning: true})
+	}
+	if len(outcome.Reverted) == 0 {
+		return notices, nil
+	}
+	// In the checkout the edit may have been the user's, so a copy stays.
+	copies := workspace.Folder(e.Journal.Dir.StepFile(id, "plan-as-left"))
+	text := fmt.Sprintf("the plan was edited during the step, and is restored: %s (the edit is kept in %s)", strings.Join(outcome.Reverted, "; "), copies)
+	return append(notices, journal.Notice{Text: text, Warning: true}), copies.Write(workspace.Inside(left))
+}
+
+// restoreBooks puts the true plan and progress log back in the checkout after
+// an agent has worked there. What the user committed to them meanwhile, on the
+// way from one tip to another, is true as well.
+func (e *Engine) restoreBooks(ctx context.Context, from, to string) error {
+	e.ledger.Lock()
+	defer e.ledger.Unlock()
+	files := plan.Files{}
+	found, err := e.root.Glob(e.watched())
+	if err != nil {
+		return err
+	}
+	for _, name := range found {
+		files[name] = nil
+	}
+	maps.Copy(files, e.trueFiles())
+	if from != to {
+		changed, err := e.Repo.Changed(ctx, from, to)
+		if err != nil {
+			return err
+		}
+		for _, entry := range changed {
+			if workspace.Matches(e.watched(), entry.Path) {
+				if files[entry.Path], err = e.Repo.File(ctx, to, entry.Path); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return e.root.Write(files)
+}

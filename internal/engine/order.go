@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+)
+
+// Order is something that a person tells Ralph to do, from any terminal.
+type Order struct {
+	Verb Verb `json:"verb"`
+	// ID names a task, and Text is a hint or an answer.
+	ID   string `json:"id,omitempty"`
+	Text string `json:"text,omitempty"`
+}
+
+// Verb says what an Order asks for.
+type Verb string
+
+// The verbs, each a command of the same name.
+const (
+	Retry  Verb = "retry"
+	Skip   Verb = "skip"
+	Answer Verb = "answer"
+	Stop   Verb = "stop"
+)
+
+// Obey carries out an order about a task while no run is live.
+func (e *Engine) Obey(ctx context.Context, o Order) error {
+	if err := e.open(ctx); err != nil {
+		return err
+	}
+	key, event, err := e.interpret(o)
+	if err != nil {
+		return err
+	}
+	return e.carryOut(key, event)
+}
+
+// interpret returns the task that an order is about, and the event that it comes to.
+func (e *Engine) interpret(o Order) (key string, event journal.Payload, err error) {
+	p, _ := e.books()
+	task, ok := p.Lookup(o.ID)
+	if !ok {
+		return "", nil, fmt.Errorf("%s has no task %q; 'ralph status' lists the ids", p.Path, o.ID)
+	}
+	h, text := e.history(task.Key), e.mask.Mask(o.Text)
+	switch phase := h.Phase(); {
+	case phase == journal.PhaseDone:
+		err = fmt.Errorf("%s is done; to have it done again, clear its mark in the plan", flow.Line(task.ID))
+	case o.Verb == Skip:
+		event = journal.Skipped{}
+	case o.Verb == Answer && phase != journal.PhaseWaiting:
+		err = fmt.Errorf("%s has asked no question; 'ralph retry %s --hint TEXT' gives it a hint", flow.Line(task.ID), flow.ShellWord(task.ID))
+	case o.Verb == Answer:
+		event = journal.Answered{Text: text}
+	case phase == journal.PhaseRunning:
+		err = fmt.Errorf("%s is running; wait until it has ended, or skip it first", flow.Line(task.ID))
+	case phase == journal.PhaseSkipped && !h.Skipped:
+		err = fmt.Errorf("%s is cancelled in the plan; change its status there", flow.Line(task.ID))
+	default:
+		event = journal.Reopened{Hint: text}
+	}
+	return task.Key, event, err
+}
+
+// carryOut records an order's event. The blocker file is rewritten only if the
+// task is in it, since the file may be another tool's.
+func (e *Engine) carryOut(key string, event journal.Payload) error {
+	file, err := e.root.File(flow.BlockerFile)
+	if err != nil {
+		return err
+	}
+	h := e.history(key)
+	if file != nil && (h.Block != nil || strings.EqualFold(flow.BlockedID(file), h.ID)) {
+		return e.amend(key, event)
+	}
+	return e.record(key, event)
+}
+
+// An order reaches a live run as a file in the inbox, and the run answers with
+// a reply of the same name.
+const (
+	inbox       = "inbox"
+	orderSuffix = ".order"
+	replySuffix = ".reply"
+)
+
+type reply struct {
+	Error string `json:"error,omitempty"`
+}
+
+// ErrNotLive reports that no run is there to take an order.
+var ErrNotLive = errors.New("no run is live in this checkout")
+
+// Send hands an order to the live run, and returns once it has been carried out.
+func Send(ctx context.Context, dir journal.Dir, o Order) error {
+	if _, live := journal.Holder(dir); !live {
+		return ErrNotLive
+	}
+	name := filepath.Join(inbox, strconv.FormatInt(time.Now().UnixNano(), 10)+"-"+strconv.Itoa(os.Getpid()))
+	if err := store(dir, name+orderSuffix, o); err != nil {
+		return err
+	}
+	defer os.Remove(dir.Path(name + orderSuffix))
+	defer os.Remove(dir.Path(name + replySuffix))
+	for poll := time.Tick(50 * time.Millisecond); ; {
+		_, live := journal.Holder(dir)
+		var r reply
+		switch found, err := load(dir, name+replySuffix, &r); {
+		case err != nil:
+			return err
+		case r.Error != "":
+			return errors.New(r.Error)
+		case found:
+			return nil
+		case !live:
+			return ErrNotLive
+		}
+		select {
+		case <-poll:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// readInbox carries out the orders that have come, and reports whether any had.
+func (s *scheduler) readInbox() bool {
+	entries, _ := os.ReadDir(s.Journal.Dir.Path(inbox)) // there is no inbox until an order is sent
+	came := false
+	for _, entry := range entries {
+		name, isOrder := strings.CutSuffix(filepath.Join(inbox, entry.Name()), orderSuffix)
+		var o Order
+		if found, _ := load(s.Journal.Dir, name+orderSuffix, &o); !isOrder || !found || os.Remove(s.Journal.Dir.Path(name+orderSuffix)) != nil {
+			continue // its sender has given up
+		}
+		var r reply
+		if err := s.obey(o); err != nil {
+			r.Error = err.Error()
+		}
+		s.fail(store(s.Journal.Dir, name+replySuffix, r))
+		came = true
+	}
+	return came
+}
+
+func (s *scheduler) obey(o Order) error {
+	if o.Verb == Stop {
+		s.Stop()
+		return s.record("", journal.Notice{Text: "stopping after this step, as 'ralph stop' asked"})
+	}
+	key, event, err := s.interpret(o)
+	if err != nil {
+		return err
+	}
+	if err := s.carryOut(key, event); err != nil {
+		return err
+	}
+	if t := s.running[key]; t != nil && o.Verb == Skip {
+		t.cancel()
+	}
+	s.streak = 0
+	return nil
+}

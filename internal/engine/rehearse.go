@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"ralph/internal/flow"
+	"ralph/internal/plan"
+	"ralph/internal/workspace"
+)
+
+// Rehearsal is what a run would begin with.
+type Rehearsal struct {
+	// Tasks are those that it would do, in order.
+	Tasks []plan.Task
+	// First holds the first task's first steps, with their agents and prompts.
+	First flow.Run
+}
+
+// Rehearse returns what Run would do, and changes nothing provided that the
+// engine's journal is a scratch one. Its subscribers see the run's header.
+func (e *Engine) Rehearse(ctx context.Context) (r Rehearsal, err error) {
+	name, _, err := e.target(ctx)
+	if err != nil {
+		return r, err
+	}
+	e.branch = workspace.NewBranch(e.Repo, name)
+	if err := e.open(ctx); err != nil {
+		return r, err
+	}
+	started, err := e.header(ctx)
+	if err != nil {
+		return r, err
+	}
+	started.DryRun = true
+	if err := e.record("", started); err != nil {
+		return r, err
+	}
+	err = e.ask("", func(t flow.Turn) error {
+		r.Tasks = e.selected(t)
+		return nil
+	})
+	if err != nil || len(r.Tasks) == 0 {
+		return r, err
+	}
+	move, err := (&task{Engine: e, key: r.Tasks[0].Key}).decide()
+	r.First, _ = move.(flow.Run)
+	for i := range r.First {
+		r.First[i].Agent = cmp.Or(r.First[i].Agent, e.Config.Agent)
+	}
+	return r, err
+}

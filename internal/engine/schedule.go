@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/workspace"
+)
+
+// blockStreak is how many tasks in a row may block before --keep-going gives up.
+const blockStreak = 3
+
+// scheduler starts each task the moment it is ready and a slot is free. One
+// goroutine owns it.
+type scheduler struct {
+	*Engine
+	running map[string]*task
+	ended   chan *task
+	// opened is set once the opening checks have run.
+	opened bool
+	// streak counts the tasks that have blocked since one landed.
+	streak int
+	// halt, once set, keeps further tasks from starting.
+	halt error
+}
+
+// schedule returns nil when the work asked for is done, and otherwise why not.
+func (e *Engine) schedule(ctx context.Context) error {
+	s := &scheduler{Engine: e, running: map[string]*task{}, ended: make(chan *task)}
+	if err := e.readBlocker(); err != nil {
+		return err
+	}
+	for poll := time.Tick(200 * time.Millisecond); ; {
+		s.fail(s.fill(ctx))
+		if len(s.running) == 0 {
+			return s.verdict()
+		}
+		for changed := false; !changed; {
+			select {
+			case t := <-s.ended:
+				s.finish(t)
+				changed = true
+			case <-poll:
+				changed = s.readInbox()
+			}
+		}
+	}
+}
+
+// fail records the first reason to end the run. After a failure, unlike a cap
+// or a block, running tasks take no further step.
+func (s *scheduler) fail(err error) {
+	if err == nil {
+		return
+	}
+	if s.halt == nil || reasonOf(err) == journal.ReasonError && reasonOf(s.halt) != journal.ReasonError {
+		s.halt = err
+	}
+	if reasonOf(err) == journal.ReasonError {
+		s.Stop()
+	}
+}
+
+// fill starts ready tasks while slots are free.
+func (s *scheduler) fill(ctx context.Context) error {
+	if s.halt != nil || len(s.running) >= s.jobs() {
+		return nil
+	}
+	s.readInbox()
+	ready, err := s.ready(ctx)
+	if err != nil || len(ready) == 0 {
+		return err
+	}
+	if err := s.interrupted(); err != nil {
+		return err
+	}
+	if !s.opened {
+		if err := s.openingChecks(ctx); err != nil {
+			return err
+		}
+		s.opened = true
+	}
+	for _, key := range ready[:min(len(ready), s.jobs()-len(s.running))] {
+		s.launch(ctx, key)
+	}
+	return nil
+}
+
+// jobs returns how many tasks may run at once: one, while the first has to mend
+// a red check.
+func (s *scheduler) jobs() int {
+	if len(s.current().MustFix) > 0 {
+		return 1
+	}
+	return s.Config.Jobs
+}
+
+func (s *scheduler) launch(ctx context.Context, key string) {
+	t := &task{Engine: s.Engine, key: key, slot: workspace.FirstSlot}
+	for taken := true; taken; {
+		taken = false
+		for _, other := range s.running {
+			if other.slot == t.slot {
+				t.slot, taken = t.slot+1, true
+			}
+		}
+	}
+	ctx, t.cancel = context.WithCancel(ctx)
+	s.running[key] = t
+	go func() {
+		defer t.cancel()
+		t.err = t.drive(ctx)
+		s.ended <- t
+	}()
+}
+
+func (s *scheduler) finish(t *task) {
+	delete(s.running, t.key)
+	h := s.history(t.key)
+	if h.Skipped && t.err != nil && reasonOf(t.err) == journal.ReasonInterrupted {
+		return // the skip ended its step
+	}
+	s.fail(t.err)
+	switch h.Phase() {
+	case journal.PhaseDone:
+		s.streak = 0
+	case journal.PhaseBlocked:
+		s.streak++
+	}
+}
+
+// ready returns the keys of the tasks that can start now, the most urgent first.
+func (s *scheduler) ready(ctx context.Context) (keys []string, err error) {
+	if err := s.refresh(ctx); err != nil {
+		return nil, err
+	}
+	err = s.ask("", func(t flow.Turn) error {
+		open := s.selected(t)
+		blocked := slices.ContainsFunc(open, func(task plan.Task) bool { return t.State.Task(task.Key).Block != nil })
+		if blocked && !s.Config.KeepGoing || s.streak >= blockStreak {
+			return nil
+		}
+		for _, task := range unhindered(t.Plan, open, s.Config.Independent) {
+			if phase := t.State.Task(task.Key).Phase(); s.running[task.Key] == nil && phase != journal.PhaseBlocked && phase != journal.PhaseWaiting {
+				keys = append(keys, task.Key)
+			}
+		}
+		if s.Config.Jobs > 1 && len(keys) > 1 {
+			chains := t.Plan.Chains(s.Config.Independent)
+			slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(chains[b], chains[a]) })
+		}
+		return nil
+	})
+	return keys, err
+}
+
+// unhindered returns those of the open tasks that wait for none of the others.
+func unhindered(p *plan.Plan, open []plan.Task, independent bool) []plan.Task {
+	holdsUp := make(map[string]bool, len(open))
+	for _, t := range open {
+		holdsUp[t.Key] = true
+	}
+	waits := func(key string) bool {
+		return slices.ContainsFunc(p.Needs(key, independent), func(need string) bool { return holdsUp[need] })
+	}
+	if !p.Declared {
+		// Where order is the dependency, a finished task in between is no way past.
+		for _, t := range p.Order() {
+			holdsUp[t.Key] = holdsUp[t.Key] || waits(t.Key)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(open), func(t plan.Task) bool { return waits(t.Key) })
+}
+
+// verdict says why a run in which no task is running, or can start, is over.
+func (s *scheduler) verdict() error {
+	var open, blocked, waiting []string
+	err := s.ask("", func(t flow.Turn) error {
+		for _, task := range s.selected(t) {
+			id := flow.Line(task.ID)
+			switch open = append(open, id); t.State.Task(task.Key).Phase() {
+			case journal.PhaseBlocked:
+				blocked = append(blocked, id)
+			case journal.PhaseWaiting:
+				waiting = append(waiting, id)
+			}
+		}
+		return nil
+	})
+	switch capped := s.halt != nil && reasonOf(s.halt) == journal.ReasonIterationCap; {
+	case err != nil:
+		return errors.Join(s.halt, err)
+	case s.halt != nil && (reasonOf(s.halt) == journal.ReasonError || len(open) > 0 && (!capped || len(blocked) == 0)):
+		return s.halt
+	case len(open) == 0:
+		return nil
+	case len(blocked) > 0:
+		return halt(journal.ReasonBlocked, "Blocked: %s. %s says why, and how to go on.", strings.Join(blocked, ", "), flow.BlockerFile)
+	case len(waiting) > 0:
+		return halt(journal.ReasonQuestion, "Waiting for your answer: %s.", strings.Join(waiting, ", "))
+	default:
+		return halt(journal.ReasonBlocked, "No open task can start, because they wait for each other; 'ralph validate' shows how.")
+	}
+}

@@ -1,0 +1,75 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Changed returns the paths in which two commits or trees differ, as the second
+// has them.
+func (r *Repo) Changed(ctx context.Context, from, to string) ([]Entry, error) {
+	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--raw", from, to, "--")
+	entries, _ := cutRaw(out)
+	return entries, err
+}
+
+// cutRaw reads the records of --raw -z at the start of out.
+func cutRaw(out string) (entries []Entry, rest string) {
+	for strings.HasPrefix(out, ":") {
+		var meta, path string // meta is ":oldmode mode oldid id status"
+		meta, out, _ = strings.Cut(out, "\x00")
+		path, out, _ = strings.Cut(out, "\x00")
+		f := strings.Fields(meta)
+		entries = append(entries, Entry{Mode: f[1], ID: f[3], Path: path})
+	}
+	return entries, out
+}
+
+// Diff is how two commits differ.
+type Diff struct {
+	Files []FileDiff
+	Patch string
+}
+
+// FileDiff counts the changed lines of a file, which are none if it is binary.
+type FileDiff struct {
+	Entry
+	Added, Removed int
+}
+
+// patchFlags keep the user's configuration out of a patch that Ralph reads.
+var patchFlags = []string{"-r", "--patch", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"}
+
+// Diff compares two commits. A very large file counts as binary.
+func (r *Repo) Diff(ctx context.Context, from, to string) (Diff, error) {
+	out, err := r.run(ctx, slices.Concat([]string{"-c", "core.bigFileThreshold=2m", "diff-tree", "-z", "--raw", "--numstat"}, patchFlags, []string{from, to, "--"})...)
+	entries, out := cutRaw(out)
+	d := Diff{Files: make([]FileDiff, len(entries))}
+	for i, entry := range entries {
+		var counts string // "added\tremoved\tpath"
+		counts, out, _ = strings.Cut(out, "\x00")
+		f := strings.SplitN(counts, "\t", 3)
+		d.Files[i].Entry = entry
+		d.Files[i].Added, _ = strconv.Atoi(f[0]) // "-" for a binary file
+		d.Files[i].Removed, _ = strconv.Atoi(f[1])
+	}
+	d.Patch = strings.TrimPrefix(out, "\x00")
+	return d, err
+}
+
+// WholePatch returns the patch of some paths with all their lines as context,
+// even where an attribute calls them binary.
+func (r *Repo) WholePatch(ctx context.Context, from, to string, paths []string) (string, error) {
+	var patch strings.Builder
+	for batch := range slices.Chunk(paths, 100) { // a command line is finite
+		args := slices.Concat([]string{"diff-tree", "--text", "--unified=1000000"}, patchFlags, []string{from, to, "--"}, batch)
+		out, err := r.exec(ctx, command{args: args, env: []string{"GIT_LITERAL_PATHSPECS=1"}})
+		if err != nil {
+			return "", err
+		}
+		patch.WriteString(out)
+	}
+	return patch.String(), nil
+}

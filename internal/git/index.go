@@ -1,0 +1,132 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// Status is how a working tree differs from its HEAD.
+type Status struct {
+	// Head is "" before the first commit, and Branch when HEAD is detached.
+	Head, Branch string
+	Changes      []Change
+}
+
+// Change is one path of a Status. The path of an ignored folder or of a nested
+// repository ends in a slash.
+type Change struct {
+	// Entry is the path as HEAD has it.
+	Entry
+	// Staged says that the index differs from HEAD, and Edited that the file
+	// differs from the index.
+	Staged, Edited     bool
+	Untracked, Ignored bool
+}
+
+// Entry is a path as a tree has it. A mode of all zeros means that it has none.
+type Entry struct{ Mode, ID, Path string }
+
+// Absent reports whether the tree lacks the path.
+func (e Entry) Absent() bool { return strings.Trim(e.Mode, "0") == "" }
+
+// Submodule reports whether the path is a submodule.
+func (e Entry) Submodule() bool { return e.Mode == "160000" }
+
+// Status compares the working tree with HEAD. Ignored paths are listed only on
+// request.
+func (r *Repo) Status(ctx context.Context, ignored bool) (Status, error) {
+	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"}
+	if ignored {
+		args = append(args, "--ignored=matching")
+	}
+	out, err := r.run(ctx, args...)
+	var s Status
+	for _, line := range fields(out) {
+		kind, rest, _ := strings.Cut(line, " ")
+		switch kind {
+		case "#":
+			s.header(rest)
+		case "?", "!":
+			s.Changes = append(s.Changes, Change{Entry: Entry{Path: rest}, Untracked: kind == "?", Ignored: kind == "!"})
+		case "1": // XY sub mH mI mW hH hI path
+			f := strings.SplitN(rest, " ", 8)
+			// An intent to add shows as unstaged, though the index has it.
+			staged := f[0][0] != '.' || f[0][1] == 'A'
+			s.Changes = append(s.Changes, Change{Entry: Entry{f[2], f[5], f[7]}, Staged: staged, Edited: f[0][1] != '.'})
+		case "u": // XY sub m1 m2 m3 mW h1 h2 h3 path; the second stage is HEAD's
+			f := strings.SplitN(rest, " ", 10)
+			s.Changes = append(s.Changes, Change{Entry: Entry{f[3], f[7], f[9]}, Staged: true, Edited: true})
+		}
+	}
+	return s, err
+}
+
+func (s *Status) header(line string) {
+	switch key, value, _ := strings.Cut(line, " "); {
+	case key == "branch.oid" && value != "(initial)":
+		s.Head = value
+	case key == "branch.head" && value != "(detached)":
+		s.Branch = value
+	}
+}
+
+// Stage makes the index agree with the files at paths, ignored or not.
+func (r *Repo) Stage(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := r.exec(ctx, command{args: []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}, stdin: terminated(paths)})
+	return err
+}
+
+// SetIndex puts entries in the index, and leaves the files alone.
+func (r *Repo) SetIndex(ctx context.Context, entries []Entry) error {
+	return r.setIndex(ctx, entries, nil)
+}
+
+func (r *Repo) setIndex(ctx context.Context, entries []Entry, env []string) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	lines := make([]string, len(entries))
+	for i, e := range entries {
+		lines[i] = fmt.Sprintf("%s %s\t%s", e.Mode, e.ID, e.Path)
+	}
+	_, err := r.exec(ctx, command{args: []string{"update-index", "-z", "--index-info"}, stdin: terminated(lines), env: env})
+	return err
+}
+
+// WriteTree returns the tree that the index holds.
+func (r *Repo) WriteTree(ctx context.Context) (string, error) { return r.line(ctx, "write-tree") }
+
+// Unstage makes the index agree with HEAD, but keeps new files in sight of
+// git diff.
+func (r *Repo) Unstage(ctx context.Context) error {
+	return r.do(ctx, "reset", "--quiet", "--intent-to-add")
+}
+
+// SwitchTree takes the index and the files from one commit's tree, which the
+// index must hold, to another's. It overwrites the paths in which the two
+// differ, except those that the index already has as the target does, and
+// touches no other.
+func (r *Repo) SwitchTree(ctx context.Context, from, to string) error {
+	return r.do(ctx, "read-tree", "--reset", "-u", from, to)
+}
+
+// ResetTree makes the index and every tracked file agree with a commit.
+func (r *Repo) ResetTree(ctx context.Context, commit string) error {
+	return r.do(ctx, "read-tree", "--reset", "-u", commit)
+}
+
+// Ignored returns those of paths that git ignores. It ignores no tracked file.
+func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	out, err := r.exec(ctx, command{args: []string{"check-ignore", "-z", "--stdin"}, stdin: terminated(paths)})
+	if saidNo(err) {
+		return nil, nil
+	}
+	return fields(out), err
+}

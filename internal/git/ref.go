@@ -1,0 +1,140 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// BranchRef returns the full name of a branch.
+func BranchRef(name string) string { return "refs/heads/" + name }
+
+// Resolve returns the object that a revision names, or "" if there is none.
+func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
+	id, err := r.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+	if saidNo(err) {
+		return "", nil
+	}
+	return id, err
+}
+
+// Branch returns the name of the branch that is checked out, or "".
+func (r *Repo) Branch(ctx context.Context) (string, error) {
+	ref, err := r.line(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if name, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
+		return name, nil
+	}
+	if saidNo(err) {
+		err = nil
+	}
+	return "", err
+}
+
+// ValidBranch reports whether name can be a branch's.
+func (r *Repo) ValidBranch(ctx context.Context, name string) bool {
+	return name != "HEAD" && !strings.HasPrefix(name, "-") && r.do(ctx, "check-ref-format", BranchRef(name)) == nil
+}
+
+// Switch checks out a branch, creating it from HEAD if create is set. It
+// changes nothing if that would lose an edit or an ignored file.
+func (r *Repo) Switch(ctx context.Context, name string, create bool) error {
+	args := []string{"switch", "--quiet", "--no-guess", "--no-overwrite-ignore", name}
+	if create {
+		args = []string{"switch", "--quiet", "--no-track", "--create", name}
+	}
+	return r.do(ctx, args...)
+}
+
+// SetRef points ref at id.
+func (r *Repo) SetRef(ctx context.Context, ref, id string) error {
+	return r.do(ctx, "update-ref", ref, id)
+}
+
+// Advance moves ref to next only if it still points at prev, so that a commit
+// made meanwhile is never overwritten. An empty prev means no such ref.
+func (r *Repo) Advance(ctx context.Context, ref, prev, next, why string) error {
+	return r.do(ctx, "update-ref", "--create-reflog", "-m", ownAction+": "+why, ref, next, prev)
+}
+
+// Refs returns the names of the refs under prefix.
+func (r *Repo) Refs(ctx context.Context, prefix string) ([]string, error) {
+	out, err := r.run(ctx, "for-each-ref", "--format=%(refname)", prefix)
+	return strings.Fields(out), err
+}
+
+// DeleteRefs removes refs; one that does not exist is no error.
+func (r *Repo) DeleteRefs(ctx context.Context, refs ...string) error {
+	var script strings.Builder
+	for _, ref := range refs {
+		script.WriteString("delete " + ref + "\n")
+	}
+	_, err := r.exec(ctx, command{args: []string{"update-ref", "--stdin"}, stdin: script.String()})
+	return err
+}
+
+// Detach points HEAD at a commit, and leaves the index and the files alone.
+func (r *Repo) Detach(ctx context.Context, commit string) error {
+	return r.do(ctx, "update-ref", "--no-deref", "--create-reflog", "-m", ownAction+": step", "HEAD", commit)
+}
+
+// Attach points HEAD at a ref, and leaves the index and the files alone.
+func (r *Repo) Attach(ctx context.Context, ref string) error {
+	return r.do(ctx, "-c", "core.logAllRefUpdates=true", "symbolic-ref", "-m", ownAction+": step", "HEAD", ref)
+}
+
+// The values of GIT_REFLOG_ACTION by which a reflog tells who moved a ref.
+const (
+	ownAction   = "ralph"
+	agentAction = "ralph's agent"
+)
+
+// AgentEnv is the variable that marks what a step does with git.
+const AgentEnv = "GIT_REFLOG_ACTION=" + agentAction
+
+// Move is one entry of a reflog.
+type Move struct {
+	// From is empty for the oldest entry.
+	From, To string
+	Message  string
+}
+
+// ByAgent reports whether a command within a step made the move.
+func (m Move) ByAgent() bool { return strings.HasPrefix(m.Message, agentAction) }
+
+// Unsigned reports whether the move was made by a command that does not say
+// who ran it, such as update-ref.
+func (m Move) Unsigned() bool { return m.Message == "" || strings.HasPrefix(m.Message, "branch:") }
+
+// Switches reports whether the user checked something out.
+func (m Move) Switches() bool { return strings.HasPrefix(m.Message, "checkout:") }
+
+// Commits reports whether the user made a commit.
+func (m Move) Commits() bool {
+	return slices.ContainsFunc([]string{"commit", "cherry-pick", "revert"}, func(verb string) bool {
+		return strings.HasPrefix(m.Message, verb)
+	})
+}
+
+// MovesSince returns how ref has moved, oldest first, since Ralph last moved it
+// or, if that is later, since the user brought it to the commit known.
+func (r *Repo) MovesSince(ctx context.Context, ref, known string) ([]Move, error) {
+	out, err := r.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=1000", "-z", "--format=%H %gs", "--ignore-missing", ref, "--")
+	if err != nil {
+		return nil, err
+	}
+	var moves []Move
+	for _, entry := range fields(out) {
+		var m Move
+		m.To, m.Message, _ = strings.Cut(entry, " ")
+		if len(moves) > 0 {
+			moves[len(moves)-1].From = m.To
+		}
+		own := m.Message == ownAction || strings.HasPrefix(m.Message, ownAction+":")
+		if own || m.To == known && !m.ByAgent() {
+			break
+		}
+		moves = append(moves, m)
+	}
+	slices.Reverse(moves)
+	return moves, nil
+}

@@ -1,0 +1,80 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Worktree is one of a repository's working trees.
+type Worktree struct {
+	// Head is the commit that is checked out, and Ref its branch, if any.
+	Path, Head, Ref string
+}
+
+// Linked reports whether the repository may have more than one working tree.
+func (r *Repo) Linked() bool {
+	_, err := os.Stat(filepath.Join(r.CommonDir, "worktrees"))
+	return err == nil
+}
+
+// Worktrees lists the repository's working trees.
+func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
+	out, err := r.run(ctx, "worktree", "list", "--porcelain", "-z")
+	var all []Worktree
+	for _, line := range fields(out) {
+		switch key, value, _ := strings.Cut(line, " "); key {
+		case "worktree":
+			all = append(all, Worktree{Path: filepath.FromSlash(value)})
+		case "HEAD":
+			if strings.Trim(value, "0") != "" {
+				all[len(all)-1].Head = value
+			}
+		case "branch":
+			all[len(all)-1].Ref = value
+		}
+	}
+	return all, err
+}
+
+// AddWorktree registers a working tree at dir, detached at commit and without
+// its files. One that was registered there before is replaced. Git cannot add
+// two at once.
+func (r *Repo) AddWorktree(ctx context.Context, dir, commit string) error {
+	return r.do(ctx, "worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout", dir, commit)
+}
+
+// RemoveWorktree deletes a working tree, whatever is in it.
+func (r *Repo) RemoveWorktree(ctx context.Context, dir string) error {
+	if err := os.RemoveAll(dir); err != nil { // git refuses one that has submodules
+		return err
+	}
+	return r.do(ctx, "worktree", "remove", "--force", "--force", dir)
+}
+
+// UpdateSubmodules checks out every submodule at the commit that the index
+// names. They come from source, another working tree, where it has them, so
+// that no network or login is needed.
+func (r *Repo) UpdateSubmodules(ctx context.Context, source *Repo) error {
+	out, err := r.run(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+	if saidNo(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for _, entry := range fields(out) {
+		key, path, _ := strings.Cut(entry, "\n")
+		var args []string
+		local := filepath.Join(source.Root, path)
+		if _, err := os.Stat(filepath.Join(local, ".git")); err == nil && filepath.IsLocal(path) {
+			args = []string{"-c", "protocol.file.allow=always", "-c", strings.TrimSuffix(key, "path") + "url=" + local}
+		}
+		args = append(args, "submodule", "--quiet", "update", "--init", "--recursive", "--force", "--checkout", "--", path)
+		if err := r.supervised(ctx, command{args: args}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

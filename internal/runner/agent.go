@@ -1,0 +1,141 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/internal/agent"
+	"ralph/internal/check"
+	"ralph/internal/journal"
+	"ralph/internal/memory"
+	"ralph/internal/step"
+	"ralph/internal/textfile"
+	"ralph/internal/workspace"
+)
+
+// Bounds on what a step brings back, and so on the journal's growth.
+const (
+	maxMessage = 32 << 10
+	maxOutput  = 256 << 10
+)
+
+func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, error) {
+	a, err := agent.New(r.Agent, l.Config.Agents[r.Agent])
+	if err != nil {
+		return step.Result{Result: agent.Result{Outcome: agent.NeedsUser, Detail: err.Error()}}, nil
+	}
+	if err := os.WriteFile(l.Dir.StepFile(r.ID, journal.PromptFile), []byte(l.Mask.Mask(r.Prompt)), 0o600); err != nil {
+		return step.Result{}, err
+	}
+	req := agent.Request{
+		Prompt: r.Prompt, Model: a.Model(r.Model),
+		Dir: string(r.slot.Folder), Root: l.Pool.Repo.Root, Log: log,
+		Timeout: l.Config.Limits.Step, Idle: l.Config.Limits.Idle, IdleSet: l.Config.Limits.IdleSet,
+		Hold: l.Pool.Repo.Hold, Writable: l.writable(r, a),
+	}
+	if req.Env, err = l.env(r); err != nil {
+		return step.Result{}, err
+	}
+	if req.StopOn, err = stopLine(r.Step, a); err != nil {
+		return step.Result{}, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if r.Step.Signal != "" {
+		req.Stop = awaitSignal(ctx, r.slot.Folder, r.Step.Signal)
+	}
+	outputs := watchOutputs(r.slot.Folder, r.Step)
+	ended, err := a.Run(ctx, req, func(e agent.Event) {
+		e.Text = l.Mask.Mask(e.Text)
+		r.observer.Activity(r.ID, e)
+	})
+	if err != nil {
+		return step.Result{}, err
+	}
+	result := l.Read(r.Step, ended)
+	result.Files = outputs(l.Mask.Mask)
+	result.Left, err = r.slot.Read(r.job.Watch)
+	return result, err
+}
+
+// Read returns what an agent's run amounts to. Only a run that finished can
+// claim or ask.
+func (l *Local) Read(s step.Step, ended agent.Result) step.Result {
+	ended.Message, ended.Detail = l.Mask.Mask(ended.Message), l.Mask.Mask(ended.Detail)
+	result := step.Result{Result: ended}
+	if ended.Outcome == agent.Finished {
+		result.Question = check.Excerpt(step.Question(ended.Message), maxMessage)
+		result.Claimed = step.Claims(ended.Message, s.Phrases)
+		result.Notes = memory.FromMessage(ended.Message)
+	}
+	result.Message = check.Excerpt(ended.Message, maxMessage)
+	return result
+}
+
+// stopLine returns the test for a line with which the agent has said its last.
+// An agent that prints plain text has no other way to report a result than its
+// claim, so that is one too.
+func stopLine(s step.Step, a *agent.Agent) (func(string) bool, error) {
+	claims := func(line string) bool { return a.Plain() && step.Claims(line, s.Phrases) }
+	if s.SignalLine == "" {
+		return claims, nil
+	}
+	signal, err := regexp.Compile(s.SignalLine)
+	if err != nil {
+		return nil, fmt.Errorf("read the signal line: %w", err)
+	}
+	return func(line string) bool { return claims(line) || signal.MatchString(strings.TrimSpace(line)) }, nil
+}
+
+// awaitSignal returns a channel that is closed once a file holds whole JSON.
+func awaitSignal(ctx context.Context, slot workspace.Folder, name string) <-chan struct{} {
+	signalled := make(chan struct{})
+	go func() {
+		for poll := time.Tick(100 * time.Millisecond); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-poll:
+			}
+			if data, _ := slot.File(name); json.Valid(textfile.Decode(data)) { // an unreadable file is no signal
+				close(signalled)
+				return
+			}
+		}
+	}()
+	return signalled
+}
+
+// watchOutputs returns a function that reads those of a step's outputs that
+// have been written since the call.
+func watchOutputs(slot workspace.Folder, s step.Step) func(mask func(string) string) map[string]string {
+	names := s.Outputs
+	if s.Signal != "" {
+		names = append(slices.Clone(names), s.Signal)
+	}
+	// The file system's clock is too coarse to show a quick rewrite with the
+	// same content, so a file that is there already is dated back.
+	before := time.Now().Add(-2 * time.Second)
+	for _, name := range names {
+		if info, err := os.Stat(slot.Path(name)); err == nil && info.ModTime().After(before) {
+			_ = os.Chtimes(slot.Path(name), time.Time{}, before) // a file that is not ours to date is not the agent's to write
+		}
+	}
+	return func(mask func(string) string) map[string]string {
+		files := map[string]string{}
+		for _, name := range names {
+			info, err := os.Stat(slot.Path(name))
+			if data, _ := slot.File(name); err == nil && data != nil && info.ModTime().After(before) {
+				files[name] = check.Excerpt(mask(textfile.Text(data)), maxOutput)
+			}
+		}
+		return files
+	}
+}

@@ -1,0 +1,108 @@
+package runner
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/git"
+	"ralph/internal/step"
+)
+
+// env returns the variables that a step sees besides Ralph's own.
+func (l *Local) env(r run) ([]string, error) {
+	env := []string{
+		git.AgentEnv,
+		"RALPH_TASK_ID=" + r.job.TaskID,
+		"RALPH_STEP=" + r.Step.Name,
+		"RALPH_ROLE=" + r.Step.Role,
+		"RALPH_ATTEMPT=" + strconv.Itoa(r.job.Attempt),
+		"RALPH_MODEL=" + r.Model,
+		"RALPH_SLOT=" + strconv.Itoa(r.job.Slot),
+		"RALPH_EVIDENCE_DIR=" + l.evidenceDir(r.job),
+	}
+	for i, entry := range env {
+		env[i] = strings.ReplaceAll(entry, "\x00", "") // no variable can hold one
+	}
+	if path := l.Config.Browser.Path; path != "" {
+		env = append(env, "RALPH_BROWSER="+path)
+	}
+	if self, err := os.Executable(); err == nil { // for 'ralph browse'
+		env = append(env, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(self))
+	}
+	if l.Config.Jobs > 1 {
+		port, err := l.port(r.job.Slot)
+		if err != nil {
+			return nil, err
+		}
+		env = append(env, "PORT="+strconv.Itoa(port))
+	}
+	return env, nil
+}
+
+// port returns a slot's own port, which was free when it was first asked for.
+func (l *Local) port(slot int) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.ports[slot] == 0 {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return 0, fmt.Errorf("find a free port: %w", err)
+		}
+		port := listener.Addr().(*net.TCPAddr).Port
+		_ = listener.Close()
+		if l.ports == nil {
+			l.ports = map[int]int{}
+		}
+		if !slices.Contains(slices.Collect(maps.Values(l.ports)), port) {
+			l.ports[slot] = port
+		}
+	}
+	return l.ports[slot], nil
+}
+
+// writable returns what a step may write to, or nil if it is not confined. The
+// agent is nil for a check.
+func (l *Local) writable(r run, a *agent.Agent) []string {
+	paths := l.Pool.Writable(r.slot)
+	if paths == nil {
+		return nil
+	}
+	if a != nil {
+		paths = append(paths, a.StateDirs(os.Environ())...)
+	}
+	return append(paths, l.evidenceDir(r.job))
+}
+
+func (l *Local) evidenceDir(job step.Job) string { return filepath.Join(l.Dir.Evidence(), job.Evidence) }
+
+// screenshots returns the images in dir. A file is one by its content, so that
+// an empty shot.png is no evidence.
+func screenshots(dir string) []string {
+	var images []string
+	_ = filepath.WalkDir(dir, func(path string, d os.DirEntry, err error) error { // what cannot be read is no evidence
+		if err == nil && d.Type().IsRegular() && isImage(path) {
+			images = append(images, path)
+		}
+		return nil
+	})
+	return images
+}
+
+func isImage(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, 512))
+	return strings.HasPrefix(http.DetectContentType(start), "image/")
+}

@@ -1,0 +1,172 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"ralph/internal/git"
+	"ralph/internal/guard"
+)
+
+// Caps on what is copied aside each time the checkout is taken.
+const (
+	maxAsideFile  = 16 << 20
+	maxAsideTotal = 256 << 20
+	maxAsideCount = 10_000
+)
+
+// aside keeps copies of the user's untracked files, which git cannot bring
+// back after an agent's git clean.
+type aside struct {
+	root, copies Folder
+	protect      []string
+	// seen holds each copied file as it was last seen in the checkout.
+	seen map[string]stamp
+}
+
+// stamp tells that a file has changed without reading it.
+type stamp struct {
+	size int64
+	time time.Time
+}
+
+func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime()} }
+
+func (s stamp) equal(t stamp) bool { return s.size == t.size && s.time.Equal(t.time) }
+
+// fill replaces the copies with those of theirs. Ignored folders, which a
+// build can make again, are left out.
+func (a *aside) fill(status git.Status, theirs pathSet) error {
+	if err := os.RemoveAll(string(a.copies)); err != nil {
+		return fmt.Errorf("clear %s: %w", a.copies, err)
+	}
+	a.seen = map[string]stamp{}
+	total := int64(0)
+	for _, c := range status.Changes {
+		info, err := os.Lstat(a.root.Path(c.Path))
+		if !theirs[c.Path] || err != nil || info.IsDir() || info.Size() > maxAsideFile {
+			continue
+		}
+		if total += info.Size(); (total > maxAsideTotal || len(a.seen) >= maxAsideCount) && !a.protects(c.Path) {
+			continue
+		}
+		switch err := copyFile(a.root.Path(c.Path), a.copies.Path(c.Path)); {
+		case errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return fmt.Errorf("copy your untracked file %s aside: %w", c.Path, err)
+		default:
+			a.seen[c.Path] = stampOf(info)
+		}
+	}
+	return nil
+}
+
+// recall takes up the copies of a run that was last alive at the given time.
+func (a *aside) recall(alive time.Time) error {
+	a.seen = map[string]stamp{}
+	err := fs.WalkDir(os.DirFS(string(a.copies)), ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() {
+			return err
+		}
+		info, err := os.Lstat(a.root.Path(name))
+		if err != nil || !info.ModTime().After(alive) && d.Type().IsRegular() {
+			info, err = d.Info()
+		}
+		if err == nil {
+			a.seen[name] = stampOf(info)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (a *aside) protects(name string) bool { return len(guard.Protected([]string{name}, a.protect)) > 0 }
+
+// restore brings back the files that have vanished, and the protected ones
+// that have changed. Any other change may be the user's own, and stays.
+func (a *aside) restore() (tampered, warnings []string, err error) {
+	for name, seen := range a.seen {
+		info, statErr := os.Lstat(a.root.Path(name))
+		if statErr == nil && stampOf(info).equal(seen) {
+			continue
+		}
+		if statErr == nil && (a.intact(name) || !a.protects(name)) {
+			if a.seen[name] = stampOf(info); !a.intact(name) {
+				warnings = append(warnings, fmt.Sprintf("your untracked file %s changed during a step; the change is in no commit, and the file as it was is at %s", name, a.copies.Path(name)))
+			}
+			continue
+		}
+		if a.protects(name) {
+			tampered = append(tampered, name)
+		} else {
+			warnings = append(warnings, "your untracked file "+name+" vanished during a step, and was restored")
+		}
+		if err := copyFile(a.copies.Path(name), a.root.Path(name)); err != nil {
+			return nil, nil, fmt.Errorf("restore your file %s from %s: %w", name, a.copies, err)
+		}
+		if info, err := os.Lstat(a.root.Path(name)); err == nil {
+			a.seen[name] = stampOf(info)
+		}
+	}
+	return tampered, warnings, nil
+}
+
+func (a *aside) intact(name string) bool {
+	have, _ := a.root.File(name) // a file that cannot be read is not intact
+	want, _ := a.copies.File(name)
+	return Same(have, want)
+}
+
+// copyFile copies a file with its mode and time, or a link as a link.
+func copyFile(from, to string) error {
+	info, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.RemoveAll(to)); err != nil {
+		return err
+	}
+	if target, err := os.Readlink(from); err == nil {
+		return os.Symlink(target, to)
+	}
+	src, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	dst, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(dst, src)
+	return errors.Join(err, dst.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
+}
+
+// copyTree copies a file, or a folder with all that is in it.
+func copyTree(from, to string) error {
+	return filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || !d.Type().IsRegular() && d.Type() != fs.ModeSymlink {
+			return err
+		}
+		return copyFile(path, to+path[len(from):])
+	})
+}
+
+// move renames a file or a folder, to another file system if need be.
+func move(from, to string) error {
+	if os.Rename(from, to) == nil {
+		return nil
+	}
+	if err := copyTree(from, to); err != nil {
+		return err
+	}
+	return os.RemoveAll(from)
+}

@@ -1,0 +1,245 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ralph/internal/git"
+	"ralph/internal/step"
+)
+
+// AttemptMessage is the message of a snapshot's commit.
+const AttemptMessage = "Attempt saved by Ralph"
+
+// ErrSwitched reports that the user checked out something else during a step.
+// The checkout is theirs again, as it is.
+var ErrSwitched = errors.New("the checkout was switched to another branch during a step, so Ralph has left it alone; what the agent had changed is still in it, uncommitted")
+
+// Capture returns what the slot holds now as one commit, whatever the step did
+// with git. The branch is left without any commit of the agent's.
+func (s *Slot) Capture(ctx context.Context) (step.Product, error) {
+	var p step.Product
+	if err := s.repo.Quit(ctx); err != nil {
+		return p, err
+	}
+	status, err := s.repo.Status(ctx, false)
+	if err != nil {
+		return p, err
+	}
+	if s.isAt(status) {
+		p.Snapshot, err = s.snapshot(ctx, status, s.shown.Base)
+	} else {
+		p.Snapshot, p.Message, err = s.repair(ctx, status)
+	}
+	if err != nil {
+		return p, err
+	}
+	s.dirty, p.Unchanged = false, p.Snapshot == s.shown || p.Empty() && s.shown.Empty()
+	if s.InPlace() {
+		p.Tampered, p.Warnings, err = s.checkout.aside.restore()
+	}
+	return p, err
+}
+
+// isAt reports whether HEAD is where Ralph left it.
+func (s *Slot) isAt(status git.Status) bool {
+	if s.head.attached {
+		return status.Branch == s.branch.Name && (status.Head == s.head.commit || status.Head == "" && s.branch.Unborn(s.head.commit))
+	}
+	return status.Branch == "" && status.Head == s.head.commit
+}
+
+// snapshot commits the files, which status compares with HEAD, on base.
+func (s *Slot) snapshot(ctx context.Context, status git.Status, base string) (step.Snapshot, error) {
+	snap := step.Snapshot{Base: base, Commit: s.head.commit}
+	changed, err := s.stage(ctx, status)
+	if err == nil && changed {
+		snap.Commit, err = s.commitIndex(ctx, base)
+	}
+	if err == nil {
+		s.holds = snap.Commit
+	}
+	return snap, err
+}
+
+// commitIndex commits the index on base, unless it is the snapshot on show.
+func (s *Slot) commitIndex(ctx context.Context, base string) (string, error) {
+	tree, err := s.repo.WriteTree(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !s.shown.Empty() && s.shown.Base == base {
+		if shown, err := s.repo.Tree(ctx, s.shown.Commit); err != nil || shown == tree {
+			return s.shown.Commit, err
+		}
+	}
+	return s.repo.CommitTree(ctx, tree, base, AttemptMessage)
+}
+
+// stage makes the index hold the files, and HEAD's version of the paths that
+// enter no snapshot. It reports whether the index may now differ from HEAD.
+func (s *Slot) stage(ctx context.Context, status git.Status) (changed bool, err error) {
+	var add []string
+	var reset []git.Entry
+	for _, c := range status.Changes {
+		switch excluded := s.excludes(c.Path); {
+		case excluded && c.Staged:
+			reset = append(reset, c.Entry)
+		case excluded:
+		case strings.HasSuffix(c.Path, "/"):
+			return s.unnest(ctx, c.Path)
+		case c.Edited || c.Untracked:
+			add, changed = append(add, c.Path), true
+		default:
+			changed = true
+		}
+	}
+	if err := s.repo.SetIndex(ctx, reset); err != nil {
+		return false, err
+	}
+	return changed, s.repo.Stage(ctx, add)
+}
+
+// unnest moves aside the .git of a repository that the step made, as project
+// generators do, since git would commit a link in place of its files. Then it
+// stages anew.
+func (s *Slot) unnest(ctx context.Context, dir string) (bool, error) {
+	aside, err := os.MkdirTemp(s.repo.GitDir, "ralph-nested-")
+	if err == nil {
+		err = move(s.Path(dir+".git"), filepath.Join(aside, "git"))
+	}
+	if err != nil {
+		return false, fmt.Errorf("move aside the repository in %s: %w", dir, err)
+	}
+	status, err := s.repo.Status(ctx, false)
+	if err != nil {
+		return false, err
+	}
+	return s.stage(ctx, status)
+}
+
+// repair is snapshot for a slot whose HEAD has moved. It also returns the
+// message of the agent's last commit.
+func (s *Slot) repair(ctx context.Context, status git.Status) (snap step.Snapshot, message string, err error) {
+	var moves []git.Move
+	if status.Head != "" {
+		if moves, err = s.repo.MovesSince(ctx, "HEAD", ""); err != nil {
+			return snap, "", err
+		}
+	}
+	base, err := s.rightBase(ctx, status, moves)
+	if err != nil {
+		return snap, "", err
+	}
+	// The files are the step's changes to the newest commit that HEAD and the
+	// old base share. If the agent went back, that is older than the base, and
+	// what landed since must not count as removed.
+	fork := s.shown.Base
+	if status.Head != "" && status.Head != fork {
+		shared, err := s.repo.MergeBase(ctx, status.Head, fork)
+		if err != nil {
+			return snap, "", err
+		}
+		if shared != "" {
+			fork = shared
+		}
+		if message, err = s.agentMessage(ctx, moves, shared); err != nil {
+			return snap, "", err
+		}
+	}
+	s.head = head{}
+	if err := s.setHead(ctx, head{commit: fork}); err != nil {
+		return snap, "", err
+	}
+	if status, err = s.repo.Status(ctx, false); err != nil {
+		return snap, "", err
+	}
+	if snap, err = s.snapshot(ctx, status, fork); err != nil || fork == base {
+		return snap, message, err
+	}
+	snap, err = s.carry(ctx, snap, base)
+	return snap, message, err
+}
+
+// rightBase sets the branch right, and returns the commit on which the step's
+// work belongs: in the user's checkout, that includes what they committed.
+func (s *Slot) rightBase(ctx context.Context, status git.Status, moves []git.Move) (string, error) {
+	if !s.InPlace() {
+		if s.branch == nil {
+			return s.shown.Base, nil
+		}
+		_, err := s.branch.settle(ctx, slices.DeleteFunc(slices.Clone(moves), git.Move.Commits))
+		return s.shown.Base, err
+	}
+	if last := lastSwitch(moves); last >= 0 {
+		moves = moves[last+1:]
+		if status.Branch != s.branch.Name {
+			_, err := s.branch.Tip(ctx)
+			return "", errors.Join(ErrSwitched, err, s.checkout.abandon())
+		}
+	}
+	tip, err := s.branch.settle(ctx, moves)
+	if err != nil || tip == s.shown.Base {
+		return tip, err
+	}
+	committed, err := s.repo.Changed(ctx, s.shown.Base, tip)
+	for _, e := range committed {
+		if !e.Absent() {
+			delete(s.theirs, e.Path)
+		}
+	}
+	return tip, err
+}
+
+func lastSwitch(moves []git.Move) int {
+	for i, m := range slices.Backward(moves) {
+		if m.Switches() {
+			return i
+		}
+	}
+	return -1
+}
+
+// agentMessage returns the message of the last commit that the agent made on
+// top of fork, or "".
+func (s *Slot) agentMessage(ctx context.Context, moves []git.Move, fork string) (string, error) {
+	for _, m := range slices.Backward(moves) {
+		if m.ByAgent() && m.To != m.From && m.To != fork {
+			return s.repo.Message(ctx, m.To)
+		}
+	}
+	return "", nil
+}
+
+// carry moves the snapshot that the slot holds onto another base. Where both
+// changed the same lines, the files as the step left them win.
+func (s *Slot) carry(ctx context.Context, snap step.Snapshot, base string) (step.Snapshot, error) {
+	tree, conflicts, err := s.repo.Replay(ctx, snap.Base, snap.Commit, base)
+	if err != nil {
+		return snap, err
+	}
+	if len(conflicts) > 0 {
+		left, err := s.repo.Changed(ctx, tree, snap.Commit)
+		if err != nil {
+			return snap, err
+		}
+		left = slices.DeleteFunc(left, func(e git.Entry) bool { return !slices.Contains(conflicts, e.Path) })
+		if tree, err = s.repo.Overlay(ctx, tree, left); err != nil {
+			return snap, err
+		}
+	}
+	snap.Base = base
+	if snap.Commit, err = s.repo.CommitTree(ctx, tree, base, AttemptMessage); err != nil {
+		return snap, err
+	}
+	changed, err := s.differences(ctx, snap.Commit)
+	if err != nil {
+		return snap, err
+	}
+	return snap, s.switchTo(ctx, snap.Commit, changed)
+}

@@ -1,0 +1,139 @@
+package workspace
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/step"
+)
+
+// checkout is what makes a slot the user's own checkout: the record in the
+// journal that Ralph has it, and the copies of the user's untracked files.
+type checkout struct {
+	journal *journal.Journal
+	plan    string
+	aside   *aside
+	// returned is set once the checkout is the user's again.
+	returned bool
+}
+
+// Obstacle returns why steps cannot run in the user's checkout, or "".
+func Obstacle(repo *git.Repo, status git.Status, branch string, own []string) string {
+	if status.Branch != branch {
+		return "your checkout is not on " + branch
+	}
+	if op := repo.HalfDone(); op != "" {
+		return "a " + op + " is under way in your checkout"
+	}
+	for _, c := range status.Changes {
+		if (c.Staged || c.Edited) && !Matches(own, c.Path) {
+			return "you have uncommitted changes (" + c.Path + ")"
+		}
+	}
+	return ""
+}
+
+// take makes the user's checkout a slot, or says why it cannot be one.
+func (p *Pool) take(ctx context.Context) (s *Slot, obstacle string, err error) {
+	tip, err := p.Branch.Tip(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	status, err := p.Repo.Status(ctx, true)
+	if err != nil {
+		return nil, "", err
+	}
+	if obstacle := Obstacle(p.Repo, status, p.Branch.Name, p.Own); obstacle != "" {
+		return nil, obstacle, nil
+	}
+	s = p.checkoutSlot(nil)
+	s.holds = tip
+	// HEAD does not move, but its reflog now shows where Ralph's time begins.
+	if err := s.setHead(ctx, head{commit: tip, attached: true}); err != nil {
+		return nil, "", err
+	}
+	for _, c := range status.Changes {
+		if (c.Untracked || c.Ignored) && !Matches(p.Own, c.Path) {
+			s.theirs[c.Path] = true
+		}
+	}
+	if err := s.checkout.aside.fill(status, s.theirs); err != nil {
+		return nil, "", err
+	}
+	taken := journal.CheckoutTaken{Branch: p.Branch.Name, Tip: tip, Theirs: append([]string{}, slices.Sorted(maps.Keys(s.theirs))...)}
+	p.Journal.View(func(state *journal.State) {
+		if slices.Equal(state.Checkout.Theirs, taken.Theirs) {
+			taken.Theirs = nil
+		}
+	})
+	return s, "", p.Journal.Append(p.Plan, "", taken)
+}
+
+func (p *Pool) checkoutSlot(theirs []string) *Slot {
+	repo := *p.Repo
+	repo.Exclusive = true
+	root := Folder(repo.Root)
+	return &Slot{
+		Folder: root, Own: p.Own, repo: &repo, branch: p.Branch, theirs: newPathSet(theirs),
+		checkout: &checkout{
+			journal: p.Journal, plan: p.Plan,
+			aside: &aside{root: root, copies: Folder(p.Journal.Dir.Path("aside")), protect: p.Protect},
+		},
+	}
+}
+
+// retake makes a slot of the checkout that a killed run had taken. The run was
+// last alive at the given time; what was edited later is the user's.
+func (p *Pool) retake(ctx context.Context, taken journal.CheckoutTaken, alive time.Time) (*Slot, error) {
+	s := p.checkoutSlot(taken.Theirs)
+	p.Branch.known = taken.Tip
+	if err := s.checkout.aside.recall(alive); err != nil {
+		return nil, err
+	}
+	status, err := s.repo.Status(ctx, false)
+	for _, c := range status.Changes {
+		since := alive
+		if !c.Edited && !c.Untracked {
+			since = alive.Add(time.Second) // a git command of Ralph's may have finished alone
+		}
+		if info, err := os.Lstat(s.Path(c.Path)); err == nil && info.ModTime().After(since) {
+			s.theirs[c.Path] = true
+		}
+	}
+	s.shown, s.dirty = step.At(taken.Tip), true
+	return s, err
+}
+
+// giveBack returns the checkout to the tip of the branch, and to the user.
+// Only what the slot's snapshot changed is reset.
+func (s *Slot) giveBack(ctx context.Context) error {
+	if s.checkout.returned {
+		return nil
+	}
+	tip, err := s.branch.Tip(ctx)
+	if err != nil {
+		return err
+	}
+	changed, err := s.differences(ctx, tip)
+	if err != nil {
+		return err
+	}
+	if err := s.switchTo(ctx, tip, changed); err != nil {
+		return err
+	}
+	if err := s.setHead(ctx, head{commit: tip, attached: true}); err != nil {
+		return err
+	}
+	return s.checkout.abandon()
+}
+
+// abandon records that the checkout is the user's, in whatever state it is.
+func (c *checkout) abandon() error {
+	c.returned = true
+	return c.journal.Append(c.plan, "", journal.CheckoutReturned{})
+}

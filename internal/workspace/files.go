@@ -1,0 +1,148 @@
+package workspace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"ralph/internal/atomicfile"
+	"ralph/internal/plan"
+)
+
+// Folder is the root of a working tree, for reading and writing the files
+// that Ralph keeps there. Paths are slash-separated and relative to it.
+type Folder string
+
+// Path returns where a file is on disk.
+func (f Folder) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(string(f), filepath.FromSlash(name))
+}
+
+// Glob returns the files that match any of the doublestar patterns.
+func (f Folder) Glob(patterns []string) ([]string, error) {
+	var names []string
+	for _, pattern := range patterns {
+		dir, rest := doublestar.SplitPattern(pattern)
+		matches, err := doublestar.Glob(os.DirFS(f.Path(dir)), rest, doublestar.WithFilesOnly())
+		if err != nil {
+			return nil, fmt.Errorf("find %s: %w", pattern, err)
+		}
+		for _, match := range matches {
+			names = append(names, path.Join(dir, match))
+		}
+	}
+	return names, nil
+}
+
+// Read returns the files that match any of the doublestar patterns.
+func (f Folder) Read(patterns []string) (plan.Files, error) {
+	names, err := f.Glob(patterns)
+	if err != nil {
+		return nil, err
+	}
+	files := plan.Files{}
+	for _, name := range names {
+		if files[name], err = f.File(name); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// File returns a file's content, or nil if there is no such file. Of a file
+// that is too large to be a plan, it returns just enough to tell.
+func (f Folder) File(name string) ([]byte, error) {
+	file, err := os.Open(f.Path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, err
+	}
+	data := make([]byte, min(info.Size(), plan.MaxFileSize+1))
+	n, err := file.ReadAt(data, 0)
+	if n > 0 {
+		err = nil // the file shrank meanwhile
+	}
+	return data[:n], err
+}
+
+// Write makes the files hold the given content, and removes those that are
+// nil. It does not touch one that is right already.
+func (f Folder) Write(files plan.Files) error {
+	for name, want := range files {
+		have, err := f.File(name)
+		switch {
+		case err != nil:
+		case Same(have, want):
+		case want == nil:
+			err = os.Remove(f.Path(name))
+		default:
+			err = atomicfile.Write(f.Path(name), want, 0o644)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Same reports whether two contents are equal, telling empty from absent.
+func Same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+
+// Inside returns those of files that lie within the working tree. A plan may
+// be kept outside it.
+func Inside(files plan.Files) plan.Files {
+	inside := plan.Files{}
+	for name, data := range files {
+		if filepath.IsLocal(name) {
+			inside[name] = data
+		}
+	}
+	return inside
+}
+
+// Matches reports whether a file matches any of the doublestar patterns.
+func Matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+}
+
+// pathSet is a set of files, and of folders written with a final slash.
+type pathSet map[string]bool
+
+func newPathSet(paths []string) pathSet {
+	set := pathSet{}
+	for _, p := range paths {
+		set[p] = true
+	}
+	return set
+}
+
+// has reports whether the set holds name or a folder above it.
+func (s pathSet) has(name string) bool {
+	if s[name] {
+		return true
+	}
+	for dir := strings.TrimSuffix(name, "/"); dir != "."; dir = path.Dir(dir) {
+		if s[dir+"/"] {
+			return true
+		}
+	}
+	return false
+}
