@@ -43,8 +43,11 @@ type scene struct {
 func (s *source) refresh() error {
 	changed, relisted := s.scene.plan == nil, false
 	err := s.reader.Poll(func(e journal.Event) {
-		_, listing := e.Data.(journal.PlanRead)
-		changed, relisted = true, relisted || listing
+		changed = true
+		switch e.Data.(type) {
+		case journal.PlanRead, journal.RunStarted:
+			relisted = true
+		}
 	})
 	live := s.liveRun()
 	// During a run the file may hold marks that an agent set and Ralph will undo.
