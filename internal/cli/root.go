@@ -63,6 +63,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	)
 	group(root, "Watch:",
 		statusCommand(),
+		webCommand(),
 	)
 	group(root, "Step in:",
 		retryCommand(),

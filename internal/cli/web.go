@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"ralph/internal/git"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/view/web"
+)
+
+func webCommand() *cobra.Command {
+	var planPath string
+	var port uint16
+	cmd := &cobra.Command{
+		Use:   "web",
+		Short: "Watch a run, or look back at one, in the browser",
+		Long: `Serve a dashboard until Ctrl-C: the dependency graph, a timeline, and each task's
+attempts, diff, checks, review, screenshots and cost. It changes nothing, and
+answers only on this machine, at the address that it prints.`,
+		Example: `  ralph web
+  ralph web --port 7777`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			s, err := readStanding(ctx, planPath)
+			if err != nil {
+				return err
+			}
+			if s.repo == nil {
+				return git.ErrNoRepository
+			}
+			return web.New(s.dir(), s.followPlan(s.relative(planPath))).Serve(ctx, int(port), func(address string) {
+				fmt.Fprintln(cmd.OutOrStdout(), address)
+				fmt.Fprintln(cmd.ErrOrStderr(), "Open this address in a browser. Ctrl-C ends the dashboard, and no run.")
+			})
+		},
+	}
+	addPlanFlag(cmd, &planPath)
+	cmd.Flags().Uint16Var(&port, "port", 0, "listen on port `N` of 127.0.0.1; 0 picks a free one")
+	return cmd
+}
+
+// followPlan returns a function that answers as currentPlan would at the time
+// of the call, without reading the whole journal again.
+func (s standing) followPlan(path string) func() (*plan.Plan, error) {
+	reader := &journal.Reader{Dir: s.dir()}
+	s.state = &reader.State
+	return func() (*plan.Plan, error) {
+		if err := reader.Poll(nil); err != nil {
+			*reader = journal.Reader{Dir: reader.Dir} // the cure is a new journal
+			return nil, err
+		}
+		return s.currentPlan(path)
+	}
+}
