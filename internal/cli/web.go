@@ -38,7 +38,7 @@ answers only on this machine, at the address that it prints.`,
 			}
 			return web.New(s.dir(), s.followPlan(s.relative(planPath))).Serve(ctx, int(port), func(address string) {
 				fmt.Fprintln(cmd.OutOrStdout(), address)
-				fmt.Fprintln(cmd.ErrOrStderr(), "Open this address in a browser. Ctrl-C ends the dashboard, and no run.")
+				fmt.Fprintln(cmd.ErrOrStderr(), "Open this address in a browser. Ctrl-C ends the dashboard; a run goes on.")
 			})
 		},
 	}

@@ -84,6 +84,9 @@ func (s *scene) detail(key string, picked bool) *detail {
 	}
 	if n := len(m.Rounds); n > 0 {
 		m.Rounds[n-1].Latest = true
+		if key == "" { // the opening checks are nobody's attempt
+			m.Rounds[n-1].Attempt = 0
+		}
 	}
 	return m
 }
