@@ -39,12 +39,12 @@ func (s *session) rehearse(cmd *cobra.Command, flags outputFlags) (err error) {
 		return err
 	}
 	flags.plain = true
-	out := openOutput(cmd, flags, s, nil)
+	openOutput(cmd, flags, s, nil)
 	rehearsal, err := engine.New(s.Options).Rehearse(cmd.Context())
 	if err != nil || flags.json {
 		return err
 	}
-	s.writeRehearsal(out.w, rehearsal, flags.verbose)
+	s.writeRehearsal(cmd.OutOrStdout(), rehearsal, flags.verbose)
 	return nil
 }
 

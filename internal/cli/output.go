@@ -12,6 +12,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/view/report"
 	"ralph/internal/view/text"
+	"ralph/internal/view/tui"
 )
 
 // outputFlags choose how a run is shown.
@@ -25,35 +26,53 @@ func (f *outputFlags) addTo(set *pflag.FlagSet) {
 
 // output shows a run.
 type output struct {
-	outputFlags
-	w io.Writer
+	// summary takes the closing report, and stderr what else must be said
+	// while the run goes on.
+	summary, stderr io.Writer
+	// screen is nil unless the run has the whole terminal.
+	screen *tui.Screen
 }
 
 // openOutput subscribes to the session's journal. The user may ask to stop
 // through it, which calls stop.
-func openOutput(cmd *cobra.Command, flags outputFlags, s *session, _ func() bool) *output {
-	o := &output{outputFlags: flags, w: cmd.OutOrStdout()}
-	if flags.json {
-		events := json.NewEncoder(o.w)
+func openOutput(cmd *cobra.Command, flags outputFlags, s *session, stop func() bool) *output {
+	stdin, stdout := cmd.InOrStdin(), cmd.OutOrStdout()
+	o := &output{summary: stdout, stderr: cmd.ErrOrStderr()}
+	lines := text.Options{Verbose: flags.verbose, Color: colored(stdout), Landmarks: s.Flow.Landmarks}
+	switch {
+	case flags.json:
+		o.summary = o.stderr
+		events := json.NewEncoder(stdout)
 		s.Journal.Subscribe(func(e journal.Event, _ *journal.State) { _ = events.Encode(e) }) // a run goes on when nobody reads
-		return o
+	case !flags.plain && isTerminal(stdin) && isTerminal(stdout) && inForeground():
+		o.screen = tui.New(s.Journal, tui.Options{Options: lines, In: stdin, Out: stdout, Stop: func() { stop() }})
+		s.Journal.Subscribe(o.screen.Event)
+		if isTerminal(o.stderr) {
+			o.stderr = o.screen
+		}
+	default:
+		s.Journal.Subscribe(text.New(stdout, lines).Event)
 	}
-	s.Journal.Subscribe(text.New(o.w, text.Options{Verbose: flags.verbose, Color: colored(o.w), Landmarks: s.Flow.Landmarks}).Event)
 	return o
 }
 
 // close ends the live view.
-func (o *output) close() error { return nil }
-
-// summarize prints the short report that closes a run.
-func (o *output) summarize(r report.Report) {
-	if !o.json {
-		_ = r.Short(o.w, colored(o.w)) // the exit code is the run's, whether or not anyone reads
+func (o *output) close() {
+	if o.screen != nil {
+		o.screen.Close()
 	}
 }
 
-// colored reports whether w is a terminal whose user accepts colour.
-func colored(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+// summarize prints the short report that closes a run.
+func (o *output) summarize(r report.Report) {
+	_ = r.Short(o.summary, colored(o.summary)) // the exit code is the run's, whether or not anyone reads
 }
+
+// isTerminal reports whether a stream is a terminal that understands escapes.
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// colored reports whether w is a terminal whose user accepts colour.
+func colored(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }

@@ -60,10 +60,13 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	)
 	group(root, "Work:",
 		runCommand(),
+		prCommand(),
 	)
 	group(root, "Watch:",
 		statusCommand(),
 		webCommand(),
+		logsCommand(),
+		reportCommand(),
 	)
 	group(root, "Step in:",
 		retryCommand(),

@@ -61,12 +61,13 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 	ctx, abort := context.WithCancel(cmd.Context())
 	defer abort()
 	brake := &brake{stop: e.Stop, abort: abort}
-	defer brake.listen(cmd.ErrOrStderr())()
 	out := openOutput(cmd, flags, s, brake.press)
-	defer s.notify(cmd.ErrOrStderr())()
+	defer brake.listen(out.stderr)()
+	defer s.notify(out.stderr)()
 
 	ended, err := e.Run(ctx)
-	if err := errors.Join(err, out.close()); err != nil {
+	out.close()
+	if err != nil {
 		if ctx.Err() != nil {
 			return &exitError{code: exitInterrupted}
 		}

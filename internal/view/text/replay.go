@@ -12,7 +12,7 @@ import (
 // did, which is kept apart, and gives both back in the order they happened.
 type Replay struct {
 	reader journal.Reader
-	want   func(journal.Event, *journal.State) bool
+	want   Filter
 	each   func(journal.Event, *journal.State)
 
 	// open follows the wanted steps that have not ended, and ahead holds their
@@ -21,14 +21,17 @@ type Replay struct {
 	ahead []journal.Event
 }
 
+// Filter chooses events, given the state that includes them.
+type Filter func(journal.Event, *journal.State) bool
+
 // NewReplay returns a Replay that passes to each the events that want accepts,
 // and the activity of the steps whose start it accepts.
-func NewReplay(dir journal.Dir, want func(journal.Event, *journal.State) bool, each func(journal.Event, *journal.State)) *Replay {
+func NewReplay(dir journal.Dir, want Filter, each func(journal.Event, *journal.State)) *Replay {
 	return &Replay{reader: journal.Reader{Dir: dir}, want: want, each: each, open: map[int]*journal.ActivityReader{}}
 }
 
 // OfTask returns the filter that accepts the events of one task.
-func OfTask(plan, key string) func(journal.Event, *journal.State) bool {
+func OfTask(plan, key string) Filter {
 	return func(e journal.Event, _ *journal.State) bool { return e.Plan == plan && e.Task == key }
 }
 

@@ -42,8 +42,9 @@ type Screen struct {
 	kept bytes.Buffer
 	// done is nil until the run starts, and closed when the screen is gone.
 	done chan struct{}
-	// broken is set when the screen failed; plain lines then take its place.
-	broken bool
+	// gone is set once the screen has closed or failed; plain lines then take
+	// its place.
+	gone bool
 }
 
 const (
@@ -67,9 +68,9 @@ func New(j *journal.Journal, o Options) *Screen {
 func (s *Screen) Event(e journal.Event, state *journal.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.broken {
+	if s.gone {
 		s.toKept.Event(e, state)
-		_, _ = s.kept.WriteTo(s.out) // as for any Printer, nobody need be reading
+		s.flush()
 		return
 	}
 	_, starts := e.Data.(journal.RunStarted)
@@ -109,15 +110,36 @@ func (s *Screen) show(header []byte) {
 	_, err := s.out.Write(header)
 	if _, runErr := s.program.Run(); errors.Join(err, runErr) != nil {
 		fmt.Fprintf(s.out, "The terminal view failed (%v); the run goes on in plain lines.\n", errors.Join(err, runErr))
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.broken = true
 	}
+	s.giveWay()
+}
+
+// giveWay hands the terminal over to plain lines.
+func (s *Screen) giveWay() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.gone = true
+	s.flush()
+}
+
+// flush prints what was kept. As for any Printer, nobody need be reading.
+func (s *Screen) flush() { _, _ = s.kept.WriteTo(s.out) }
+
+// Write takes whole lines that would otherwise be scribbled over the screen,
+// such as warnings. It shows them in the log, and prints them afterwards.
+func (s *Screen) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.gone {
+		return s.out.Write(p)
+	}
+	s.kept.Write(p)
+	return s.feed.Write(p)
 }
 
 // Close gives the terminal back as it was, and prints the run's closing lines.
 // The journal must not be locked by the caller.
-func (s *Screen) Close() error {
+func (s *Screen) Close() {
 	s.mu.Lock()
 	done := s.done
 	s.mu.Unlock()
@@ -125,8 +147,5 @@ func (s *Screen) Close() error {
 		s.program.Quit()
 		<-done
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_, err := s.kept.WriteTo(s.out)
-	return err
+	s.giveWay()
 }

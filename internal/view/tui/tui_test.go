@@ -138,7 +138,10 @@ func TestFrozenTerminalHoldsNothingUp(t *testing.T) {
 		t.Errorf("the screen keeps %d lines, want %d", end-first, feedLines)
 	}
 
-	go func() { out.CloseWithError(s.Close()) }()
+	go func() {
+		s.Close()
+		out.Close()
+	}()
 	shown, err := io.ReadAll(terminal)
 	if err != nil || !strings.Contains(string(shown), "Plan:   prd.json") || !strings.HasSuffix(string(shown), "landmark of run_ended\n") {
 		t.Errorf("the terminal got %q, %v", shown, err)
