@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +26,7 @@ func TestScripts(t *testing.T) {
 	top, _ := filepath.Glob("testdata/script/*.txtar")
 	nested, _ := filepath.Glob("testdata/script/*/*.txtar")
 	params := scriptParams(t)
-	params.Files = append(top, nested...)
+	params.Files = slices.Concat(top, nested)
 	testscript.Run(t, params)
 }
 
@@ -75,6 +76,25 @@ else
 fi
 `
 
+// streamEvents prints events as Claude Code does, for a scripted agent with
+// format = "claude".
+const streamEvents = `#!/bin/sh
+window() { echo '{"type":"rate_limit_event","rate_limit_info":{"status":"'$1'","resetsAt":'$(($(date +%s) + $3))',"rateLimitType":"five_hour","utilization":'$2'}}'; }
+failure() {
+	echo '{"type":"assistant","error":"'$1'","message":{"model":"<synthetic>","content":[{"type":"text","text":"'"$3"'"}]}}'
+	echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":'$2',"result":"'"$3"'"}'
+}
+case $1 in
+result) echo '{"type":"result","subtype":"success","total_cost_usd":0.5,"usage":{"input_tokens":900,"output_tokens":100},"result":"'"$2"'"}' ;;
+tool) echo '{"type":"assistant","message":{"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"'"$2"'"}}]}}' ;;
+output) echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":"'"$2"'"}]}}' ;;
+window) window allowed_warning "$2" "$3" ;;
+limit) window rejected 1 "$2"; failure rate_limit 429 "You've hit your 5-hour limit" ;;
+outage) failure server_error 529 'API Error: 529 Overloaded' ;;
+logout) failure authentication_failed 401 'Not logged in · Please run /login' ;;
+esac
+`
+
 const gitConfig = `[user]
 	name = Test
 	email = test@example.com
@@ -100,6 +120,7 @@ func setUpScript(env *testscript.Env, bin string) error {
 	}
 	for name, content := range map[string]string{
 		"bin/scripted":                   scriptedAgent,
+		"bin/stream":                     streamEvents,
 		"calls":                          "",
 		"home/.gitconfig":                gitConfig,
 		"home/.config/ralph/config.toml": "agent = \"scripted\"\n[agents.scripted]\ncommand = [\"scripted\"]\n",
