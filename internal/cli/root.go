@@ -56,6 +56,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	})
 	cobra.EnableCommandSorting = false
 	group(root, "Start:",
+		initCommand(),
 		validateCommand(),
 	)
 	group(root, "Work:",
