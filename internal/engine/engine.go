@@ -10,7 +10,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -62,6 +61,7 @@ type Engine struct {
 	ledger *ledger
 	branch *workspace.Branch
 	pool   *workspace.Pool
+	local  *runner.Local
 	runner step.Runner
 	queue  land.Queue
 	roster *roster
@@ -90,7 +90,7 @@ func New(o Options) *Engine {
 	e := &Engine{
 		Options:  o,
 		root:     workspace.Folder(o.Repo.Root),
-		mask:     secret.New(environ(o.Config)),
+		mask:     runner.Masker(o.Config),
 		roster:   newRoster(o.Config),
 		stopping: make(chan struct{}),
 		ignored:  map[string]bool{},
@@ -98,17 +98,6 @@ func New(o Options) *Engine {
 	e.queue.Tip = e.top
 	e.Journal.View(func(s *journal.State) { e.steps.Store(int64(s.Steps)) })
 	return e
-}
-
-// environ returns every variable that a step may see.
-func environ(c *config.Config) []string {
-	all := os.Environ()
-	for _, spec := range c.Agents {
-		for name, value := range spec.Env {
-			all = append(all, name+"="+value)
-		}
-	}
-	return all
 }
 
 // Stop lets the steps that are running finish, and starts no other.
@@ -166,8 +155,9 @@ func (e *Engine) equip(ctx context.Context, inPlace bool) {
 	if e.Config.Sandbox {
 		e.pool.Sandbox = workspace.Sandbox(e.Repo, e.Config.Workspace.Writable)
 	}
+	e.local = &runner.Local{Pool: e.pool, Config: *e.Config, Dir: e.Journal.Dir, Mask: e.mask}
 	if e.runner = e.Remote; e.runner == nil {
-		e.runner = &runner.Local{Pool: e.pool, Config: *e.Config, Dir: e.Journal.Dir, Mask: e.mask}
+		e.runner = e.local
 	}
 }
 

@@ -22,6 +22,8 @@ type job struct {
 	ctx   context.Context
 	key   string
 	given given
+	// before holds the steps of a reopened job as the killed run recorded them.
+	before []journal.Step
 
 	mu      sync.Mutex
 	started bool
@@ -92,7 +94,7 @@ func (j *job) Started() error {
 	}
 	events := make([]journal.Payload, len(j.Calls))
 	for i, c := range j.Calls {
-		events[i] = journal.StepStarted{ID: c.ID, Step: c.Step, Slot: j.Slot, Attempt: j.Attempt, Agent: c.Agent, Model: c.Model, From: j.From}
+		events[i] = journal.StepStarted{ID: c.ID, Step: c.Step, Slot: j.Slot, Attempt: j.Attempt, Agent: c.Agent, Model: c.Model, From: j.From, Remote: j.Remote != nil}
 	}
 	err := j.record(j.key, events...)
 	if j.started = err == nil; err != nil {
@@ -110,6 +112,9 @@ func (j *job) Activity(id int, e agent.Event) {
 func (j *job) Finished(id int, r step.Result) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if slices.ContainsFunc(j.before, func(s journal.Step) bool { return s.ID == id && !s.Ended.IsZero() }) {
+		return nil // its cost is counted already
+	}
 	call := j.Calls[slices.IndexFunc(j.Calls, func(c step.Call) bool { return c.ID == id })]
 	// The result is paid for, so it is recorded even if the plan is in a bad way.
 	notices, err := j.reconcile(j.ctx, j.key, j.given, call, &r)
@@ -154,11 +159,13 @@ func (e *Engine) reopen(ctx context.Context) []*job {
 	jobs := make([]*job, len(open))
 	for i, t := range open {
 		var calls []step.Call
+		var before []journal.Step
 		for _, s := range t.Running {
+			before = append(before, *s)
 			calls = append(calls, step.Call{ID: s.ID, Step: s.Step, Agent: s.Agent, Model: s.Model})
 		}
 		jobs[i] = e.newJob(ctx, t.Key, t.Running[0].Slot, t.Running[0].From, calls)
-		jobs[i].started = true
+		jobs[i].started, jobs[i].before = true, before
 	}
 	return jobs
 }
@@ -171,10 +178,24 @@ func (e *Engine) resumeJobs(ctx context.Context) error {
 	var all sync.WaitGroup
 	for i, j := range jobs {
 		all.Go(func() {
-			product, err := e.runner.Resume(ctx, j.Job, j)
+			product, err := j.resume(ctx)
 			errs[i] = errors.Join(err, j.close(product))
 		})
 	}
 	all.Wait()
 	return errors.Join(errs...)
+}
+
+// resume takes the job up where it ran, which need not be where this run's
+// steps do.
+func (j *job) resume(ctx context.Context) (step.Product, error) {
+	switch {
+	case !j.before[0].Remote:
+		return j.local.Resume(ctx, j.Job, j)
+	case j.Remote != nil:
+		return j.Remote.Resume(ctx, j.Job, j)
+	default:
+		warning := "the last run left a step on the fleet, which this run does not use; the step starts again here"
+		return step.Product{Snapshot: j.From, Unchanged: true, Warnings: []string{warning}}, nil
+	}
 }

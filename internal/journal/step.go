@@ -40,6 +40,8 @@ type StepStarted struct {
 	Model   string    `json:"model,omitempty"`
 	// From is the code that the step runs on.
 	From step.Snapshot `json:"from"`
+	// Remote is set when the step runs on another machine.
+	Remote bool `json:"remote,omitempty"`
 }
 
 func (StepStarted) kind() string { return "step_started" }

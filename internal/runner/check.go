@@ -59,8 +59,8 @@ func (l *Local) checks(ctx context.Context, r run, log io.Writer) (step.Result, 
 // which tells a flaky check from a red one.
 func (l *Local) check(ctx context.Context, c check.Check, base proc.Cmd, rerun bool) (check.Result, error) {
 	if c.Serial {
-		l.serial.Lock()
-		defer l.serial.Unlock()
+		l.machine().serial.Lock()
+		defer l.machine().serial.Unlock()
 	}
 	exec := func() (check.Result, error) {
 		fmt.Fprintf(base.Stdout, "$ %s\n", c.Run)
@@ -81,8 +81,8 @@ func (l *Local) check(ctx context.Context, c check.Check, base proc.Cmd, rerun b
 func (l *Local) browse(ctx context.Context, r run, base proc.Cmd) (check.Result, error) {
 	app := browser.App{Serve: l.Config.Browser.Serve, URL: l.Config.Browser.URL, Browser: l.Config.Browser.Path}
 	if !strings.Contains(app.URL, "PORT") { // every slot's app would want the same port
-		l.serial.Lock()
-		defer l.serial.Unlock()
+		l.machine().serial.Lock()
+		defer l.machine().serial.Unlock()
 	}
 	start := time.Now()
 	report, err := browser.Verify(ctx, app, base, filepath.Join(l.evidenceDir(r.job), fmt.Sprintf("ralph-%d.png", r.ID)))

@@ -13,9 +13,22 @@ import (
 	"strings"
 
 	"ralph/internal/agent"
+	"ralph/internal/config"
 	"ralph/internal/git"
+	"ralph/internal/secret"
 	"ralph/internal/step"
 )
+
+// Masker returns a masker for the secrets among all that a step may see.
+func Masker(c *config.Config) *secret.Masker {
+	all := os.Environ()
+	for _, spec := range c.Agents {
+		for name, value := range spec.Env {
+			all = append(all, name+"="+value)
+		}
+	}
+	return secret.New(all)
+}
 
 // env returns the variables that a step sees besides Ralph's own.
 func (l *Local) env(r run) ([]string, error) {
@@ -39,7 +52,7 @@ func (l *Local) env(r run) ([]string, error) {
 		env = append(env, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(self))
 	}
 	if l.Config.Jobs > 1 {
-		port, err := l.port(r.job.Slot)
+		port, err := l.machine().port(r.job.Slot)
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +95,9 @@ func (l *Local) writable(r run, a *agent.Agent) []string {
 	return append(paths, l.evidenceDir(r.job))
 }
 
-func (l *Local) evidenceDir(job step.Job) string { return filepath.Join(l.Dir.Evidence(), job.Evidence) }
+func (l *Local) evidenceDir(job step.Job) string {
+	return filepath.Join(l.Dir.Evidence(), job.Evidence)
+}
 
 // screenshots returns the images in dir. A file is one by its content, so that
 // an empty shot.png is no evidence.

@@ -12,6 +12,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/logfile"
+	"ralph/internal/secret"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
 )
@@ -19,9 +20,10 @@ import (
 // maxCopy caps what one step adds to a log in the user's checkout.
 const maxCopy = 8 << 20
 
-// openLog returns the writer for a step's raw output.
-func (l *Local) openLog(c step.Call) (io.WriteCloser, error) {
-	log, err := logfile.Create(l.Dir.StepFile(c.ID, journal.OutputFile), l.Mask)
+// OpenLog returns the writer for a step's raw output, which goes to dir and, if
+// the step asks for a copy, to the checkout at root.
+func OpenLog(dir journal.Dir, root string, mask *secret.Masker, c step.Call) (io.WriteCloser, error) {
+	log, err := logfile.Create(dir.StepFile(c.ID, journal.OutputFile), mask)
 	if err != nil || c.Step.Log.Path == "" {
 		return log, err
 	}
@@ -29,12 +31,12 @@ func (l *Local) openLog(c step.Call) (io.WriteCloser, error) {
 	fill := func(text, at string) string {
 		return strings.NewReplacer("{agent}", filepath.Base(c.Agent), "{time}", at).Replace(text)
 	}
-	path := workspace.Folder(l.Pool.Repo.Root).Path(fill(c.Step.Log.Path, now.UTC().Format("20060102_150405")))
+	path := workspace.Folder(root).Path(fill(c.Step.Log.Path, now.UTC().Format("20060102_150405")))
 	file, err := appendTo(path, fill(c.Step.Log.Header, now.Format(time.DateTime)))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the log: %w", err), log.Close())
 	}
-	return &copiedLog{log: log, file: file, masked: l.Mask.Writer(file), room: maxCopy}, nil
+	return &copiedLog{log: log, file: file, masked: mask.Writer(file), room: maxCopy}, nil
 }
 
 func appendTo(path, header string) (*os.File, error) {
@@ -71,4 +73,6 @@ func (c *copiedLog) Write(p []byte) (int, error) {
 	return c.log.Write(p)
 }
 
-func (c *copiedLog) Close() error { return errors.Join(c.masked.Close(), c.file.Close(), c.log.Close()) }
+func (c *copiedLog) Close() error {
+	return errors.Join(c.masked.Close(), c.file.Close(), c.log.Close())
+}

@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,11 +33,22 @@ type Local struct {
 	Dir  journal.Dir
 	Mask *secret.Masker
 
+	origin *Local // set by With
+
 	serial sync.Mutex // held by a check that must run alone
 
 	mu    sync.Mutex
 	ports map[int]int // by slot
 }
+
+// With returns a runner with other settings and another folder, which shares
+// l's slots, its ports and its lock for serial checks.
+func (l *Local) With(c config.Config, dir journal.Dir) *Local {
+	return &Local{Pool: l.Pool, Config: c, Dir: dir, Mask: l.Mask, origin: l.machine()}
+}
+
+// machine returns the runner that holds what all jobs on this machine share.
+func (l *Local) machine() *Local { return cmp.Or(l.origin, l) }
 
 // Run performs a job in its slot.
 func (l *Local) Run(ctx context.Context, job step.Job, o step.Observer) (step.Product, error) {
@@ -98,7 +110,7 @@ type run struct {
 
 func (l *Local) call(ctx context.Context, r run) (result step.Result, err error) {
 	var log io.WriteCloser
-	if log, err = l.openLog(r.Call); err != nil {
+	if log, err = OpenLog(l.Dir, l.Pool.Repo.Root, l.Mask, r.Call); err != nil {
 		return result, err
 	}
 	if r.Step.Kind == step.Agent {

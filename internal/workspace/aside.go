@@ -88,7 +88,9 @@ func (a *aside) recall(alive time.Time) error {
 	return err
 }
 
-func (a *aside) protects(name string) bool { return len(guard.Protected([]string{name}, a.protect)) > 0 }
+func (a *aside) protects(name string) bool {
+	return len(guard.Protected([]string{name}, a.protect)) > 0
+}
 
 // restore brings back the files that have vanished, and the protected ones
 // that have changed. Any other change may be the user's own, and stays.

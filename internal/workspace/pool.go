@@ -28,6 +28,8 @@ type Pool struct {
 	Journal *journal.Journal
 	Plan    string
 
+	// Home holds the worktrees; if it is empty, the checkout's usual one does.
+	Home       string
 	Config     config.Workspace
 	SetupLimit time.Duration
 	// Abort ends a setup command when it is cancelled.
@@ -77,6 +79,13 @@ func (p *Pool) keep(n int, s *Slot, err error) (*Slot, error) {
 	}
 	p.slots[n] = s
 	return s, nil
+}
+
+// Forget has worktree n reset before its next use, whatever a failure left in it.
+func (p *Pool) Forget(n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.slots, n)
 }
 
 // FirstSlot is the number of the first slot, and of the checkout when it is one.

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -50,7 +51,9 @@ func Home(repo *git.Repo) string {
 	return filepath.Join(cache, "ralph", fmt.Sprintf("%s-%x", filepath.Base(repo.Root), digest[:6]))
 }
 
-func (p *Pool) dir(n int) string { return filepath.Join(Home(p.Repo), "slot-"+strconv.Itoa(n)) }
+func (p *Pool) dir(n int) string {
+	return filepath.Join(cmp.Or(p.Home, Home(p.Repo)), "slot-"+strconv.Itoa(n))
+}
 
 // existing returns worktree n as an earlier run left it, or nil if there is
 // none that git can use.
@@ -79,7 +82,7 @@ func (p *Pool) worktree(ctx context.Context, n int, commit string) (*Slot, error
 	reused := s != nil
 	if !reused {
 		p.adding.Lock()
-		err := errors.Join(os.RemoveAll(p.dir(n)), os.MkdirAll(Home(p.Repo), 0o700))
+		err := errors.Join(os.RemoveAll(p.dir(n)), os.MkdirAll(filepath.Dir(p.dir(n)), 0o700))
 		if err == nil {
 			err = p.Repo.AddWorktree(ctx, p.dir(n), commit)
 		}
