@@ -58,13 +58,22 @@ func vetAgents(c *config.Config, root string) (notes []string, err error) {
 		if err := a.Installed(root); err != nil {
 			return nil, err
 		}
-		if c.Limits.BudgetUSD > 0 && c.Limits.BudgetTokens == 0 && !a.ReportsCost() {
-			return nil, fmt.Errorf("%s reports no cost, so a budget in dollars cannot be kept; add a token cap with --budget-tokens, or limit the run with --until or --max-iterations", name)
+		warnings, err := vetBudget(c, name, a)
+		if err != nil {
+			return nil, err
 		}
-		if c.Limits.BudgetTokens > 0 && !a.ReportsTokens() {
-			notes = append(notes, "Warning: "+name+" reports no tokens, so what it uses does not count against the budget.")
-		}
-		notes = append(notes, a.Notices(os.Environ())...)
+		notes = slices.Concat(notes, warnings, a.Notices(os.Environ()))
+	}
+	return notes, nil
+}
+
+// vetBudget makes sure that an agent can be held to the budget.
+func vetBudget(c *config.Config, name string, a *agent.Agent) (notes []string, err error) {
+	if c.Limits.BudgetUSD > 0 && c.Limits.BudgetTokens == 0 && !a.ReportsCost() {
+		return nil, fmt.Errorf("%s reports no cost, so a budget in dollars cannot be kept; add a token cap with --budget-tokens, or limit the run with --until or --max-iterations", name)
+	}
+	if c.Limits.BudgetTokens > 0 && !a.ReportsTokens() {
+		notes = append(notes, "Warning: "+name+" reports no tokens, so what it uses does not count against the budget.")
 	}
 	return notes, nil
 }

@@ -35,9 +35,12 @@ func (e *exitError) Error() string {
 }
 
 // Main runs the command line, and returns the exit code.
-func Main() int {
+func Main() int { return Extension{}.Main() }
+
+// Main runs the extended command line, and returns the exit code.
+func (x Extension) Main() int {
 	proc.Init()
-	err := rootCommand().Execute()
+	err := x.extend(rootCommand(x.Remote)).Execute()
 	if err == nil {
 		return exitDone
 	}

@@ -23,8 +23,8 @@ func buildVersion() string {
 	return "dev"
 }
 
-func rootCommand() *cobra.Command {
-	flags := newRunFlags()
+func rootCommand(remote Remote) *cobra.Command {
+	flags := newRunFlags().with(remote)
 	root := &cobra.Command{
 		Use:   "ralph",
 		Short: "Work through a plan of coding tasks unattended, and land only what is verified",
@@ -60,7 +60,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 		validateCommand(),
 	)
 	group(root, "Work:",
-		runCommand(),
+		runCommand(remote),
 		prCommand(),
 	)
 	group(root, "Watch:",

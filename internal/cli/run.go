@@ -12,8 +12,8 @@ import (
 	"ralph/internal/view/report"
 )
 
-func runCommand() *cobra.Command {
-	flags := newRunFlags()
+func runCommand(remote Remote) *cobra.Command {
+	flags := newRunFlags().with(remote)
 	cmd := &cobra.Command{
 		Use:   "run [N]",
 		Short: "Work through the plan",
@@ -57,6 +57,11 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 	if err := s.begin(cmd.Context()); err != nil {
 		return err
 	}
+	disconnect, err := s.connect(cmd)
+	if err != nil {
+		return err
+	}
+	defer disconnect()
 	e := engine.New(s.Options)
 	ctx, abort := context.WithCancel(cmd.Context())
 	defer abort()

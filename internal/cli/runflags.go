@@ -23,6 +23,8 @@ type runFlags struct {
 	groups []*pflag.FlagSet
 	// overlays copy the flags that were given into the configuration.
 	overlays []func(*config.Config)
+	// remote is nil unless an Extension has one.
+	remote Remote
 
 	plan, task        string
 	dryRun, noBrowser bool

@@ -19,6 +19,8 @@ import (
 type session struct {
 	project
 	engine.Options
+	// remote is nil unless the steps are to run elsewhere.
+	remote Remote
 }
 
 // openSession takes the checkout's journal, if it has one, and recovers what a
@@ -74,6 +76,9 @@ func (s *session) load(flags *runFlags, args []string) (err error) {
 		s.Only = task.Key
 	}
 	s.AgentGiven, s.NoBrowser = flags.core.Changed("agent"), flags.noBrowser
+	if flags.remote != nil && flags.remote.Wanted() {
+		s.remote, s.Remote = flags.remote, flags.remote
+	}
 	f, err := flags.flows.choose(s.Config.Flow, s.Plan)
 	if err != nil {
 		return err
@@ -101,6 +106,9 @@ func (s *session) use(f flow.Flow) error {
 
 // staff settles the agents.
 func (s *session) staff() error {
+	if s.remote != nil {
+		return s.staffRemote()
+	}
 	s.Installed = installedAgents(s.Config, s.root)
 	chosen, err := chooseAgent(s.Config, s.Flow.Profile().Agent, s.Installed)
 	if err != nil {

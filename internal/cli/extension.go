@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ralph/internal/engine"
+	"ralph/internal/step"
+	"ralph/internal/view"
+)
+
+// Extension is what another program adds to Ralph's command line, so that ralph
+// itself need not link it.
+type Extension struct {
+	// Program is the name that help shows.
+	Program string
+	// Commands are listed under Heading.
+	Heading  string
+	Commands []*cobra.Command
+	Remote   Remote
+}
+
+// Remote runs steps on other machines, with the agents that those have.
+type Remote interface {
+	step.Runner
+	// Flags declares its flags of run, and Wanted reports whether they ask for it.
+	Flags(set *pflag.FlagSet)
+	Wanted() bool
+	// Connect comes before the first job, and returns lines for the run's header.
+	// If it succeeds, Close comes after the last.
+	Connect(ctx context.Context, o engine.Options) (notes []string, err error)
+	Close() error
+}
+
+// OnSignals gives a command the signals of a run, until the returned function
+// is called: a first Ctrl-C calls stop, and a second or SIGTERM calls abort.
+func OnSignals(w io.Writer, stop, abort func()) (release func()) {
+	return (&brake{stop: stop, abort: abort}).listen(w)
+}
+
+func (x Extension) extend(root *cobra.Command) *cobra.Command {
+	if x.Program != "" {
+		root.Use = x.Program
+		group(root, x.Heading, x.Commands...)
+	}
+	return root
+}
+
+// with adds the flags of a Remote, which may be nil.
+func (f *runFlags) with(remote Remote) *runFlags {
+	if f.remote = remote; remote != nil {
+		remote.Flags(f.core)
+	}
+	return f
+}
+
+// staffRemote is staff for agents that need not be installed, or even known, here.
+func (s *session) staffRemote() error {
+	c := s.Config
+	if c.Agent == "" {
+		c.Agent = s.Flow.Profile().Agent
+		s.Notes = append(s.Notes, "Using "+c.Agent+", this flow's usual agent; --agent names another.")
+	}
+	for _, name := range append([]string{c.Agent, c.Reviewer}, c.Fallback...) {
+		if name == "" || slices.Contains(s.Installed, name) {
+			continue
+		}
+		s.Installed = append(s.Installed, name)
+		a, err := openAgent(c, name)
+		if err != nil {
+			if c.Limits.BudgetUSD > 0 || c.Limits.BudgetTokens > 0 {
+				s.Notes = append(s.Notes, "Warning: "+name+" is not configured here; what it uses counts against the budget only if it reports that.")
+			}
+			continue
+		}
+		warnings, err := vetBudget(c, name, a)
+		if err != nil {
+			return err
+		}
+		s.Notes = append(s.Notes, warnings...)
+	}
+	return nil
+}
+
+// connect readies the session's Remote, if it has one.
+func (s *session) connect(cmd *cobra.Command) (disconnect func(), err error) {
+	if s.remote == nil {
+		return func() {}, nil
+	}
+	notes, err := s.remote.Connect(cmd.Context(), s.Options)
+	s.Notes = append(s.Notes, notes...)
+	return func() {
+		if err := s.remote.Close(); err != nil { // the exit code is the run's
+			fmt.Fprintln(cmd.ErrOrStderr(), "ralph:", view.Clean(err.Error()))
+		}
+	}, err
+}
