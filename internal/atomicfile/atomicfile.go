@@ -11,6 +11,8 @@ import (
 	"runtime"
 
 	"github.com/rogpeppe/go-internal/robustio"
+
+	"ralph/internal/crashpoint"
 )
 
 // TempSuffix ends the name of the file that Write fills before renaming it.
@@ -21,6 +23,7 @@ const TempSuffix = ".ralph-tmp"
 // A symbolic link is followed and an existing file keeps its mode; a new one
 // gets perm.
 func Write(path string, data []byte, perm fs.FileMode) error {
+	defer crashpoint.Around("write", path)()
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -37,10 +40,12 @@ func replace(path string, data []byte, perm fs.FileMode) error {
 		return err
 	}
 	temp := path + TempSuffix
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, perm)
+	_ = os.Remove(temp) // it may be a link; if it stays, the next line says so
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
+	crashpoint.During("write", path)
 	_, err = f.Write(data)
 	if old, statErr := os.Stat(path); statErr == nil {
 		err = errors.Join(err, f.Chmod(old.Mode().Perm()))

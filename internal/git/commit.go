@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/crashpoint"
 	"ralph/internal/proc"
 )
 
@@ -101,6 +102,7 @@ func (r *Repo) commitWithHooks(ctx context.Context, c command) error {
 // supervised runs a command that starts programs of the user's, so that none
 // of them outlives it.
 func (r *Repo) supervised(ctx context.Context, c command) error {
+	defer crashpoint.Around("git", c.name())()
 	var output tail
 	cmd := r.cmd(c)
 	cmd.Stdout, cmd.Stderr = &output, &output

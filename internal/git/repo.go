@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/crashpoint"
 	"ralph/internal/proc"
 )
 
@@ -151,6 +152,7 @@ func (r *Repo) exec(ctx context.Context, c command) (string, error) {
 }
 
 func (r *Repo) once(ctx context.Context, c command) (string, error) {
+	defer crashpoint.Around("git", c.name())()
 	var stdout, stderr bytes.Buffer
 	cmd := r.cmd(c)
 	cmd.Env = append(cmd.Env, "LC_ALL=C") // some of git's messages are read

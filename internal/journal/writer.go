@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"ralph/internal/crashpoint"
 )
 
 // Journal is a checkout's journal, open for writing. There is one at a time.
@@ -98,6 +100,9 @@ func (j *Journal) View(fn func(*State)) {
 // Append records events about a task of a plan; either key may be empty. When
 // it returns they are on disk.
 func (j *Journal) Append(plan, task string, payloads ...Payload) error {
+	if len(payloads) == 0 {
+		return nil
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	var lines []byte
@@ -110,6 +115,7 @@ func (j *Journal) Append(plan, task string, payloads ...Payload) error {
 		}
 		lines = append(append(lines, line...), '\n')
 	}
+	defer crashpoint.Around("record", payloads[0].kind())()
 	if err := j.write(lines); err != nil {
 		return fmt.Errorf("write journal: %w", err)
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"ralph/internal/atomicfile"
+	"ralph/internal/crashpoint"
 	"ralph/internal/git"
 	"ralph/internal/guard"
 )
@@ -127,15 +129,29 @@ func (a *aside) intact(name string) bool {
 	return Same(have, want)
 }
 
-// copyFile copies a file with its mode and time, or a link as a link.
+// copyFile copies a file with its mode and time, or a link as a link. The copy
+// is whole or absent.
 func copyFile(from, to string) error {
 	info, err := os.Lstat(from)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.RemoveAll(to)); err != nil {
+	defer crashpoint.Around("copy", to)()
+	temp := to + atomicfile.TempSuffix
+	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.RemoveAll(temp)); err != nil {
 		return err
 	}
+	if err := duplicate(from, temp, info); err != nil {
+		return errors.Join(err, os.RemoveAll(temp))
+	}
+	crashpoint.During("copy", to)
+	if err := os.RemoveAll(to); err != nil {
+		return err
+	}
+	return os.Rename(temp, to)
+}
+
+func duplicate(from, to string, info fs.FileInfo) error {
 	if target, err := os.Readlink(from); err == nil {
 		return os.Symlink(target, to)
 	}

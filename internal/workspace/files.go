@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ralph/internal/atomicfile"
+	"ralph/internal/crashpoint"
 	"ralph/internal/plan"
 )
 
@@ -92,7 +93,7 @@ func (f Folder) Write(files plan.Files) error {
 		case err != nil:
 		case Same(have, want):
 		case want == nil:
-			err = os.Remove(f.Path(name))
+			err = remove(f.Path(name))
 		default:
 			err = atomicfile.Write(f.Path(name), want, 0o644)
 		}
@@ -101,6 +102,11 @@ func (f Folder) Write(files plan.Files) error {
 		}
 	}
 	return nil
+}
+
+func remove(path string) error {
+	defer crashpoint.Around("remove", path)()
+	return os.Remove(path)
 }
 
 // Same reports whether two contents are equal, telling empty from absent.
