@@ -113,5 +113,6 @@ func starterChecks(s *config.Starter, root string, c config.Config, found *plan.
 
 // indented returns rows as a table that stands in from the margin.
 func indented(paint view.Palette, rows [][]string) string {
-	return "  " + strings.Join(paint.Table(rows), "\n  ") + "\n"
+	heading := make([]string, len(rows[0])) // Table wants one
+	return "  " + strings.Join(paint.Table(append([][]string{heading}, rows...))[1:], "\n  ") + "\n"
 }

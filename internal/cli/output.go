@@ -16,7 +16,11 @@ import (
 )
 
 // outputFlags choose how a run is shown.
-type outputFlags struct{ plain, json, verbose bool }
+type outputFlags struct {
+	plain, json, verbose bool
+	// ownEnding leaves out the closing report, for a command that has its own.
+	ownEnding bool
+}
 
 func (f *outputFlags) addTo(set *pflag.FlagSet) {
 	set.BoolVar(&f.plain, "plain", false, "print plain lines, even on a terminal")

@@ -56,6 +56,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	})
 	cobra.EnableCommandSorting = false
 	group(root, "Start:",
+		demoCommand(),
 		initCommand(),
 		validateCommand(),
 	)
@@ -74,6 +75,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 		skipCommand(),
 		answerCommand(),
 		stopCommand(),
+		cleanCommand(),
 	)
 	group(root, "For agents:",
 		browseCommand(),

@@ -84,7 +84,9 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 		run = *state.LastRun()
 		summary = report.Build(state, run.Plan, time.Now())
 	})
-	out.summarize(summary)
+	if !flags.ownEnding || ended.Reason != journal.ReasonComplete {
+		out.summarize(summary)
+	}
 	return exitOf(ended, run)
 }
 

@@ -35,6 +35,8 @@ type Repo struct {
 // ErrNoRepository reports a folder outside any working tree.
 var ErrNoRepository = errors.New("this folder is not in a git repository; run 'git init' here, or start Ralph in your project")
 
+var errNotInstalled = errors.New("git is not installed; Ralph needs version 2.38 or later")
+
 // Open returns the working tree that dir is in.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	out, err := (&Repo{Root: dir}).exec(ctx, command{
@@ -42,7 +44,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		hooks: true,
 	})
 	if errors.Is(err, proc.ErrNotFound) {
-		return nil, errors.New("git is not installed; Ralph needs version 2.38 or later")
+		return nil, errNotInstalled
 	}
 	if failed, ok := errors.AsType[*Error](err); ok && outsideWorkTree.MatchString(failed.Stderr) {
 		return nil, ErrNoRepository

@@ -38,6 +38,10 @@ func (d Dir) StepFile(id int, name string) string {
 // Evidence returns the folder that holds every attempt's screenshots.
 func (d Dir) Evidence() string { return d.Path("evidence") }
 
+// Planning returns the folder for the steps that draft a plan, which belong to
+// no run.
+func (d Dir) Planning() Dir { return Dir(d.Path("planning")) }
+
 func (d Dir) journal() string { return d.Path("journal.jsonl") }
 
 func (d Dir) lock() string { return d.Path("lock") }

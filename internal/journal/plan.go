@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -30,6 +32,12 @@ func (p *Plan) Task(key string) *Task {
 		return t
 	}
 	return &Task{Listed: Listed{Key: key}}
+}
+
+// Histories returns, by key, every task that the plan has ever listed, and the
+// one that holds the steps of none.
+func (p *Plan) Histories() []*Task {
+	return slices.SortedFunc(maps.Values(p.byKey), func(a, b *Task) int { return cmp.Compare(a.Key, b.Key) })
 }
 
 // Count returns how many tasks are in the given phase.

@@ -51,9 +51,10 @@ func Home(repo *git.Repo) string {
 	return filepath.Join(cache, "ralph", fmt.Sprintf("%s-%x", filepath.Base(repo.Root), digest[:6]))
 }
 
-func (p *Pool) dir(n int) string {
-	return filepath.Join(cmp.Or(p.Home, Home(p.Repo)), "slot-"+strconv.Itoa(n))
-}
+// SlotName returns the name of worktree n within its home.
+func SlotName(n int) string { return "slot-" + strconv.Itoa(n) }
+
+func (p *Pool) dir(n int) string { return filepath.Join(cmp.Or(p.Home, Home(p.Repo)), SlotName(n)) }
 
 // existing returns worktree n as an earlier run left it, or nil if there is
 // none that git can use.
