@@ -7,6 +7,7 @@ import (
 
 	"ralph/internal/flow"
 	"ralph/internal/flow/classic"
+	"ralph/internal/flow/sdd"
 	"ralph/internal/plan"
 )
 
@@ -18,6 +19,7 @@ type flows []flow.Flow
 func allFlows() flows {
 	return flows{
 		classic.Flow{},
+		&sdd.Flow{},
 	}
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -112,6 +113,11 @@ func (f *runFlags) usage(cmd *cobra.Command) error {
 	return nil
 }
 
+// given reports whether a flag is on the command line.
+func (f *runFlags) given(name string) bool {
+	return f.core.Changed(name) || slices.ContainsFunc(f.groups, func(own *pflag.FlagSet) bool { return own.Changed(name) })
+}
+
 // request returns the configuration under the flags. Args may hold the
 // iteration cap.
 func (f *runFlags) request(p project, args []string) (flow.Request, error) {
@@ -129,7 +135,7 @@ func (f *runFlags) request(p project, args []string) (flow.Request, error) {
 		}
 		c.MaxIterations = &limit
 	}
-	r := flow.Request{Config: &c, PlanPath: f.plan}
+	r := flow.Request{Config: &c, PlanPath: f.plan, Given: f.given}
 	for _, fl := range f.flows {
 		if err := fl.Configure(&r); err != nil {
 			return r, err

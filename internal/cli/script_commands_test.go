@@ -16,6 +16,7 @@ import (
 
 var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
 	"stories": cmdStories,
+	"spec":    cmdSpec,
 	"repo":    cmdRepo,
 	"exits":   cmdExits,
 	"await":   cmdAwait,
@@ -36,6 +37,21 @@ func cmdStories(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	plan := "{\n  \"branchName\": \"work\",\n  \"userStories\": [\n" + strings.Join(stories, ",\n") + "\n  ]\n}\n"
 	ts.Check(os.WriteFile(ts.Getenv("WORK")+"/repo/prd.json", []byte(plan), 0o644))
+}
+
+// cmdSpec writes the spec folder repo/specs/001-auth, with as many tasks as its
+// argument says. Each depends on the one before it.
+func cmdSpec(ts *testscript.TestScript, _ bool, args []string) {
+	count, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	dir, needs := ts.Getenv("WORK")+"/repo/specs/001-auth/tasks/", ""
+	ts.Check(os.MkdirAll(dir, 0o755))
+	for n := 1; n <= count; n++ {
+		id := fmt.Sprintf("TASK-%03d", n)
+		task := fmt.Sprintf("---\nid: %s\ntitle: Part %d\nstatus: pending\ndependencies: [%s]\n---\n\n## Acceptance Criteria\n\n- [ ] Part %[2]d works\n", id, n, needs)
+		ts.Check(writeUnlessThere(dir+id+".md", task))
+		needs = id
+	}
 }
 
 // cmdRepo commits everything in $WORK/repo to a new repository, and goes there.

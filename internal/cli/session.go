@@ -83,7 +83,20 @@ func (s *session) load(flags *runFlags, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.use(f)
+	if err := s.use(f); err != nil {
+		return err
+	}
+	return s.recall()
+}
+
+// recall lets the flow apply the choices that its own files hold.
+func (s *session) recall() error {
+	files, err := workspace.Folder(s.root).Read(s.Flow.Paths(s.Plan).Reads)
+	if err != nil {
+		return err
+	}
+	s.Installed = installedAgents(s.Config, s.root)
+	return s.Flow.Recall(&s.Request, s.Plan, files)
 }
 
 // use settles the flow, and fills in its defaults.

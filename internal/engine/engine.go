@@ -36,10 +36,8 @@ type Options struct {
 	Plan    *plan.Plan
 	Flow    *flow.Driver
 
-	// AgentGiven says that a flag named the agent. Installed lists the agents
-	// that can be started.
+	// AgentGiven says that a flag named the agent.
 	AgentGiven bool
-	Installed  []string
 	// Only is the key of the one task to do, if there is such a limit.
 	Only      string
 	NoBrowser bool

@@ -49,7 +49,15 @@ func (e *Engine) perform(ctx context.Context, key string, slot int, from step.Sn
 			return nil, err
 		}
 	}
+	shared, err := e.sharedBooks()
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(j.Inputs, shared)
 	product, err := e.runner.Run(ctx, j.Job, j)
+	if e.pool.Taken() {
+		err = errors.Join(err, e.root.Write(shared))
+	}
 	return j.results, errors.Join(err, j.close(product))
 }
 

@@ -40,7 +40,11 @@ func (e *Engine) start(ctx context.Context) error {
 		return err
 	}
 	e.equip(ctx, started.InPlace)
+	reset := e.wasReset()
 	if err := e.record("", started); err != nil {
+		return err
+	}
+	if err := errors.Join(e.restart(reset), e.mirror("")); err != nil {
 		return err
 	}
 	if err := e.archive(ctx, previous); err != nil {

@@ -95,3 +95,14 @@ func absent(files plan.Files) plan.Files {
 	}
 	return gone
 }
+
+// sharedBooks returns the flow's shared books as they are in the checkout.
+func (e *Engine) sharedBooks() (files plan.Files, err error) {
+	files = plan.Files{}
+	for _, name := range e.paths.Shared {
+		if files[name], err = e.root.File(name); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}

@@ -28,6 +28,9 @@ type Flow interface {
 	// Configure applies those of its flags that were given. It is called on
 	// every flow, before the plan is read.
 	Configure(*Request) error
+	// Recall applies the choices that the flow's own files hold. It is called on
+	// the flow that was chosen, with the files that match its Paths.Reads.
+	Recall(*Request, *plan.Plan, plan.Files) error
 	Paths(*plan.Plan) Paths
 	// Notes returns lines for the run's header. The turn has no task.
 	Notes(Turn) []string
@@ -78,6 +81,18 @@ type Request struct {
 	PlanPath, DonePath string
 	// Delay is a pause between steps.
 	Delay time.Duration
+	// Given reports whether the flag of that name is on the command line.
+	Given func(flag string) bool
+	// Installed lists the agents that can be started.
+	Installed []string
+	// NoCommit leaves the tasks that land uncommitted in the checkout.
+	NoCommit bool
+	// ByHand is set in the manual loop, and Starts in the call that opens it,
+	// whose choices hold for later ones.
+	ByHand, Starts bool
+	// Reset says that the file in which the flow shows its position is not there.
+	// If the flow has run before, the unfinished tasks start afresh.
+	Reset bool
 }
 
 // Paths names a flow's files for one plan. Lists hold doublestar globs; see
@@ -93,6 +108,10 @@ type Paths struct {
 	// Own are the files that count as no change and enter no attempt: working
 	// files, mirrors, books, archives and logs.
 	Own []string
+	// Shared are books to which every task adds, by path. Each step is given
+	// them as they are in the checkout, and what it does to them is undone: its
+	// changes count only as one of its outputs.
+	Shared []string
 }
 
 // Previous is the plan that a new one replaced.
@@ -111,6 +130,9 @@ func (Base) Flags(*pflag.FlagSet) {}
 
 // Configure changes nothing.
 func (Base) Configure(*Request) error { return nil }
+
+// Recall changes nothing.
+func (Base) Recall(*Request, *plan.Plan, plan.Files) error { return nil }
 
 // Paths names the progress log.
 func (Base) Paths(p *plan.Plan) Paths { return Paths{Progress: path.Join(p.Dir, "progress.txt")} }

@@ -140,7 +140,9 @@ func (t Turn) SinceBuilt() Steps {
 
 // Checked returns the newest result of the checks on the work, or nil.
 func (t Turn) Checked() *journal.Step {
-	onWork := func(s *journal.Step) bool { return s.Step.Name == step.Verify && s.Before.Revision == t.Work().Revision }
+	onWork := func(s *journal.Step) bool {
+		return s.Step.Name == step.Verify && s.Before.Revision == t.Work().Revision
+	}
 	return t.SinceBuilt().Where(onWork).Last()
 }
 

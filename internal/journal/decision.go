@@ -102,6 +102,13 @@ func (p Reopened) apply(s *State, e Event) {
 	}
 }
 
+// Reset puts a task's history aside, so that it starts from nothing.
+type Reset struct{}
+
+func (Reset) kind() string { return "reset" }
+
+func (Reset) apply(s *State, e Event) { s.task(e).restart() }
+
 // Skipped records that the user wants a task passed over.
 type Skipped struct{}
 

@@ -51,7 +51,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[TaskStarted], decoderOf[IterationStarted], decoderOf[StepStarted], decoderOf[Activity],
 		decoderOf[StepFinished], decoderOf[WorkSaved], decoderOf[Rejected], decoderOf[Asked],
 		decoderOf[Answered], decoderOf[Blocked], decoderOf[Reopened], decoderOf[Skipped],
-		decoderOf[Committed], decoderOf[Landed],
+		decoderOf[Committed], decoderOf[Landed], decoderOf[Reset],
 	} {
 		kind, decode := of()
 		all[kind] = decode

@@ -168,8 +168,7 @@ type TaskStarted struct {
 	Fingerprint string `json:"fingerprint"`
 	// Tip is where the branch stands; a task without work starts there.
 	Tip string `json:"tip"`
-	// Restart drops the work so far, because the task was rewritten or its
-	// flow's position was reset.
+	// Restart drops the work so far, because the task was rewritten.
 	Restart bool `json:"restart,omitempty"`
 }
 

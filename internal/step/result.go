@@ -27,6 +27,8 @@ type Result struct {
 	Evidence []string `json:"evidence,omitempty"`
 	// ByUser is set when the user's word stands in for the step.
 	ByUser bool `json:"by_user,omitempty"`
+	// ByHand is set when the step was taken outside Ralph, in the manual loop.
+	ByHand bool `json:"by_hand,omitempty"`
 	// Adopted is set when the result was found in files and not produced here.
 	Adopted bool `json:"adopted,omitempty"`
 	// Worker names the machine that ran the step, if it was another.

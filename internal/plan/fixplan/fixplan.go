@@ -1,4 +1,4 @@
-// Package fixplan reads fix_plan.json, the state file of a task folder's loop.
+// Package fixplan reads and writes fix_plan.json, the state file of a task folder's loop.
 // Four tools have written it, each in its own shape; all read as one [State].
 package fixplan
 
@@ -46,11 +46,73 @@ type State struct {
 	Error        string
 	// The times are as written; the shapes do not agree on a format.
 	StartedAt, LastUpdated string
+	// Learnings are those of the Script shape, as written.
+	Learnings []json.RawMessage
+	Extra
 }
 
-// Paths returns where the file may be in a spec folder. The first that exists counts.
+// Extra is what Ralph adds to the file, under the key "ralph". For another
+// tool's file, Read fills it in from the rest.
+type Extra struct {
+	// ThisRunOnly lists the keys whose values do not hold for later runs.
+	ThisRunOnly []string `json:"this_run_only,omitempty"`
+	// Left is where another tool's loop stood. Of Ralph's own, the journal and
+	// the task files have the truth.
+	Left Position `json:"taken_up,omitzero"`
+}
+
+// Position is how far a loop has come.
+type Position struct {
+	Task      string         `json:"task,omitempty"`
+	Step      string         `json:"step,omitempty"`
+	Completed []string       `json:"completed,omitempty"`
+	Failed    []string       `json:"failed,omitempty"`
+	Retries   map[string]int `json:"retries,omitempty"`
+}
+
+// The keys that ThisRunOnly may list.
+const (
+	RangeKey    = "task_range"
+	AgentKey    = "default_agent"
+	NoCommitKey = "no_commit"
+)
+
+// Lasting returns the state without the choices that were made for one run.
+func (s State) Lasting() State {
+	for _, key := range s.ThisRunOnly {
+		switch key {
+		case RangeKey:
+			s.From, s.To = "", ""
+		case AgentKey:
+			s.DefaultAgent = ""
+		case NoCommitKey:
+			s.NoCommit = false
+		}
+	}
+	return s
+}
+
+// position returns how far the state's own loop has come.
+func (s State) position() Position {
+	p := Position{Completed: s.Completed, Failed: s.Failed, Retries: s.Retries}
+	switch {
+	case s.CurrentTask == "" || s.Step == "choose_task" || slices.Contains(s.Completed, s.CurrentTask):
+	case s.Step == "failed":
+		p.Task, p.Step, p.Failed = s.CurrentTask, s.Step, append(slices.Clone(s.Failed), s.CurrentTask)
+	case s.Step == "learner": // the successor's step between review and sync
+		p.Task, p.Step = s.CurrentTask, "sync"
+	default:
+		p.Task, p.Step = s.CurrentTask, s.Step
+	}
+	return p
+}
+
+// Name is the file's name.
+const Name = "fix_plan.json"
+
+// Paths returns where the file may be in a spec folder: its place, and an older one.
 func Paths(dir string) []string {
-	return []string{path.Join(dir, "_ralph_loop", "fix_plan.json"), path.Join(dir, "fix_plan.json")}
+	return []string{path.Join(dir, "_ralph_loop", Name), path.Join(dir, Name)}
 }
 
 // file has the keys of every shape.
@@ -67,19 +129,21 @@ type file struct {
 		ID     string `json:"id"`
 		Status string `json:"status"`
 	} `json:"tasks"`
-	CurrentTask      string          `json:"current_task"`
-	CurrentTaskIndex *int            `json:"currentTaskIndex"`
-	Done             []string        `json:"done"`
-	CompletedTasks   []string        `json:"completed_tasks"`
-	FailedTasks      []string        `json:"failed_tasks"`
-	Retries          map[string]int  `json:"retries"`
-	RangeProgress    json.RawMessage `json:"range_progress"`
-	DefaultAgent     string          `json:"default_agent"`
-	NoCommit         bool            `json:"no_commit"`
-	StartedAt        string          `json:"started_at"`
-	Initialized      string          `json:"initialized"`
-	LastUpdated      string          `json:"last_updated"`
-	LegacyUpdated    string          `json:"lastUpdated"`
+	CurrentTask      string            `json:"current_task"`
+	CurrentTaskIndex *int              `json:"currentTaskIndex"`
+	Done             []string          `json:"done"`
+	CompletedTasks   []string          `json:"completed_tasks"`
+	FailedTasks      []string          `json:"failed_tasks"`
+	Retries          map[string]int    `json:"retries"`
+	RangeProgress    json.RawMessage   `json:"range_progress"`
+	DefaultAgent     string            `json:"default_agent"`
+	NoCommit         bool              `json:"no_commit"`
+	StartedAt        string            `json:"started_at"`
+	Initialized      string            `json:"initialized"`
+	LastUpdated      string            `json:"last_updated"`
+	LegacyUpdated    string            `json:"lastUpdated"`
+	Learnings        []json.RawMessage `json:"learnings"`
+	Ralph            *Extra            `json:"ralph"`
 }
 
 // step is the "state" key: a word, or an object that holds the word.
@@ -115,6 +179,7 @@ func Read(data []byte) (State, error) {
 		StartedAt:   cmp.Or(f.StartedAt, f.Initialized),
 		LastUpdated: cmp.Or(f.State.LastUpdated, f.LastUpdated, f.LegacyUpdated),
 		Completed:   slices.Concat(f.CompletedTasks, f.Done),
+		Learnings:   f.Learnings,
 	}
 	for _, t := range f.Tasks {
 		s.Tasks = append(s.Tasks, t.ID)
@@ -129,6 +194,9 @@ func Read(data []byte) (State, error) {
 	}
 	if f.State.RetryCount > 0 && s.CurrentTask != "" {
 		s.Retries = map[string]int{s.CurrentTask: f.State.RetryCount}
+	}
+	if s.Left = s.position(); f.Ralph != nil {
+		s.Extra = *f.Ralph
 	}
 	return s, nil
 }

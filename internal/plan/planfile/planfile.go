@@ -138,7 +138,7 @@ func readTasks(root string, folder taskfolder.Folder, files plan.Files) (*plan.P
 		if err != nil {
 			return nil, fmt.Errorf("in %s: %w", path.Dir(name), err)
 		}
-		for _, id := range state.Completed {
+		for _, id := range state.Left.Completed {
 			folder.Completed[id] = true
 		}
 	}

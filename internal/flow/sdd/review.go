@@ -1,0 +1,131 @@
+package sdd
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/step"
+)
+
+// taskFiles names the files in which a task is judged.
+type taskFiles struct {
+	stem, review, kpi string
+	// misnamed is the review with one hyphen, as agents_loop.py asks for it.
+	misnamed string
+}
+
+// reviewDir returns the folder of the reviews. Beside the files of another kind
+// of plan they could be taken for tasks.
+func reviewDir(p *plan.Plan) string {
+	if p.Kind == plan.TaskFolder {
+		return path.Dir(p.Tasks[0].File)
+	}
+	return path.Join(p.Dir, "reviews")
+}
+
+func filesOf(p *plan.Plan, t plan.Task) taskFiles {
+	stem := flow.FileName(t.Key)
+	base := path.Join(reviewDir(p), stem)
+	return taskFiles{stem: stem, review: base + "--review.md", misnamed: base + "-review.md", kpi: base + "--kpi.json"}
+}
+
+func (f *Flow) reviewCall(t flow.Turn) flow.Call {
+	c, files := f.call(t, step.Review, step.ReadOnly), filesOf(t.Plan, t.Task)
+	c.Outputs = []string{files.review, files.misnamed, files.kpi}
+	return c
+}
+
+func (f *Flow) review(t flow.Turn) flow.Move {
+	move := flow.ReviewBy(f.reviewCall(t), verdictOf)(t)
+	rejected, ok := move.(flow.Reject)
+	if !ok {
+		return move
+	}
+	last := t.SinceBuilt().Named(step.Review).Last()
+	if file, _ := writtenReview(last); file != "" && verdictOf(last) == step.NoVerdict {
+		rejected.Reason += ": " + file + " has no review_status"
+	}
+	return rejected
+}
+
+// writtenReview returns the review file that a step wrote, if it wrote one.
+func writtenReview(s *journal.Step) (file, text string) {
+	for _, file := range s.Step.Outputs {
+		if text, ok := s.Result.Files[file]; ok && strings.HasSuffix(file, ".md") {
+			return file, text
+		}
+	}
+	return "", ""
+}
+
+// verdictOf returns the verdict of a review's final message, else of its file.
+func verdictOf(s *journal.Step) step.Verdict {
+	if s.Result.Outcome != agent.Finished {
+		return step.NoVerdict
+	}
+	if verdict := step.VerdictIn(s.Result.Message); verdict != step.NoVerdict {
+		return verdict
+	}
+	_, text := writtenReview(s)
+	return verdictIn(text)
+}
+
+// verdictLines are the lines that may give a review's verdict, the most telling
+// first. A line that offers several verdicts, as a template does, matches none.
+var verdictLines = []*regexp.Regexp{
+	verdictLine(`review_status`),
+	verdictLine(`review status|verdict|result|评审状态|审查状态`),
+	verdictLine(`status|状态`),
+}
+
+func verdictLine(labels string) *regexp.Regexp {
+	const (
+		decoration = `[^\pL\pN\n|/]*`
+		approves   = `passed|pass|approved|通过`
+		rejects    = `failed|fail|needs[_ ]fix|needs[_ ]changes|changes[_ ]requested|rejected|partial|escalated?|不通过|未通过`
+	)
+	return regexp.MustCompile(`(?im)^[ \t#*_-]*(?:` + labels + `)[*_ ]*[:：]` + decoration +
+		`(?:(` + approves + `)|` + rejects + `)(?:` + decoration + `|[*_"'\x60 ]+[-–—(#][^|\n]*)$`)
+}
+
+// verdictIn returns the verdict of a review file. Where equally telling lines
+// disagree, the work needs changes.
+func verdictIn(text string) step.Verdict {
+	for _, line := range verdictLines {
+		matches := line.FindAllStringSubmatch(text, -1)
+		for _, m := range matches {
+			if m[1] == "" {
+				return step.NeedsChanges
+			}
+		}
+		if len(matches) > 0 {
+			return step.Approved
+		}
+	}
+	return step.NoVerdict
+}
+
+// reviewFile returns the file that records a review: the reviewer's own if that
+// gives the verdict which counts, and otherwise one made from its words.
+func reviewFile(task plan.Task, s *journal.Step) []byte {
+	verdict := verdictOf(s)
+	_, text := writtenReview(s)
+	if verdictIn(text) == verdict {
+		return []byte(text)
+	}
+	status := "FAILED"
+	if verdict == step.Approved {
+		status = "PASSED"
+	}
+	body := strings.TrimSpace(s.Result.Message)
+	if text != "" {
+		body += "\n\nThe reviewer's own file read:\n\n" + flow.Quote(text)
+	}
+	return fmt.Appendf(nil, "---\nreview_status: %s\n---\n\n# Review of %s: %s\n\n%s\n", status, flow.Line(task.ID), flow.Line(task.Title), body)
+}
