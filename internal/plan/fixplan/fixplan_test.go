@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"ralph/internal/plan"
 	"ralph/internal/plan/fixplan"
 )
 
@@ -43,8 +45,27 @@ var shapes = []struct {
 func TestRead(t *testing.T) {
 	for _, tt := range shapes {
 		got, err := fixplan.Read([]byte(tt.text))
-		if diff := cmp.Diff(tt.want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(tt.want, got, cmpopts.IgnoreTypes(fixplan.Extra{})); err != nil || diff != "" {
 			t.Errorf("%s: error %v, difference:\n%s", tt.want.Shape, err, diff)
+		}
+	}
+}
+
+// What another loop left is still known after Ralph has rewritten its file.
+func TestWriteKeepsWhatWasTakenUp(t *testing.T) {
+	for _, tt := range shapes {
+		found, _ := fixplan.Read([]byte(tt.text))
+		if !slices.Equal(found.Left.Completed, tt.want.Completed) || found.Left.Task != tt.want.CurrentTask {
+			t.Errorf("%s: left at %+v", tt.want.Shape, found.Left)
+		}
+		later := found
+		later.Step, later.CurrentTask, later.Completed = "complete", "", []string{"T1", "T2"}
+		got, err := fixplan.Read(fixplan.Write(later, []plan.Task{{ID: "T1"}, {ID: "T2"}}))
+		if diff := cmp.Diff(found.Left, got.Left, cmpopts.EquateEmpty()); err != nil || diff != "" {
+			t.Errorf("%s: error %v, difference:\n%s", tt.want.Shape, err, diff)
+		}
+		if got.Shape != found.Shape && found.Shape != fixplan.Legacy || !slices.Equal(got.Completed, later.Completed) {
+			t.Errorf("%s: written as %s, with %v done", found.Shape, got.Shape, got.Completed)
 		}
 	}
 }
