@@ -79,6 +79,14 @@ func TestACPTurn(t *testing.T) {
 	}
 }
 
+func TestACPLeavesAModelThatTheCommandNames(t *testing.T) {
+	t.Parallel()
+	a := mustNew(t, "fake", Spec{Command: []string{self(t), "--model={model}"}, Format: "acp", Env: scriptEnv(acpEndTurn)})
+	if got, _ := run(t, a, Request{Model: "huge"}); got.Outcome != Finished {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestACPEndings(t *testing.T) {
 	tests := []struct {
 		script, model string
@@ -92,6 +100,7 @@ func TestACPEndings(t *testing.T) {
 		{`acp "error":{"code":-32603,"message":"Internal error: You've hit your limit · resets 6:44pm (UTC)"}`, "", UsageLimit, "6:44pm"},
 		{`acp "error":{"code":-32603,"message":"Internal error","data":{"message":"You've hit your usage limit."}}`, "", UsageLimit, ""},
 		{"acp\nerr out of memory\nexit 3", "", Failed, "exit status 3: out of memory"},
+		{"err Error: EACCES: permission denied, mkdir '/cache'\nerr errno: -13,\nerr }\nexit 1", "", NeedsUser, "mkdir '/cache'"},
 		{"err unknown option '--acp'\nexit 2", "", NeedsUser, "--acp"},
 	}
 	for _, tt := range tests {

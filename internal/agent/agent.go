@@ -12,7 +12,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -100,11 +99,8 @@ func (a *Agent) Notices(environ []string) []string {
 // StateDirs returns the paths where the CLI keeps its own state, which a
 // sandbox must leave writable. Some are files, and some may not exist yet.
 func (a *Agent) StateDirs(environ []string) []string {
-	if a.profile.state == nil {
-		return nil
-	}
-	paths := a.profile.state(a.environment(environ))
-	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+	env := a.environment(environ)
+	return append(a.profile.state.in(env), a.profile.optionalState.in(env)...)
 }
 
 // CommandLine returns the command that Run starts, without the arguments that

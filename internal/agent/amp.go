@@ -15,14 +15,15 @@ import (
 // place of models.
 func ampProfile() profile {
 	return profile{
-		name:    "amp",
-		format:  "amp",
-		command: []string{"amp", "--dangerously-allow-all", "-x", "--stream-json", "-m", modelPlaceholder},
-		notices: approvalsOff("amp"),
-		install: "install it with `npm install -g @ampcode/cli`",
-		login:   "run `amp login`, or set a valid AMP_API_KEY",
-		state:   func(env environment) []string { return append(env.xdg("amp"), env.home(".amp")) },
-		probe:   probeAmp,
+		name:          "amp",
+		format:        "amp",
+		command:       []string{"amp", "--dangerously-allow-all", "-x", "--stream-json", "-m", modelPlaceholder},
+		notices:       approvalsOff("amp"),
+		install:       "install it with `npm install -g @ampcode/cli`",
+		login:         "run `amp login`, or set a valid AMP_API_KEY",
+		state:         func(env environment) []string { return env.xdg("amp") },
+		optionalState: func(env environment) []string { return []string{env.home(".amp")} },
+		probe:         probeAmp,
 	}
 }
 

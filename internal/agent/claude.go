@@ -23,15 +23,14 @@ func claudeNamed(name string) profile {
 			"BASH_DEFAULT_TIMEOUT_MS":              "600000",
 			"BASH_MAX_TIMEOUT_MS":                  "3600000",
 		},
-		knowsTiers: true,
-		notices:    notices,
-		billedKey:  "ANTHROPIC_API_KEY",
-		install:    "install it with `npm install -g @anthropic-ai/claude-code`",
-		login:      "run `claude auth login`, or set a valid ANTHROPIC_API_KEY",
-		state: func(env environment) []string {
-			return append(env.xdg("claude"), env.dir("CLAUDE_CONFIG_DIR", ".claude"), env.home(".claude.json"))
-		},
-		probe: func(ctx context.Context, p *prober) { p.checkLogin(ctx, "auth", "status") },
+		knowsTiers:    true,
+		notices:       notices,
+		billedKey:     "ANTHROPIC_API_KEY",
+		install:       "install it with `npm install -g @anthropic-ai/claude-code`",
+		login:         "run `claude auth login`, or set a valid ANTHROPIC_API_KEY",
+		state:         func(env environment) []string { return []string{env.dir("CLAUDE_CONFIG_DIR", ".claude")} },
+		optionalState: func(env environment) []string { return append(env.xdg("claude"), env.home(".claude.json")) },
+		probe:         func(ctx context.Context, p *prober) { p.checkLogin(ctx, "auth", "status") },
 	}
 }
 

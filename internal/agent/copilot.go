@@ -19,9 +19,10 @@ func copilotProfile() profile {
 		install:   "install it with `npm install -g @github/copilot`",
 		login:     "run `copilot login`",
 		state: func(env environment) []string {
-			return append(env.xdg("copilot"), env.dir("COPILOT_HOME", ".copilot"))
+			return []string{env.dir("COPILOT_HOME", ".copilot"), filepath.Join(env.dir("XDG_CACHE_HOME", ".cache"), "copilot")}
 		},
-		prepare: prepareCopilot,
+		optionalState: func(env environment) []string { return env.xdg("copilot") },
+		prepare:       prepareCopilot,
 	}
 }
 

@@ -19,6 +19,7 @@ const (
 	causeCredit
 	causeModel
 	causeSetup
+	causeDisk
 )
 
 // A fault is a failure in the CLI's own words, and what Ralph makes of it.
@@ -63,6 +64,8 @@ var (
 	// refusedToStart matches a CLI's rejection of its command line or settings.
 	refusedToStart = anyOf(`unknown (option|argument|configuration|feature)`, `unexpected argument`,
 		`cannot be used with root`, `requires --verbose`, `trusted directory`)
+	// refusedByDisk matches the line in which a crashing CLI names a file that it cannot use.
+	refusedByDisk = regexp.MustCompile(`(?m)^.*(\bE(ACCES|PERM|ROFS|NOSPC): |\(os error (13|28|30)\)).*$`)
 )
 
 func anyOf(patterns ...string) *regexp.Regexp {

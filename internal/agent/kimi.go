@@ -8,14 +8,15 @@ import (
 
 func kimiProfile() profile {
 	return profile{
-		name:    "kimi",
-		format:  "kimi",
-		command: []string{"kimi", "--output-format", "stream-json", "-m", modelPlaceholder},
-		notices: approvalsOff("kimi"),
-		install: "install it with `npm install -g @moonshot-ai/kimi-code` (Node 22 or later)",
-		login:   "start `kimi` and log in with /login",
-		state:   func(env environment) []string { return []string{env.home(".kimi-code"), env.home(".kimi")} },
-		prepare: prepareKimi,
+		name:          "kimi",
+		format:        "kimi",
+		command:       []string{"kimi", "--output-format", "stream-json", "-m", modelPlaceholder},
+		notices:       approvalsOff("kimi"),
+		install:       "install it with `npm install -g @moonshot-ai/kimi-code` (Node 22 or later)",
+		login:         "start `kimi` and log in with /login",
+		state:         func(env environment) []string { return []string{env.dir("KIMI_CODE_HOME", ".kimi-code")} },
+		optionalState: func(env environment) []string { return []string{env.home(".kimi")} }, // the older Python program's
+		prepare:       prepareKimi,
 	}
 }
 
@@ -24,7 +25,7 @@ func kimiProfile() profile {
 func prepareKimi(l *launch, req Request) error {
 	const maxArgument = 120 << 10 // Linux refuses 128 KB
 	if len(req.Prompt) > maxArgument || strings.ContainsRune(req.Prompt, 0) || runtime.GOOS == "windows" {
-		l.args, l.format = []string{l.args[0], "acp"}, formatACP
+		l.args, l.format, l.sessionModel = []string{l.args[0], "acp"}, formatACP, req.Model
 	} else {
 		l.args, l.stdin = append(l.args, "-p", req.Prompt), ""
 	}

@@ -17,7 +17,9 @@ type launch struct {
 	args   []string
 	stdin  string
 	format string
-	after  func(*Result) // if set, called once the process has ended
+	// sessionModel is the model to choose over ACP, where args do not name it.
+	sessionModel string
+	after        func(*Result) // if set, called once the process has ended
 }
 
 // program returns the path of the agent's program, or why it cannot start.
@@ -44,6 +46,9 @@ func (a *Agent) program(root string, env environment) (string, *Problem) {
 // launch returns how to start program for req.
 func (a *Agent) launch(program string, req Request) (launch, error) {
 	l := launch{args: withModel(a.profile.command, req.Model), stdin: req.Prompt, format: a.profile.format}
+	if !slices.ContainsFunc(a.profile.command, func(arg string) bool { return strings.Contains(arg, modelPlaceholder) }) {
+		l.sessionModel = req.Model
+	}
 	if !strings.HasSuffix(l.stdin, "\n") {
 		l.stdin += "\n" // or an echo of its last line would run into the answer
 	}

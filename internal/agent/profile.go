@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 )
 
@@ -21,9 +22,22 @@ type profile struct {
 	login      string // the cure when the login has lapsed
 	provider   *provider
 
-	state   func(environment) []string
+	state         paths // folders that it cannot start without
+	optionalState paths // files and folders that it writes to if they are there
+
 	prepare func(*launch, Request) error // adds what differs from run to run
 	probe   func(context.Context, *prober)
+}
+
+// paths names places in the user's home.
+type paths func(environment) []string
+
+// in returns the places, less those that are unknown for want of a home.
+func (p paths) in(env environment) []string {
+	if p == nil {
+		return nil
+	}
+	return slices.DeleteFunc(p(env), func(path string) bool { return !filepath.IsAbs(path) })
 }
 
 // builtins returns the built-in agents in order of preference.

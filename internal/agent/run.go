@@ -53,6 +53,12 @@ func (a *Agent) Run(ctx context.Context, req Request, emit func(Event)) (Result,
 	if problem != nil {
 		return Result{Outcome: NeedsUser, Detail: problem.What, Cure: problem.Cure}, nil
 	}
+	if req.Writable != nil {
+		for _, dir := range a.profile.state.in(env) {
+			// A confined CLI cannot make these. If Ralph cannot either, the CLI says so.
+			_ = os.MkdirAll(dir, 0o700)
+		}
+	}
 	l, err := a.launch(program, req)
 	if err != nil {
 		return Result{}, err
@@ -82,6 +88,7 @@ func (a *Agent) execute(ctx context.Context, l launch, env environment, req Requ
 	}
 	hangUp := func() {}
 	if client, ok := w.decoder.(*acpClient); ok {
+		req.Model = l.sessionModel
 		cmd.Stdin, hangUp = client.connect(req)
 	}
 	code, err := a.start(runCtx, cmd)
@@ -133,6 +140,8 @@ func (a *Agent) conclude(r *Result, f *fault) {
 		r.Outcome, r.Cure = NeedsUser, "add credit to the account that "+a.Name()+" uses"
 	case causeModel:
 		r.Outcome, r.Cure = NeedsUser, "name a model that "+a.Name()+" offers, with --model or under [agents."+a.Name()+"] in ralph.toml"
+	case causeDisk:
+		r.Outcome, r.Cure = NeedsUser, "let "+a.Name()+" write there; under --sandbox, add the path to writable under [workspace] in ralph.toml"
 	case causeSetup:
 		r.Outcome, r.Cure = NeedsUser, "update "+a.Name()+", or set command and format under [agents."+a.Name()+"] in ralph.toml"
 	}
