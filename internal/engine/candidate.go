@@ -112,7 +112,9 @@ func (c *candidate) Check(ctx context.Context) (err error) {
 		if result, err = c.recheck(ctx, c.stacked); err != nil {
 			return err
 		}
-		c.checked[c.code] = result
+		if len(result.Checks) > 0 { // while there are none, one may yet be found
+			c.checked[c.code] = result
+		}
 	}
 	if len(result.Red()) == 0 {
 		return nil
@@ -132,7 +134,7 @@ func (c *candidate) recheck(ctx context.Context, on step.Snapshot) (step.Result,
 	if err == nil {
 		err = c.interrupted()
 	}
-	if err != nil || len(s.Checks) == 0 && !s.Detect && !s.Browse {
+	if err != nil || len(s.Checks) == 0 && !s.Browse {
 		return step.Result{}, err
 	}
 	return c.check(ctx, c.key, c.slot, s, on)

@@ -82,7 +82,7 @@ func (r *Repo) Commit(ctx context.Context, message string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.Resolve(context.WithoutCancel(ctx), "HEAD")
+	return r.ReadRef(context.WithoutCancel(ctx), "HEAD")
 }
 
 func (r *Repo) commitWithHooks(ctx context.Context, c command) error {

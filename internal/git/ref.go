@@ -2,6 +2,9 @@ package git
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,6 +19,21 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 		return "", nil
 	}
 	return id, err
+}
+
+var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}\n$`)
+
+// ReadRef is Resolve for HEAD or the full name of a shared ref. Ralph asks this
+// before every step, so a ref that has a file of its own is read from there.
+func (r *Repo) ReadRef(ctx context.Context, ref string) (string, error) {
+	dir := r.CommonDir
+	if ref == "HEAD" {
+		dir = r.GitDir
+	}
+	if id, err := os.ReadFile(filepath.Join(dir, ref)); err == nil && objectID.Match(id) {
+		return string(id[:len(id)-1]), nil
+	}
+	return r.Resolve(ctx, ref)
 }
 
 // Branch returns the name of the branch that is checked out, or "".

@@ -48,6 +48,10 @@ type report struct {
 	Err    string
 }
 
+// A supervisor takes over here, before the rest of the program is initialised:
+// that would cost every step some milliseconds.
+func init() { Init() }
+
 // Init must be called first in main, and in the TestMain of tests that reach
 // [Run]. In a process that was started as a supervisor it does not return.
 func Init() {

@@ -59,7 +59,7 @@ func (b *Branch) Move(next string, move func() error) error {
 func (b *Branch) settle(ctx context.Context, head []git.Move) (string, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	found, err := b.repo.Resolve(ctx, b.Ref)
+	found, err := b.repo.ReadRef(ctx, b.Ref)
 	if err != nil {
 		return "", err
 	}
