@@ -18,6 +18,7 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 	"stories": cmdStories,
 	"spec":    cmdSpec,
 	"repo":    cmdRepo,
+	"browser": cmdBrowser,
 	"exits":   cmdExits,
 	"await":   cmdAwait,
 	"gone":    cmdGone,

@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	proc.Init()
-	testscript.Main(m, map[string]func(){"ralph": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"ralph": func() { os.Exit(Main()) }, "serve-files": serveFiles})
 }
 
 // TestScripts runs the scripts under testdata/script, whose README says what
@@ -41,7 +41,7 @@ func scriptParams(t *testing.T) testscript.Params {
 		t.Skip("the scripted agents need a POSIX shell")
 	}
 	bin := t.TempDir()
-	for name := range strings.FieldsSeq(tools + " ralph") {
+	for name := range strings.FieldsSeq(tools + " ralph serve-files") {
 		if path, err := exec.LookPath(name); err == nil {
 			if err := os.Symlink(path, filepath.Join(bin, name)); err != nil {
 				t.Fatal(err)
@@ -51,6 +51,7 @@ func scriptParams(t *testing.T) testscript.Params {
 	return testscript.Params{
 		Setup:               func(env *testscript.Env) error { return setUpScript(env, bin) },
 		Cmds:                scriptCommands,
+		Condition:           scriptCondition,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 	}
