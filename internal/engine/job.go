@@ -13,6 +13,7 @@ import (
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"
+	"ralph/internal/workspace"
 )
 
 // job follows one job for the runner, and records what it reports.
@@ -57,6 +58,9 @@ func (e *Engine) perform(ctx context.Context, key string, slot int, from step.Sn
 	product, err := e.runner.Run(ctx, j.Job, j)
 	if e.pool.Taken() {
 		err = errors.Join(err, e.root.Write(shared))
+	}
+	if errors.Is(err, workspace.ErrSwitched) { // there is nothing of Ralph's left to save
+		return nil, errors.Join(err, e.record(key, journal.WorkSaved{}))
 	}
 	return j.results, errors.Join(err, j.close(product))
 }

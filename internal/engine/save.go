@@ -3,12 +3,12 @@ package engine
 import (
 	"context"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 
-	"ralph/internal/atomicfile"
 	"ralph/internal/check"
 	"ralph/internal/flow"
 	"ralph/internal/git"
@@ -99,7 +99,12 @@ func (e *Engine) inspect(ctx context.Context, key string, w step.Work) (saved jo
 	if w.Conflicts, err = e.marked(ctx, w, conflicts); err != nil {
 		return saved, err
 	}
-	return saved, atomicfile.Write(e.Journal.Dir.StepFile(w.Revision, journal.DiffFile), []byte(e.mask.Mask(diff.Patch)), 0o600)
+	// The patch is only a copy of what the ref holds, so it need not be synced.
+	patch := e.Journal.Dir.StepFile(w.Revision, journal.DiffFile)
+	if err := os.MkdirAll(filepath.Dir(patch), 0o700); err != nil {
+		return saved, err
+	}
+	return saved, os.WriteFile(patch, []byte(e.mask.Mask(diff.Patch)), 0o600)
 }
 
 // unprotect is inspect for work without its changes to some files.

@@ -17,6 +17,9 @@ import (
 // blockStreak is how many tasks in a row may block before --keep-going gives up.
 const blockStreak = 3
 
+// inboxInterval is how often a live run looks for orders.
+const inboxInterval = 200 * time.Millisecond
+
 // scheduler starts each task the moment it is ready and a slot is free. One
 // goroutine owns it.
 type scheduler struct {
@@ -37,7 +40,7 @@ func (e *Engine) schedule(ctx context.Context) error {
 	if err := e.readBlocker(); err != nil {
 		return err
 	}
-	for poll := time.Tick(200 * time.Millisecond); ; {
+	for poll := time.Tick(inboxInterval); ; {
 		s.fail(s.fill(ctx))
 		if len(s.running) == 0 {
 			return s.verdict()
@@ -82,15 +85,29 @@ func (s *scheduler) fill(ctx context.Context) error {
 		return err
 	}
 	if !s.opened {
-		if err := s.openingChecks(ctx); err != nil {
+		if err := s.checkFirst(ctx); err != nil {
 			return err
 		}
-		s.opened = true
 	}
 	for _, key := range ready[:min(len(ready), s.jobs()-len(s.running))] {
 		s.launch(ctx, key)
 	}
 	return nil
+}
+
+// checkFirst runs the opening checks, and takes orders meanwhile.
+func (s *scheduler) checkFirst(ctx context.Context) error {
+	s.opened = true
+	checked := make(chan error)
+	go func() { checked <- s.openingChecks(ctx) }()
+	for poll := time.Tick(inboxInterval); ; {
+		select {
+		case err := <-checked:
+			return err
+		case <-poll:
+			s.readInbox()
+		}
+	}
 }
 
 // jobs returns how many tasks may run at once: one, while the first has to mend
