@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -39,6 +41,9 @@ const tools = `git sh bash env cat cp mv rm mkdir rmdir ln ls touch chmod echo p
 func scriptParams(t *testing.T) testscript.Params {
 	if runtime.GOOS == "windows" {
 		t.Skip("the scripted agents need a POSIX shell")
+	}
+	if signal.Ignored(syscall.SIGHUP) { // under nohup, which ralph would inherit
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	bin := t.TempDir()
 	for name := range strings.FieldsSeq(tools + " ralph serve-files") {
