@@ -135,7 +135,7 @@ func (f *runFlags) request(p project, args []string) (flow.Request, error) {
 		}
 		c.MaxIterations = &limit
 	}
-	r := flow.Request{Config: &c, PlanPath: f.plan, Given: f.given}
+	r := flow.Request{Config: &c, PlanPath: f.plan, Given: f.given, FromRoot: p.relative}
 	for _, fl := range f.flows {
 		if err := fl.Configure(&r); err != nil {
 			return r, err

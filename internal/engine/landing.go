@@ -238,6 +238,11 @@ func (c *candidate) advance(ctx context.Context, commit string, l *landing) (err
 		}
 	}
 	landed := journal.Landed{Commit: commit, Subject: c.mask.Mask(l.move.Subject), Partial: l.move.Partial, Remarks: l.move.Remarks}
+	if l.move.Tally {
+		if landed.Tally, err = c.tally(ctx, commit); err != nil {
+			return err
+		}
+	}
 	if err := c.record(c.key, journal.Committed{Landed: landed, Branch: c.branch.Name}); err != nil {
 		return err
 	}
@@ -261,6 +266,16 @@ func (c *candidate) advance(ctx context.Context, commit string, l *landing) (err
 	c.learn(l.checks)
 	c.iterating = false
 	return c.record(c.key, landed)
+}
+
+// tally measures the task's commit.
+func (c *candidate) tally(ctx context.Context, commit string) (*journal.Tally, error) {
+	diff, err := c.Repo.Diff(ctx, c.stacked.Base, commit)
+	tally := &journal.Tally{Files: len(diff.Files)}
+	for _, f := range diff.Files {
+		tally.Added, tally.Removed = tally.Added+f.Added, tally.Removed+f.Removed
+	}
+	return tally, err
 }
 
 // removed returns the files that the landing removes.

@@ -43,7 +43,14 @@ func (e *Engine) Rehearse(ctx context.Context) (r Rehearsal, err error) {
 	if err != nil || len(r.Tasks) == 0 {
 		return r, err
 	}
-	move, err := (&task{Engine: e, key: r.Tasks[0].Key}).decide()
+	first := &task{Engine: e, key: r.Tasks[0].Key}
+	move, err := first.decide()
+	for found, ok := move.(flow.Adopt); ok; found, ok = move.(flow.Adopt) {
+		if err := first.adopt(found); err != nil {
+			return r, err
+		}
+		move, err = first.decide()
+	}
 	r.First, _ = move.(flow.Run)
 	for i := range r.First {
 		r.First[i].Agent = cmp.Or(r.First[i].Agent, e.Config.Agent)

@@ -122,7 +122,7 @@ func (e *Engine) header(ctx context.Context) (journal.RunStarted, error) {
 	started := journal.RunStarted{
 		PID: os.Getpid(), Flow: e.Flow.Profile().Name, Branch: e.branch.Name,
 		Agent: c.Agent, Model: c.Model, Fallback: c.Fallback, Jobs: c.Jobs,
-		Checks: e.settings.Checks, Attempts: c.Attempts, MaxIterations: *c.MaxIterations, DonePath: e.DonePath,
+		Checks: e.settings.Checks, Attempts: c.Attempts, MaxIterations: *c.MaxIterations, DonePath: e.DonePath, Only: e.Only,
 	}
 	why, err := e.whyWorktrees(ctx)
 	if err != nil {

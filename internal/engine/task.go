@@ -171,6 +171,14 @@ func (t *task) run(ctx context.Context, calls flow.Run) error {
 			return err
 		}
 	}
+	for _, c := range calls {
+		if c.Notice.Text == "" {
+			continue
+		}
+		if err := t.record(t.key, c.Notice); err != nil {
+			return err
+		}
+	}
 	if _, err := t.perform(ctx, t.key, t.slot, t.history(t.key).Work.Snapshot, ready); err != nil || calls[0].Kind != step.Agent {
 		return err
 	}

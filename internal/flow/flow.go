@@ -79,6 +79,8 @@ type Request struct {
 	// PlanPath is the plan, and DonePath is where a folder of specs keeps its
 	// list of finished ones. Configure sets them as the user typed them.
 	PlanPath, DonePath string
+	// FromRoot turns any other path that the user typed into one from the root.
+	FromRoot func(typed string) string
 	// Delay is a pause between steps.
 	Delay time.Duration
 	// Given reports whether the flag of that name is on the command line.

@@ -20,6 +20,8 @@ type Call struct {
 	Template string
 	// Data is the template's .Data.
 	Data any
+	// Notice, if it has a text, tells the user why the step is run.
+	Notice journal.Notice
 	// Prompt is filled in by the Driver.
 	Prompt string
 }
@@ -49,6 +51,8 @@ type Land struct {
 	Proposed bool
 	// Partial leaves the task open, to go on from the new commit.
 	Partial bool
+	// Tally asks for the size of the whole commit to be recorded.
+	Tally bool
 	// Remarks are filled in by the Driver.
 	Remarks []journal.Remark
 }

@@ -138,6 +138,15 @@ type Landed struct {
 	Partial bool `json:"partial,omitempty"`
 	// Remarks are what a person should look at closely.
 	Remarks []Remark `json:"remarks,omitempty"`
+	// Tally is nil unless the flow asked for one.
+	Tally *Tally `json:"tally,omitempty"`
+}
+
+// Tally is the size of a commit, with its bookkeeping.
+type Tally struct {
+	Files   int `json:"files"`
+	Added   int `json:"added"`
+	Removed int `json:"removed"`
 }
 
 func (Landed) kind() string { return "landed" }

@@ -67,6 +67,8 @@ type Listed struct {
 	Title     string      `json:"title"`
 	Status    plan.Status `json:"status"`
 	DependsOn []string    `json:"depends_on,omitempty"`
+	// File is set in a plan that keeps each task in a file of its own.
+	File string `json:"file,omitempty"`
 }
 
 // PlanRead records the tasks of a plan, when they differ from those known.
@@ -83,6 +85,9 @@ func Listing(p *plan.Plan, flow string) PlanRead {
 	tasks := make([]Listed, len(p.Tasks))
 	for i, t := range p.Tasks {
 		tasks[i] = Listed{Key: t.Key, ID: t.ID, Title: t.Title, Status: t.Status, DependsOn: t.DependsOn}
+		if t.File != p.Path {
+			tasks[i].File = t.File
+		}
 	}
 	return PlanRead{Path: p.Path, Name: p.Name, Branch: p.Branch, Flow: flow, Tasks: tasks}
 }
@@ -107,7 +112,7 @@ func (r PlanRead) apply(s *State, e Event) {
 // Lists reports whether r says nothing new about p.
 func (p *Plan) Lists(r PlanRead) bool {
 	same := func(t *Task, l Listed) bool {
-		return t.Key == l.Key && t.ID == l.ID && t.Title == l.Title && t.Status == l.Status && slices.Equal(t.DependsOn, l.DependsOn)
+		return t.Key == l.Key && t.ID == l.ID && t.Title == l.Title && t.Status == l.Status && t.File == l.File && slices.Equal(t.DependsOn, l.DependsOn)
 	}
 	return p.Path == r.Path && p.Name == r.Name && p.Branch == r.Branch && p.Flow == r.Flow && slices.EqualFunc(p.Tasks, r.Tasks, same)
 }

@@ -50,6 +50,8 @@ type RunStarted struct {
 	Notes []string `json:"notes,omitempty"`
 	// DonePath is the list of finished specs, if the user named one.
 	DonePath string `json:"done_path,omitempty"`
+	// Only is the key of the one task to do, if there is such a limit.
+	Only string `json:"only,omitempty"`
 	// DryRun is set in a rehearsal, whose events are never stored.
 	DryRun bool `json:"dry_run,omitempty"`
 }
