@@ -7,7 +7,10 @@ import (
 
 	"ralph/internal/flow"
 	"ralph/internal/flow/classic"
+	"ralph/internal/flow/handoff"
+	"ralph/internal/flow/rdd"
 	"ralph/internal/flow/sdd"
+	"ralph/internal/flow/team"
 	"ralph/internal/plan"
 )
 
@@ -19,7 +22,10 @@ type flows []flow.Flow
 func allFlows() flows {
 	return flows{
 		classic.Flow{},
+		team.Flow{},
 		&sdd.Flow{},
+		&rdd.Flow{},
+		handoff.Flow{},
 	}
 }
 
