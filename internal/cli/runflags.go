@@ -94,12 +94,15 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	for _, own := range f.groups {
 		cmd.Flags().AddFlagSet(own)
 	}
-	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if name == "tool" {
-			name = "agent"
-		}
-		return pflag.NormalizedName(name)
-	})
+	cmd.Flags().SetNormalizeFunc(toolIsAgent)
+}
+
+// toolIsAgent makes --tool another name for --agent.
+func toolIsAgent(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	if name == "tool" {
+		name = "agent"
+	}
+	return pflag.NormalizedName(name)
 }
 
 // usage is a command's usage function that lists each flow's flags apart.

@@ -109,12 +109,17 @@ func (s *session) use(f flow.Flow) error {
 	if !c.Limits.StepSet {
 		c.Limits.Step = cmp.Or(profile.StepLimit, c.Limits.Step)
 	}
-	overrides, err := workspace.Folder(s.root).Read([]string{path.Join(plan.Literal(c.Prompts), "*.{md,MD}")})
+	overrides, err := s.prompts()
 	if err != nil {
 		return err
 	}
 	s.Flow, err = flow.NewDriver(f, overrides)
 	return err
+}
+
+// prompts returns the user's templates.
+func (s *session) prompts() (plan.Files, error) {
+	return workspace.Folder(s.root).Read([]string{path.Join(plan.Literal(s.Config.Prompts), "*.{md,MD}")})
 }
 
 // staff settles the agents.

@@ -26,7 +26,7 @@ type Driver struct {
 // NewDriver returns the driver of f. Each of overrides, NAME.md, replaces the
 // template of that name.
 func NewDriver(f Flow, overrides plan.Files) (*Driver, error) {
-	prompts, err := parsePrompts(f.Profile().Prompts, overrides)
+	prompts, err := ParsePrompts(f.Profile().Prompts, overrides)
 	return &Driver{Flow: f, prompts: prompts}, err
 }
 

@@ -46,7 +46,9 @@ func Prompts(files embed.FS) fs.FS {
 	return dir
 }
 
-func parsePrompts(own fs.FS, overrides plan.Files) (*template.Template, error) {
+// ParsePrompts returns the shared templates and own, which may be nil. Each of
+// overrides, NAME.md, replaces the template of that name.
+func ParsePrompts(own fs.FS, overrides plan.Files) (*template.Template, error) {
 	prompts := template.New("").Funcs(template.FuncMap{
 		"fence": Fence, "quote": Quote, "line": Line, "join": strings.Join, "trim": strings.TrimSpace,
 	})

@@ -196,3 +196,14 @@ func (r *Repo) Quit(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Committer returns the name and address under which commits are made, and
+// whether they are signed.
+func (r *Repo) Committer(ctx context.Context) (who string, signed bool, err error) {
+	ident, err := r.line(ctx, "var", "GIT_COMMITTER_IDENT")
+	if err != nil {
+		return "", false, err
+	}
+	sign, err := r.signing(ctx)
+	return ident[:strings.LastIndex(ident, ">")+1], sign == "--gpg-sign", err
+}

@@ -1,0 +1,155 @@
+package draft
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/engine"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/runner"
+	"ralph/internal/step"
+	"ralph/internal/workspace"
+)
+
+// slot is one that no run uses: a killed run may have left work in any of its own.
+const slot = workspace.FirstSlot - 1
+
+// desk is the worktree in which the agent drafts.
+type desk struct {
+	Drafter
+	brief  Brief
+	runner *runner.Local
+	base   string
+	// agents are those still to be tried, and steps counts their runs.
+	agents []string
+	steps  int
+}
+
+func (d Drafter) openDesk(ctx context.Context, b Brief) (*desk, error) {
+	c, dir := d.Config, journal.In(d.Repo.GitDir).Planning()
+	mask := runner.Masker(c)
+	pool := &workspace.Pool{Repo: d.Repo, Abort: ctx, Mask: mask} // reading code takes no setup
+	if c.Sandbox {
+		pool.Sandbox = workspace.Sandbox(d.Repo, c.Workspace.Writable)
+	}
+	branch, err := d.Repo.Branch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var base string
+	if branch == "" {
+		base, err = d.Repo.Resolve(ctx, "HEAD")
+	} else {
+		pool.Branch = workspace.NewBranch(d.Repo, branch)
+		base, err = pool.Branch.Tip(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &desk{
+		Drafter: d, brief: b, base: base, agents: append([]string{c.Agent}, c.Fallback...),
+		runner: &runner.Local{Pool: pool, Config: *c, Dir: dir, Mask: mask},
+	}, os.RemoveAll(dir.Steps())
+}
+
+func (d *desk) close(ctx context.Context) error {
+	home := workspace.Home(d.Repo)
+	dir := filepath.Join(home, workspace.SlotName(slot))
+	if _, err := os.Stat(dir); err != nil {
+		return nil // it was never made
+	}
+	err := d.Repo.RemoveWorktree(ctx, dir)
+	_ = os.Remove(home) // it stays if a run's worktrees do
+	return err
+}
+
+// ask runs an agent, and returns its answer, or nil if it gave none. The last
+// answer, if there is one, is there for it to correct.
+func (d *desk) ask(ctx context.Context, prompt string, last []byte) ([]byte, error) {
+	given := plan.Files{file: last}
+	if d.brief.Existing != nil {
+		given[d.brief.Path] = d.brief.Existing.Files[d.brief.Path]
+	}
+	for {
+		name := d.agents[0]
+		result, err := d.run(ctx, name, prompt, given)
+		switch {
+		case err != nil || ctx.Err() != nil:
+			return nil, cmp.Or(context.Cause(ctx), err)
+		case result.Outcome == agent.Finished:
+			answer := answerIn(result, given, prompt)
+			if answer == nil && result.Question != "" {
+				return nil, fmt.Errorf("%s asks: %s\nAdd your answer to the goal, and run this again", name, result.Question)
+			}
+			if answer == nil {
+				return last, nil
+			}
+			return answer, nil
+		case result.Settled() || len(d.agents) == 1:
+			return nil, stopped(name, result.Result)
+		}
+		d.agents = d.agents[1:]
+		d.Observer.Warn(fmt.Sprintf("%v; going on with %s", stopped(name, result.Result), d.agents[0]))
+	}
+}
+
+func stopped(name string, r agent.Result) error {
+	text := name + " did not finish: " + cmp.Or(r.Detail, string(r.Outcome))
+	if !r.ResetAt.IsZero() {
+		text += "; its limit lifts at " + r.ResetAt.Local().Format("15:04 on 2 January")
+	}
+	return errors.New(strings.TrimSuffix(text+"; "+r.Cure, "; "))
+}
+
+func (d *desk) run(ctx context.Context, name, prompt string, given plan.Files) (step.Result, error) {
+	d.steps++
+	call := step.Call{ID: d.steps, Step: step.Step{Kind: step.Agent, Name: "plan"}, Agent: name, Prompt: prompt}
+	if name == d.Config.Agent {
+		call.Model = d.Config.Model
+	}
+	// Agents that know Ralph write a prd.json, whatever they are told.
+	answers := []string{file, "**/prd.json"}
+	if filepath.IsLocal(d.brief.Path) {
+		answers = append(answers, plan.Literal(d.brief.Path))
+	}
+	d.Observer.Asking(call)
+	heard := &hearing{Observer: d.Observer}
+	product, err := d.runner.Run(ctx, step.Job{
+		Slot: slot, Attempt: d.steps, From: step.At(d.base), Inputs: given, Watch: answers, Own: answers, Calls: []step.Call{call},
+	}, heard)
+	if product.Commit != "" && !product.Empty() {
+		err = errors.Join(err, d.keep(context.WithoutCancel(ctx), product.Commit))
+	}
+	return heard.result, err
+}
+
+// keep saves what the agent changed besides its answer.
+func (d *desk) keep(ctx context.Context, commit string) error {
+	ref := fmt.Sprintf("%s/planning/%.7s", engine.Refs(d.Repo), commit)
+	if err := d.Repo.SetRef(ctx, ref, commit); err != nil {
+		return err
+	}
+	d.Observer.Warn("the agent changed other files in its scratch copy; yours are untouched, and 'git show " + ref + "' shows what it did")
+	return nil
+}
+
+// hearing is the step.Observer of one run.
+type hearing struct {
+	Observer
+	result step.Result
+}
+
+func (*hearing) Started() error { return nil }
+
+func (h *hearing) Finished(_ int, r step.Result) error {
+	h.result = r
+	h.Ended(r)
+	return nil
+}
