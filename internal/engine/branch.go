@@ -44,22 +44,26 @@ func (e *Engine) checkOut(ctx context.Context) error {
 	if e.branch = workspace.NewBranch(e.Repo, name); name == current {
 		return nil
 	}
-	tip, err := e.Repo.Resolve(ctx, git.BranchRef(name))
+	exists, err := e.vetBranch(ctx, name)
 	if err != nil {
 		return err
 	}
-	if tip != "" {
-		if err := e.samePlanOn(ctx, name, tip); err != nil {
-			return err
-		}
-	}
-	if err := e.Repo.Switch(ctx, name, tip == ""); err != nil {
+	if err := e.Repo.Switch(ctx, name, !exists); err != nil {
 		return fmt.Errorf("cannot switch to the plan's branch %s, so nothing was changed; commit or stash what is in the way\n%w", name, err)
 	}
-	if tip != "" {
+	if exists {
 		e.Plan, err = planfile.Open(e.Repo.Root, e.Plan.Path, planfile.Options{DonePath: e.DonePath})
 	}
 	return err
+}
+
+// vetBranch reports whether the plan's branch exists. If so, it must hold the plan.
+func (e *Engine) vetBranch(ctx context.Context, name string) (exists bool, err error) {
+	tip, err := e.Repo.Resolve(ctx, git.BranchRef(name))
+	if err != nil || tip == "" {
+		return false, err
+	}
+	return true, e.samePlanOn(ctx, name, tip)
 }
 
 // samePlanOn refuses a branch on which the plan would be another, or would be gone.

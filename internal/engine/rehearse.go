@@ -20,7 +20,10 @@ type Rehearsal struct {
 // Rehearse returns what Run would do, and changes nothing provided that the
 // engine's journal is a scratch one. Its subscribers see the run's header.
 func (e *Engine) Rehearse(ctx context.Context) (r Rehearsal, err error) {
-	name, _, err := e.target(ctx)
+	name, current, err := e.target(ctx)
+	if err == nil && name != current {
+		_, err = e.vetBranch(ctx, name)
+	}
 	if err != nil {
 		return r, err
 	}
