@@ -42,6 +42,16 @@ func markAndCompare(t tester, p *plan.Plan, key string) *plan.Plan {
 	if again, err := marked.Mark(key); err != nil || !again.Files.Equal(marked.Files) {
 		t.Fatalf("marking %q twice changed the files (error %v)", key, err)
 	}
+	reopened, err := marked.Reread(marked.Unmark(key))
+	if err != nil {
+		t.Fatalf("read after clearing the mark of %q: %v", key, err)
+	}
+	equal(t, len(reopened.Tasks), len(p.Tasks))
+	for i, got := range reopened.Tasks {
+		if want := p.Tasks[i]; got.Key != want.Key || got.Key == key && got.Status != plan.Open || got.Key != key && got.Status != want.Status {
+			t.Fatalf("after clearing the mark of %q, task %q is %s", key, got.Key, got.Status)
+		}
+	}
 	return marked
 }
 

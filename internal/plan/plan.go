@@ -104,6 +104,8 @@ type Source interface {
 	Owns(file string) bool
 	// Mark returns p with one task done.
 	Mark(p *Plan, task int) (*Plan, error)
+	// Unmark returns p's files with one done task open again.
+	Unmark(p *Plan, task int) Files
 	// Adopt returns p's files with some tasks of another version added, all open.
 	Adopt(p, from *Plan, tasks []int) Files
 	// Problems lists the faults that only the format can see.
@@ -187,6 +189,15 @@ func (p *Plan) Mark(key string) (*Plan, error) {
 	done := p.Tasks[i]
 	done.Status = Done
 	return p.Replace(i, done, p.Files, nil), nil
+}
+
+// Unmark returns the plan's files with the mark of a done task cleared.
+func (p *Plan) Unmark(key string) Files {
+	i, ok := p.index().byKey[key]
+	if !ok || p.Source == nil || p.Tasks[i].Status != Done {
+		return p.Files
+	}
+	return p.Source.Unmark(p, i)
 }
 
 // Replace returns p with one task, the files and the source replaced. It spares

@@ -197,9 +197,17 @@ func (s *source) Adopt(p, from *plan.Plan, tasks []int) plan.Files {
 	return s.files(p, splice.Apply(s.text, edits...))
 }
 
+func (s *source) Unmark(p *plan.Plan, task int) plan.Files {
+	return s.files(p, splice.Apply(s.text, s.unmarks(s.spans[task])...))
+}
+
 // reopened returns the text of a task with its marks cleared.
 func (s *source) reopened(task int) string {
 	at := s.spans[task]
+	return markdown.Body(splice.Apply(s.text[:at.end], s.unmarks(at)...)[at.start:])
+}
+
+func (s *source) unmarks(at span) []splice.Edit {
 	var edits []splice.Edit
 	for _, box := range at.boxes {
 		edits = append(edits, splice.Edit{Start: box, End: box + 1, Text: " "})
@@ -207,5 +215,5 @@ func (s *source) reopened(task int) string {
 	if at.status != nil {
 		edits = append(edits, s.setStatus(at, "pending"))
 	}
-	return markdown.Body(splice.Apply(s.text[:at.end], edits...)[at.start:])
+	return edits
 }

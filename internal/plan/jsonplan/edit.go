@@ -158,6 +158,11 @@ func (s *source) SetDependencies(p *plan.Plan, ids map[int][]string) plan.Files 
 	return s.files(p, splice.Apply(s.text, edits...))
 }
 
+func (s *source) Unmark(p *plan.Plan, task int) plan.Files {
+	at := s.spans[task]
+	return s.files(p, splice.Apply(s.text, splice.Edit{Start: at.start, End: at.end, Text: s.reopened(task, true)}))
+}
+
 func (s *source) Adopt(p, from *plan.Plan, tasks []int) plan.Files {
 	theirs, ok := from.Source.(*source)
 	if !ok || len(s.spans) == 0 {

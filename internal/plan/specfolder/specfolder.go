@@ -107,6 +107,19 @@ func (f Folder) Mark(p *plan.Plan, task int) (*plan.Plan, error) {
 	return p.Replace(task, t, p.Files.With(f.Done, splice.File(p.Files[f.Done], splice.Insert(len(text), line))), f), nil
 }
 
+// Unmark takes the lines that name the spec out of the list of finished ones.
+func (f Folder) Unmark(p *plan.Plan, task int) plan.Files {
+	var edits []splice.Edit
+	at := 0
+	for line := range strings.Lines(string(textfile.Decode(p.Files[f.Done]))) {
+		if strings.HasSuffix(strings.TrimSpace(line), " "+p.Tasks[task].File) {
+			edits = append(edits, splice.Edit{Start: at, End: at + len(line)})
+		}
+		at += len(line)
+	}
+	return p.Files.With(f.Done, splice.File(p.Files[f.Done], edits...))
+}
+
 // Adopt adds the files of new specs.
 func (Folder) Adopt(p, from *plan.Plan, tasks []int) plan.Files {
 	files := p.Files

@@ -201,6 +201,11 @@ func (s *source) Mark(p *plan.Plan, task int) (*plan.Plan, error) {
 	return p.Reread(p.Files.With(name, withStatus(p.Files[name], plan.Done, "completed")))
 }
 
+func (s *source) Unmark(p *plan.Plan, task int) plan.Files {
+	name := p.Tasks[task].File
+	return p.Files.With(name, withStatus(p.Files[name], plan.Open, "pending"))
+}
+
 func (s *source) Adopt(p, from *plan.Plan, tasks []int) plan.Files {
 	files := p.Files
 	for _, j := range tasks {
