@@ -110,7 +110,6 @@ func (e *Engine) Run(ctx context.Context) (journal.RunEnded, error) {
 		return journal.RunEnded{}, err
 	}
 	defer awake.Keep(ctx)()
-	defer e.heartbeat()()
 
 	err := e.resumeJobs(ctx)
 	if err == nil {

@@ -22,6 +22,11 @@ import (
 // landing is the bookkeeping of one commit. It is stored until the commit has
 // landed, so that a rerun can finish writing it, or take it back.
 type landing struct {
+	// Plan and Task are the journal's keys.
+	Plan string `json:"plan"`
+	Task string `json:"task"`
+	// Committed names the files of bookkeeping that go into the commit.
+	Committed []string `json:"committed"`
 	// Before and After are the files in the checkout that the landing changes.
 	Before plan.Files `json:"before"`
 	After  plan.Files `json:"after"`
@@ -57,9 +62,11 @@ func (c *candidate) Land(abort context.Context) error {
 		return err // it is on the branch; the next run finishes the bookkeeping
 	}
 	if err != nil {
-		return errors.Join(err, l.settle(c.root, c.Journal.Dir, false))
+		if undoErr := l.settle(c.root, false); undoErr != nil {
+			return errors.Join(err, undoErr) // the next run takes it back
+		}
 	}
-	return nil
+	return errors.Join(err, forgetLanding(c.Journal.Dir))
 }
 
 // holds reports whether the branch holds a commit, or may.
@@ -86,7 +93,7 @@ func (c *candidate) draft(ctx context.Context) (*landing, error) {
 	if err := c.refresh(ctx); err != nil {
 		return nil, err
 	}
-	l := &landing{Before: plan.Files{}, After: plan.Files{}}
+	l := &landing{Plan: c.planID, Task: c.key, Before: plan.Files{}, After: plan.Files{}}
 	var archived []string
 	err := c.ask(c.key, func(t flow.Turn) error {
 		move, err := c.Flow.Decide(t)
@@ -124,6 +131,7 @@ func (c *candidate) draft(ctx context.Context) (*landing, error) {
 		}
 	}
 	l.books, err = c.committable(ctx, l.books)
+	l.Committed = slices.Sorted(maps.Keys(l.books))
 	return l, err
 }
 
@@ -246,7 +254,7 @@ func (c *candidate) advance(ctx context.Context, commit string, l *landing) (err
 	if err := c.record(c.key, journal.Committed{Landed: landed, Branch: c.branch.Name}); err != nil {
 		return err
 	}
-	checkedOut, err := land.Advance(ctx, c.Repo, c.branch, c.stacked.Base, commit, slices.Collect(maps.Keys(l.books)))
+	checkedOut, err := land.Advance(ctx, c.Repo, c.branch, c.stacked.Base, commit, l.Committed)
 	if err != nil {
 		_, pinErr := c.pin(ctx, c.key, c.work.Revision, commit)
 		return errors.Join(err, pinErr)
@@ -260,7 +268,7 @@ func (c *candidate) advance(ctx context.Context, commit string, l *landing) (err
 		// The user is on another branch, which only uncommitted files belong to.
 		maps.DeleteFunc(l.After, func(name string, _ []byte) bool { _, committed := l.books[name]; return committed })
 	}
-	if err := l.settle(c.root, c.Journal.Dir, true); err != nil {
+	if err := l.settle(c.root, true); err != nil {
 		return err
 	}
 	c.learn(l.checks)
@@ -287,7 +295,7 @@ func (l *landing) removed() plan.Files {
 
 // settle takes the checkout's files to how they are after the landing, or back
 // to before it. A file that is neither way has been edited since, and stays.
-func (l *landing) settle(root workspace.Folder, dir journal.Dir, landed bool) error {
+func (l *landing) settle(root workspace.Folder, landed bool) error {
 	from, to := l.After, l.Before
 	if landed {
 		from, to = l.Before, l.After
@@ -301,6 +309,11 @@ func (l *landing) settle(root workspace.Folder, dir journal.Dir, landed bool) er
 			return err
 		}
 	}
+	return nil
+}
+
+// forgetLanding removes the stored landing, once the journal has its outcome.
+func forgetLanding(dir journal.Dir) error {
 	if err := os.Remove(dir.Path(landingFile)); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}

@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"time"
 
+	"ralph/internal/agent"
 	"ralph/internal/config"
 	"ralph/internal/flow"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/plan/planfile"
 	"ralph/internal/proc"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
@@ -21,10 +22,21 @@ import (
 // releasePatience is how long a killed run's commands get to end.
 const releasePatience = time.Minute
 
+// recovery clears up after the last run. It may be killed in its turn, so each
+// of its parts can be done twice, and those that tell the user's edits from the
+// run's by their time come before the journal's heartbeat.
+type recovery struct {
+	repo    *git.Repo
+	root    workspace.Folder
+	journal *journal.Journal
+	// alive is when the last run ended. What has changed since is the user's.
+	alive time.Time
+}
+
 // Recover must be called once a journal is opened, before the plan or the
-// configuration is read. It waits for what a killed run left running, saves the
-// work that it left in the checkout, and finishes or takes back its landing.
-// It also gives repo its Hold.
+// configuration is read. It waits for what a killed run left running, finishes
+// or takes back its landing, and saves the work that it left in the checkout.
+// It also gives repo its Hold, and starts the journal's heartbeat.
 func Recover(ctx context.Context, repo *git.Repo, j *journal.Journal) (err error) {
 	waiting, cancel := context.WithTimeoutCause(ctx, releasePatience,
 		errors.New("commands that an earlier run started are still running; wait for them to end, then start Ralph again"))
@@ -32,63 +44,119 @@ func Recover(ctx context.Context, repo *git.Repo, j *journal.Journal) (err error
 	if err := proc.AwaitRelease(waiting, j.Dir.Hold()); err != nil {
 		return err
 	}
-	alive := time.Now()
-	if info, err := os.Stat(j.Dir.Hold()); err == nil {
-		alive = info.ModTime()
-	}
+	r := recovery{repo: repo, root: workspace.Folder(repo.Root), journal: j, alive: j.LastAlive()}
 	if repo.Hold, err = proc.Hold(j.Dir.Hold()); err != nil {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx)
-	var taken journal.Checkout
-	j.View(func(s *journal.State) { taken = s.Checkout })
-	if taken.Taken {
-		if err := recoverCheckout(ctx, repo, j, taken, alive); err != nil {
-			return fmt.Errorf("take up what the last run left in the checkout: %w", err)
-		}
+	if err := r.run(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("take up what the last run left: %w", err)
 	}
-	return recoverLanding(ctx, repo, j)
+	j.Heartbeat()
+	return nil
 }
 
-// recoverCheckout saves what is in the checkout, and gives it back.
-func recoverCheckout(ctx context.Context, repo *git.Repo, j *journal.Journal, taken journal.Checkout, alive time.Time) error {
+func (r recovery) run(ctx context.Context) error {
+	if r.journal.Killed {
+		if err := workspace.ClearLitter(ctx, r.repo, r.alive); err != nil {
+			return err
+		}
+	}
+	var taken journal.Checkout
+	r.journal.View(func(s *journal.State) { taken = s.Checkout })
+	if err := r.landing(ctx, taken.Taken); err != nil {
+		return err
+	}
+	if taken.Taken {
+		return r.checkout(ctx, taken)
+	}
+	return r.branch(ctx)
+}
+
+// branch takes back what an agent in a worktree had done to the branch.
+func (r recovery) branch(ctx context.Context) error {
+	var branch *workspace.Branch
+	r.journal.View(func(s *journal.State) {
+		if run := s.LastRun(); run != nil && run.Ended.IsZero() && len(openJobs(s.Plan(run.Plan))) > 0 {
+			branch = workspace.NewBranch(r.repo, run.Branch)
+			branch.Recall(run.Tip)
+		}
+	})
+	if branch == nil {
+		return nil
+	}
+	return branch.Mend(ctx)
+}
+
+// checkout saves what is in the checkout, and gives it back.
+func (r recovery) checkout(ctx context.Context, taken journal.Checkout) error {
 	var k kept
-	if _, err := load(j.Dir, keptFile, &k); err != nil {
+	if _, err := load(r.journal.Dir, keptFile, &k); err != nil {
 		return err
 	}
 	// An engine without a flow or a plan can still save work.
-	e := New(Options{Request: flow.Request{Config: &config.Config{Protect: k.Protect}}, Repo: repo, Journal: j, Plan: plan.Single(k.Path, "", "")})
+	e := New(Options{Request: flow.Request{Config: &config.Config{Protect: k.Protect}}, Repo: r.repo, Journal: r.journal, Plan: plan.Single(k.Path, "", "")})
 	e.planID, e.paths, e.settings.Checks = taken.Plan, flow.Paths{Own: k.Own, Progress: k.Progress}, k.Checks
-	e.ledger, e.branch = &ledger{plan: e.Plan}, workspace.NewBranch(repo, taken.Branch)
+	e.ledger, e.branch = &ledger{plan: e.Plan}, workspace.NewBranch(r.repo, taken.Branch)
 	e.equip(ctx, true)
-	if err := e.pool.Retake(ctx, taken.CheckoutTaken, alive); err != nil {
+	switched, err := e.pool.Retake(ctx, taken.CheckoutTaken, r.alive)
+	if err != nil {
 		return err
 	}
 	open := &job{Engine: e, Job: step.Job{Slot: workspace.FirstSlot, From: step.At(taken.Tip), Calls: []step.Call{{}}}}
 	if jobs := e.reopen(ctx); len(jobs) > 0 {
 		open = jobs[0]
-	} else if tip, err := e.branch.Tip(ctx); err == nil {
+	}
+	if open.Calls[0].Step.Kind == step.Agent {
+		if err := r.books(k, taken.Plan, open.key, switched); err != nil {
+			return err
+		}
+	}
+	r.journal.Heartbeat()
+	if switched {
+		return e.pool.Withdraw(ctx, func(left step.Snapshot) error { return open.drop(ctx, left) })
+	}
+	if !open.started {
+		tip, err := e.branch.Tip(ctx)
+		if err != nil {
+			return err
+		}
 		open.From = step.At(tip)
 	}
 	product, err := e.pool.Salvage(ctx, workspace.FirstSlot, open.From)
 	if errors.Is(err, workspace.ErrSwitched) {
-		return e.record(open.key, journal.WorkSaved{})
+		return open.drop(ctx, step.Snapshot{})
 	}
 	if err != nil {
 		return err
 	}
-	if open.Calls[0].Step.Kind == step.Agent {
-		if err := e.recoverBooks(k, open.key, alive); err != nil {
-			return err
-		}
+	if err := e.save(ctx, open.key, open.Job, product); err != nil {
+		return err
 	}
-	return errors.Join(e.save(ctx, open.key, open.Job, product), e.pool.Release(ctx))
+	return e.pool.Release(ctx)
 }
 
-// recoverBooks puts back the plan and the progress log that an agent was given,
-// with the edits that it may make. A file edited since the crash is the user's.
-func (e *Engine) recoverBooks(k kept, key string, alive time.Time) error {
-	left, err := e.root.Read(k.Watch)
+// drop closes a job whose work cannot be built on, so that its steps run again.
+// What is left of the work is kept on a ref.
+func (j *job) drop(ctx context.Context, left step.Snapshot) error {
+	var events []journal.Payload
+	for _, s := range j.history(j.key).Running {
+		events = append(events, journal.StepFinished{ID: s.ID, Result: step.Result{Result: agent.Result{Outcome: agent.Interrupted}}})
+	}
+	if events = append(events, journal.WorkSaved{}); !left.Empty() {
+		ref, err := j.pin(ctx, j.key, j.Calls[0].ID, left.Commit)
+		if err != nil {
+			return err
+		}
+		events = append(events, journal.Notice{Text: "the checkout was switched after the last run was killed; what that run had left in it is kept on " + ref, Warning: true})
+	}
+	return j.record(j.key, events...)
+}
+
+// books puts back the plan and the progress log that an agent was given, with
+// the edits that it may make. A file edited since the crash is the user's, but
+// for a mark on the agent's own task.
+func (r recovery) books(k kept, planID, key string, switched bool) error {
+	left, err := r.root.Read(k.Watch)
 	if err != nil {
 		return err
 	}
@@ -96,61 +164,46 @@ func (e *Engine) recoverBooks(k kept, key string, alive time.Time) error {
 	maps.Copy(restored, k.Files)
 	planLeft := maps.Clone(left)
 	delete(planLeft, k.Progress)
-	if was, err := k.plan(e.Repo.Root); err == nil {
+	if was, err := k.plan(r.repo.Root); err == nil {
 		maps.Copy(restored, was.Reconcile(was, planLeft, key, maxAdded).Plan.Files)
 	}
-	for name := range left {
-		if info, err := os.Stat(e.root.Path(name)); err == nil && info.ModTime().After(alive) {
-			delete(restored, name)
+	maps.DeleteFunc(restored, func(name string, _ []byte) bool {
+		if left[name] == nil {
+			return switched
 		}
-	}
-	return e.root.Write(restored)
-}
-
-// recoverLanding asks whether the branch holds the commit that was about to
-// land, and makes the books and the journal agree with the answer.
-func recoverLanding(ctx context.Context, repo *git.Repo, j *journal.Journal) error {
-	var l landing
-	if _, err := load(j.Dir, landingFile, &l); err != nil {
+		return r.root.ChangedSince(name, r.alive)
+	})
+	if err := r.root.Write(restored); err != nil || switched {
 		return err
 	}
-	type pending struct {
-		plan, key string
-		journal.Committed
-	}
-	var all []pending
-	j.View(func(s *journal.State) {
-		for _, p := range s.Plans {
-			for _, t := range p.Tasks {
-				if t.Pending != nil {
-					all = append(all, pending{p.ID, t.Key, *t.Pending})
-				}
-			}
-		}
-	})
-	root := workspace.Folder(repo.Root)
-	for _, p := range all {
-		held, err := holds(ctx, repo, p.Branch, p.Commit)
-		if err == nil && held {
-			if err = l.settle(root, j.Dir, true); err == nil {
-				err = j.Append(p.plan, p.key, p.Landed)
-			}
-		}
-		if err != nil || held {
-			return err
-		}
-	}
-	return l.settle(root, j.Dir, false)
+	return r.mark(planID, key, false)
 }
 
-// holds reports whether a branch holds a commit. Either may be gone.
-func holds(ctx context.Context, repo *git.Repo, branch, commit string) (bool, error) {
-	tip, err := repo.Resolve(ctx, git.BranchRef(branch))
-	if err != nil || tip == "" {
-		return false, err
+// mark makes the plan in the checkout say whether a task is done, whatever else
+// the user has changed in it.
+func (r recovery) mark(planID, key string, done bool) error {
+	var path string
+	var options planfile.Options
+	r.journal.View(func(s *journal.State) {
+		if run := s.LastRunOf(planID); run != nil {
+			path, options.DonePath = s.Plan(planID).Path, run.DonePath
+		}
+	})
+	p, unreadable := planfile.Open(r.repo.Root, path, options)
+	if unreadable != nil {
+		return nil // whoever needs the plan reports it
 	}
-	if commit, err = repo.Resolve(ctx, commit+"^{commit}"); err != nil || commit == "" {
-		return false, err
+	same := false
+	r.journal.View(func(s *journal.State) { same = s.Instance(journal.Listing(p, "")) == planID })
+	if task, listed := p.Task(key); !same || !listed || (task.Status == plan.Done) == done {
+		return nil
 	}
-	return repo.Contains(ctx, tip, commit)
+	if !done {
+		return r.root.Write(p.Unmark(key))
+	}
+	marked, err := p.Mark(key)
+	if err != nil {
+		return err
+	}
+	return r.root.Write(marked.Files)
 }

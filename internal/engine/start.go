@@ -200,15 +200,3 @@ func (e *Engine) outsideNeeds(selected []plan.Task) []string {
 	}
 	return notes
 }
-
-// heartbeat keeps the time of the hold file current until the returned function
-// is called. After a crash it tells the user's edits from the agent's.
-func (e *Engine) heartbeat() (stop func()) {
-	ctx, stop := context.WithCancel(context.Background())
-	go func() {
-		for beat := time.Tick(250 * time.Millisecond); ctx.Err() == nil; <-beat {
-			_ = os.Chtimes(e.Journal.Dir.Hold(), time.Time{}, time.Now()) // at worst an agent's edit is kept as the user's
-		}
-	}()
-	return stop
-}

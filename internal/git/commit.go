@@ -173,9 +173,12 @@ var operations = []struct{ marker, command string }{
 }
 
 // HalfDone returns the command that is half done here, or "".
-func (r *Repo) HalfDone() string {
+func (r *Repo) HalfDone() string { return r.HalfDoneSince(time.Time{}) }
+
+// HalfDoneSince is HalfDone for a command that was run after the given time.
+func (r *Repo) HalfDoneSince(since time.Time) string {
 	for _, op := range operations {
-		if _, err := os.Stat(filepath.Join(r.GitDir, op.marker)); err == nil {
+		if info, err := os.Stat(filepath.Join(r.GitDir, op.marker)); err == nil && info.ModTime().After(since) {
 			return op.command
 		}
 	}

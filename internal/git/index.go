@@ -3,6 +3,8 @@ package git
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -94,6 +96,23 @@ func (r *Repo) setIndex(ctx context.Context, entries []Entry, env []string) erro
 		lines[i] = fmt.Sprintf("%s %s\t%s", e.Mode, e.ID, e.Path)
 	}
 	_, err := r.exec(ctx, command{args: []string{"update-index", "-z", "--index-info"}, stdin: terminated(lines), env: env})
+	return err
+}
+
+// RestoreFiles makes files agree with entries, which the index must hold.
+func (r *Repo) RestoreFiles(ctx context.Context, entries []Entry) error {
+	var paths []string
+	for _, e := range entries {
+		if !e.Absent() {
+			paths = append(paths, e.Path)
+		} else if err := os.Remove(filepath.Join(r.Root, e.Path)); err != nil && !os.IsNotExist(err) {
+			return err
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := r.exec(ctx, command{args: []string{"checkout-index", "--force", "--index", "-z", "--stdin"}, stdin: terminated(paths)})
 	return err
 }
 

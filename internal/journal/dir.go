@@ -46,6 +46,10 @@ func (d Dir) journal() string { return d.Path("journal.jsonl") }
 
 func (d Dir) lock() string { return d.Path("lock") }
 
+// pid names the writer until it closes the journal. It is not the lock file,
+// since Windows lets nobody read that.
+func (d Dir) pid() string { return d.Path("pid") }
+
 // Hold returns the file that a run's git commands and supervisors keep locked.
-// Its time is the last at which the run is known to have been alive.
+// Its time is the latest at which the run can have been alive.
 func (d Dir) Hold() string { return d.Path("hold") }

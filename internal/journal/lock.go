@@ -35,10 +35,6 @@ func acquire(dir Dir) (*flock.Flock, error) {
 	if err != nil {
 		return nil, fmt.Errorf("lock journal: %w", err)
 	}
-	// Windows lets nobody read a locked file, so the pid has its own.
-	if err := os.WriteFile(dir.Path("pid"), strconv.AppendInt(nil, int64(os.Getpid()), 10), 0o600); err != nil {
-		return nil, errors.Join(fmt.Errorf("lock journal: %w", err), lock.Close())
-	}
 	return lock, nil
 }
 
@@ -49,7 +45,7 @@ func Holder(dir Dir) (pid int, live bool) {
 	if free, err := lock.TryRLock(); free || err != nil {
 		return 0, false
 	}
-	text, _ := os.ReadFile(dir.Path("pid")) // the holder may not have written it yet
+	text, _ := os.ReadFile(dir.pid()) // the holder may not have written it yet
 	pid, _ = strconv.Atoi(string(text))
 	return pid, true
 }

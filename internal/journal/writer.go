@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"time"
 
@@ -18,9 +19,12 @@ import (
 // It is safe for concurrent use.
 type Journal struct {
 	Dir Dir
+	// Killed says that the last writer ended without closing the journal.
+	Killed bool
 
-	lock *flock.Flock
-	file *os.File
+	lock          *flock.Flock
+	file          *os.File
+	stopHeartbeat func()
 
 	mu          sync.RWMutex
 	size        int64
@@ -39,7 +43,11 @@ func Open(dir Dir) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{Dir: dir, lock: lock, activity: map[int]int{}}
+	_, closed := os.Stat(dir.pid())
+	j := &Journal{Dir: dir, Killed: closed == nil, lock: lock, activity: map[int]int{}}
+	if err := os.WriteFile(dir.pid(), []byte(strconv.Itoa(os.Getpid())), 0o600); err != nil {
+		return nil, errors.Join(fmt.Errorf("lock journal: %w", err), lock.Close())
+	}
 	if err := j.load(); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
@@ -79,7 +87,12 @@ func (j *Journal) load() (err error) {
 }
 
 // Close gives the journal up.
-func (j *Journal) Close() error { return errors.Join(j.file.Close(), j.lock.Close()) }
+func (j *Journal) Close() error {
+	if j.stopHeartbeat != nil {
+		j.stopHeartbeat()
+	}
+	return errors.Join(j.file.Close(), os.Remove(j.Dir.pid()), j.lock.Close())
+}
 
 // Subscribe has fn called after each new event, in order, with the state that
 // includes it. The journal is locked meanwhile: fn must be quick, must not

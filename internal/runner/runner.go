@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,7 +61,6 @@ func (l *Local) Run(ctx context.Context, job step.Job, o step.Observer) (step.Pr
 		return step.Product{}, err
 	}
 	err = l.perform(ctx, slot, job, o)
-	l.alive()
 	product, captureErr := slot.Capture(keep)
 	if captureErr != nil {
 		product = step.Product{}
@@ -93,7 +91,6 @@ func (l *Local) perform(ctx context.Context, slot *workspace.Slot, job step.Job,
 			if err != nil {
 				return fmt.Errorf("run the %s step: %w", call.Step.Label(), err)
 			}
-			l.alive()
 			return o.Finished(call.ID, result)
 		})
 	}
@@ -148,12 +145,4 @@ func supply(slot *workspace.Slot, job step.Job) error {
 		}
 	}
 	return slot.Write(workspace.Inside(inputs))
-}
-
-// alive records that whatever has changed in a slot so far is not the user's
-// doing; see workspace.Pool.Retake.
-func (l *Local) alive() {
-	if hold := l.Pool.Repo.Hold; hold != nil {
-		_ = os.Chtimes(hold.Name(), time.Time{}, time.Now()) // at worst an agent's edit is kept as the user's
-	}
 }

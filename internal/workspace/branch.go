@@ -35,6 +35,19 @@ func NewBranch(repo *git.Repo, name string) *Branch {
 // Tip first moves it back, keeping what the user committed meanwhile.
 func (b *Branch) Tip(ctx context.Context) (string, error) { return b.settle(ctx, nil) }
 
+// Recall says where a killed run knew the branch to be, so that Tip takes back
+// what its agents did afterwards. It must be the first call.
+func (b *Branch) Recall(tip string) { b.known = tip }
+
+// Mend is Tip for a branch that the user may have deleted, and that then stays so.
+func (b *Branch) Mend(ctx context.Context) error {
+	found, err := b.repo.Resolve(ctx, b.Ref)
+	if err == nil && found != "" {
+		_, err = b.Tip(ctx)
+	}
+	return err
+}
+
 // Unborn reports whether commit stands in for the tip of a branch without any.
 func (b *Branch) Unborn(commit string) bool {
 	b.mu.Lock()

@@ -184,7 +184,7 @@ func (s *Slot) rightBase(ctx context.Context, status git.Status, moves []git.Mov
 		}
 	}
 	tip, err := s.branch.settle(ctx, moves)
-	if err != nil || tip == s.shown.Base {
+	if err != nil || tip == s.shown.Base || s.checkout.retaken {
 		return tip, err
 	}
 	committed, err := s.repo.Changed(ctx, s.shown.Base, tip)

@@ -3,13 +3,10 @@ package workspace
 import (
 	"context"
 	"maps"
-	"os"
 	"slices"
-	"time"
 
 	"ralph/internal/git"
 	"ralph/internal/journal"
-	"ralph/internal/step"
 )
 
 // checkout is what makes a slot the user's own checkout: the record in the
@@ -18,8 +15,9 @@ type checkout struct {
 	journal *journal.Journal
 	plan    string
 	aside   *aside
-	// returned is set once the checkout is the user's again.
-	returned bool
+	// retaken is set after a crash, when theirs also holds the user's edits
+	// since, and returned once the checkout is the user's again.
+	retaken, returned bool
 }
 
 // Obstacle returns why steps cannot run in the user's checkout, or "".
@@ -85,28 +83,6 @@ func (p *Pool) checkoutSlot(theirs []string) *Slot {
 			aside: &aside{root: root, copies: Folder(p.Journal.Dir.Path("aside")), protect: p.Protect},
 		},
 	}
-}
-
-// retake makes a slot of the checkout that a killed run had taken. The run was
-// last alive at the given time; what was edited later is the user's.
-func (p *Pool) retake(ctx context.Context, taken journal.CheckoutTaken, alive time.Time) (*Slot, error) {
-	s := p.checkoutSlot(taken.Theirs)
-	p.Branch.known = taken.Tip
-	if err := s.checkout.aside.recall(alive); err != nil {
-		return nil, err
-	}
-	status, err := s.repo.Status(ctx, false)
-	for _, c := range status.Changes {
-		since := alive
-		if !c.Edited && !c.Untracked {
-			since = alive.Add(time.Second) // a git command of Ralph's may have finished alone
-		}
-		if info, err := os.Lstat(s.Path(c.Path)); err == nil && info.ModTime().After(since) {
-			s.theirs[c.Path] = true
-		}
-	}
-	s.shown, s.dirty = step.At(taken.Tip), true
-	return s, err
 }
 
 // giveBack returns the checkout to the tip of the branch, and to the user.

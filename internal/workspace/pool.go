@@ -118,14 +118,6 @@ func (p *Pool) Release(ctx context.Context) error {
 	return nil
 }
 
-// Retake takes up the checkout that a killed run had taken, as that run left
-// it. The run was last alive at the given time. Salvage comes next.
-func (p *Pool) Retake(ctx context.Context, taken journal.CheckoutTaken, alive time.Time) error {
-	s, err := p.retake(ctx, taken, alive)
-	_, err = p.keep(FirstSlot, s, err)
-	return err
-}
-
 // Salvage returns what a killed run left in slot n, where it had shown from.
 func (p *Pool) Salvage(ctx context.Context, n int, from step.Snapshot) (step.Product, error) {
 	s := p.slot(n)

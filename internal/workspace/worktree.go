@@ -35,7 +35,10 @@ type worktree struct {
 	fresh bool
 }
 
-const recordFile = "ralph-slot.json"
+const (
+	slotPrefix = "slot-"
+	recordFile = "ralph-slot.json"
+)
 
 // lockFiles matches the files that decide what setup installs.
 const lockFiles = "{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,bun.lockb,go.sum,requirements*.txt,gradle.lockfile,packages.lock.json,*.lock}"
@@ -52,7 +55,7 @@ func Home(repo *git.Repo) string {
 }
 
 // SlotName returns the name of worktree n within its home.
-func SlotName(n int) string { return "slot-" + strconv.Itoa(n) }
+func SlotName(n int) string { return slotPrefix + strconv.Itoa(n) }
 
 func (p *Pool) dir(n int) string { return filepath.Join(cmp.Or(p.Home, Home(p.Repo)), SlotName(n)) }
 
