@@ -45,7 +45,8 @@ var realCLIs = []realCLI{
 	{
 		name: "copilot", model: "mock-model", scripts: []string{"acp"},
 		env: []string{
-			"COPILOT_PROVIDER_BASE_URL=$MOCK/v1", "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false",
+			"COPILOT_PROVIDER_BASE_URL=$MOCK/v1", "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=usual",
+			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false",
 		},
 	},
 	{
@@ -62,7 +63,7 @@ var realCLIs = []realCLI{
 	},
 	{
 		name: "qwen", model: "mock-model", scripts: []string{"acp"},
-		env: []string{"OPENAI_BASE_URL=$MOCK/v1", "OPENAI_API_KEY=dummy"},
+		env: []string{"OPENAI_BASE_URL=$MOCK/v1", "OPENAI_API_KEY=dummy", "OPENAI_MODEL=usual"},
 		files: map[string]string{".qwen/settings.json": `{
 			"general": {"enableAutoUpdate": false},
 			"privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false},

@@ -25,7 +25,7 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 type modelKey struct{}
 
 // newModel returns a mock that lists its requests in $WORK/requests, and keeps
-// the text of each in $WORK/request/N, counting from 1.
+// the keys and text of each in $WORK/request/N, counting from 1.
 func newModel(env *testscript.Env) *mockmodel.Server {
 	var list strings.Builder
 	count := 0
@@ -33,7 +33,7 @@ func newModel(env *testscript.Env) *mockmodel.Server {
 		count++
 		fmt.Fprintln(&list, strings.TrimSpace(r.Model+" "+r.Reply))
 		if err := errors.Join(
-			writeFile(filepath.Join(env.WorkDir, "request", strconv.Itoa(count)), r.Text),
+			writeFile(filepath.Join(env.WorkDir, "request", strconv.Itoa(count)), fmt.Sprintf("keys: %q\n%s", r.Keys, r.Text)),
 			writeFile(filepath.Join(env.WorkDir, "requests"), list.String()),
 		); err != nil {
 			env.T().Log(err) // the script fails when it looks for the file

@@ -64,7 +64,7 @@ func requireOffline(t *testing.T) {
 
 // tools are the only programs of the machine that a script can start by name.
 const tools = `git sh bash env cat cp mv rm mkdir ln ls touch chmod echo printf test true false sleep
-	sed grep awk head tail tr wc sort cut seq date dirname basename find xargs uname id readlink mktemp ps pgrep`
+	sed grep awk head tail tr wc sort cut seq date dirname basename find xargs uname id readlink mktemp ps pgrep kill setsid`
 
 // linkPrograms returns a folder that holds the tools, Ralph, and the agent and
 // Node of the scratch install.

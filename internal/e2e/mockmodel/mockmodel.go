@@ -47,6 +47,8 @@ type File struct{ Path, Content string }
 // A Request is what a CLI asked of the model.
 type Request struct {
 	Model string
+	// Keys are the credentials that came with it.
+	Keys []string
 	// Text holds every string in the request: instructions, prompt and history.
 	Text string
 	// Reply is the Name of the reply that it got.
@@ -151,6 +153,9 @@ func (s *Server) receive(d dialect, r *http.Request) (exchange, error) {
 		return x, nil
 	}
 	request := Request{Model: x.model, Text: allText(body)}
+	for _, header := range []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key"} {
+		request.Keys = append(request.Keys, r.Header.Values(header)...)
+	}
 	i := slices.IndexFunc(s.replies, func(r Reply) bool { return r.When == nil || r.When.MatchString(request.Text) })
 	if i < 0 {
 		request.Reply = "unexpected"
