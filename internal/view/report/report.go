@@ -23,8 +23,9 @@ type Report struct {
 	Title              string
 	Plan, Branch, Flow string
 	Done, Total        int
-	// Progress says how far the plan is, and Outcome how its last run went.
-	Progress, Outcome string
+	// Progress says how far the plan is, Outcome how its last run ended, and
+	// Effort what that run took.
+	Progress, Outcome, Effort string
 	// Message is why the last run stopped with work left.
 	Message []string
 	Needs   []view.Need
@@ -77,7 +78,8 @@ func Build(state *journal.State, planID string, now time.Time) Report {
 	since := now
 	if run != nil {
 		since, r.reason = run.Started, run.End.Reason
-		r.Branch, r.Outcome, r.Message = view.Line(run.Branch), outcome(plan, run, now), view.Words(run.End.Message)
+		r.Branch, r.Outcome, r.Message = view.Line(run.Branch), outcome(run, now), view.Words(run.End.Message)
+		r.Effort = view.SpendSince(plan, since).After(view.Count(run.Iterations, "iteration"))
 	}
 	for _, t := range plan.Tasks {
 		r.addTask(t, since)
@@ -90,12 +92,11 @@ func Build(state *journal.State, planID string, now time.Time) Report {
 	return r
 }
 
-func outcome(plan *journal.Plan, run *journal.Run, now time.Time) string {
-	spend, iterations := view.SpendSince(plan, run.Started), view.Count(run.Iterations, "iteration")
+func outcome(run *journal.Run, now time.Time) string {
 	if run.Ended.IsZero() {
-		return spend.After("Run begun at "+view.Clock(run.Started, now)+" has not ended", iterations)
+		return "Run begun at " + view.Clock(run.Started, now) + " has not ended"
 	}
-	return spend.After("Run "+view.Ending(run.End.Reason)+" after "+view.Duration(run.Ended.Sub(run.Started)), iterations)
+	return "Run " + view.Ending(run.End.Reason) + " after " + view.Duration(run.Ended.Sub(run.Started))
 }
 
 // gravity orders remarks. Warnings, and kinds that are not listed, come last.

@@ -67,7 +67,7 @@ func TestShortFormIsAboutTheLastRun(t *testing.T) {
 	h.Land("T5")
 	h.Add("", journal.RunEnded{Reason: journal.ReasonBudget, Message: "the budget of $0.20 is spent"})
 	short := written(t, plain(build(h).Short))
-	for _, want := range []string{"stopped at its budget after 2m08s, 1 iteration, 12.3k tokens, $0.25.", "the budget of $0.20 is spent", "T5 Send receipts", "ralph retry T3"} {
+	for _, want := range []string{"stopped at its budget after 2m08s.\n  1 iteration, 12.3k tokens, $0.25\n", "the budget of $0.20 is spent", "T5 Send receipts", "ralph retry T3"} {
 		if !strings.Contains(short, want) {
 			t.Errorf("no %q in:\n%s", want, short)
 		}

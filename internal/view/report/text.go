@@ -112,6 +112,9 @@ func (p *page) outcome(r Report) {
 		paint = p.Good
 	}
 	p.line("%s. %s.", paint(r.Progress), r.Outcome)
+	if r.Effort != "" {
+		p.line("  %s", p.Dim(r.Effort))
+	}
 	for _, line := range r.Message {
 		p.line("  %s", line)
 	}

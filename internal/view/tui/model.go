@@ -24,6 +24,9 @@ type model struct {
 	opts    Options
 	journal *journal.Journal
 	feed    *tail
+	// closed ends the program. Program.Quit would be lost on one that has yet
+	// to start, as happens when a run ends at once.
+	closed <-chan struct{}
 
 	width, height int
 	// cursor is the index of the selected task, and top that of the first in view.
@@ -38,7 +41,12 @@ type tick struct{}
 
 func nextTick() tea.Cmd { return tea.Tick(beat, func(time.Time) tea.Msg { return tick{} }) }
 
-func (m *model) Init() tea.Cmd { return nextTick() }
+func (m *model) Init() tea.Cmd {
+	return tea.Batch(nextTick(), func() tea.Msg {
+		<-m.closed
+		return tea.QuitMsg{}
+	})
+}
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {

@@ -69,7 +69,7 @@ func (f frame) standing(t *journal.Task) string {
 	case t.Landing != nil:
 		phase = view.Commit(t.Landing.Commit)
 	case t.Phase() == journal.PhaseRunning:
-		if len(t.Running) > 0 {
+		if phase = f.between(t); len(t.Running) > 0 {
 			phase = view.Line(t.Running[0].Step.Name)
 		}
 		if t.Attempt() > 1 {
@@ -117,7 +117,7 @@ func (f frame) slots() []string {
 	// The heading is not shown; it keeps the columns from jumping.
 	lines := f.Table(append([][]string{{"", "implement", "00s", ""}}, rows...))[1:]
 	for i := range lines {
-		lines[i] = "  " + f.spin() + " " + strings.TrimLeft(lines[i], " ")
+		lines[i] = "  " + f.spin() + " " + strings.TrimLeft(lines[i], " ") // the opening checks have no task
 	}
 	return lines
 }
@@ -135,6 +135,7 @@ func (f frame) doing(s *journal.Step) string {
 	return f.Dim(view.Line(cmp.Or(strings.Join(checks, ", "), s.Agent+" "+s.Model)))
 }
 
+// between says what a task does while none of its steps is running.
 func (f frame) between(t *journal.Task) string {
 	switch {
 	case t.Pending != nil:
@@ -142,6 +143,6 @@ func (f frame) between(t *journal.Task) string {
 	case f.run.Wait != nil && f.run.Wait.Until.After(f.now):
 		return "paused"
 	default:
-		return "…"
+		return string(journal.PhaseRunning)
 	}
 }

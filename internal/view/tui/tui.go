@@ -7,6 +7,7 @@ package tui
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -34,6 +35,7 @@ type Options struct {
 type Screen struct {
 	out     io.Writer
 	program *tea.Program
+	quit    func()
 	feed    *tail
 	// toFeed prints to the screen's log, and toKept what outlasts the screen.
 	toFeed, toKept *text.Printer
@@ -59,7 +61,9 @@ func New(j *journal.Journal, o Options) *Screen {
 	s.toKept = text.New(&s.kept, o.Options)
 	o.Landmarks = nil // banners are for scripts; the screen has its own
 	s.toFeed = text.New(s.feed, o.Options)
+	closed, quit := context.WithCancel(context.Background())
 	m := &model{Palette: view.Palette(o.Color), opts: o, journal: j, feed: s.feed, cursor: following}
+	m.closed, s.quit = closed.Done(), quit
 	s.program = tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	return s
 }
@@ -144,7 +148,7 @@ func (s *Screen) Close() {
 	done := s.done
 	s.mu.Unlock()
 	if done != nil {
-		s.program.Quit()
+		s.quit()
 		<-done
 	}
 	s.giveWay()
