@@ -93,10 +93,11 @@ func obey(cmd *cobra.Command, planPath string, o engine.Order) (next string, err
 
 func stopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "stop",
-		Short: "End the live run once its steps have finished",
-		Long:  "End the live run once its running steps have finished, as Ctrl-C in its own\nterminal would. Its work is saved.",
-		Args:  cobra.NoArgs,
+		Use:     "stop",
+		Short:   "End the live run once its steps have finished",
+		Long:    "End the live run once its running steps have finished, as Ctrl-C in its own\nterminal would. Its work is saved.",
+		Example: `  ralph stop`,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			p, err := findRepository(cmd.Context())
 			if err != nil {
