@@ -11,14 +11,6 @@ import (
 	"ralph/internal/browser"
 )
 
-// scriptCondition adds [browser], which holds if tests may start a real one.
-func scriptCondition(name string) (bool, error) {
-	if name != "browser" {
-		return false, fmt.Errorf("unknown condition %q", name)
-	}
-	return os.Getenv("RALPH_TEST_BROWSER") != "", nil
-}
-
 // cmdBrowser puts the machine's browser on the script's PATH.
 func cmdBrowser(ts *testscript.TestScript, _ bool, _ []string) {
 	path, err := browser.Find("")

@@ -62,6 +62,18 @@ func scriptParams(t *testing.T) testscript.Params {
 	}
 }
 
+// scriptCondition adds [browser], which holds if tests may start a real one,
+// and [sandbox], which holds if one can be enforced.
+func scriptCondition(name string) (bool, error) {
+	switch name {
+	case "browser":
+		return os.Getenv("RALPH_TEST_BROWSER") != "", nil
+	case "sandbox":
+		return proc.SandboxAvailable() == nil, nil
+	}
+	return false, fmt.Errorf("unknown condition %q", name)
+}
+
 // scriptedAgent notes its call and its prompt, then runs the script's agent.sh.
 const scriptedAgent = `#!/bin/sh
 name=$(printf '%s' "$RALPH_TASK_ID.$RALPH_STEP${RALPH_ROLE:+.$RALPH_ROLE}.$RALPH_ATTEMPT" | tr -c 'A-Za-z0-9._-' _)
