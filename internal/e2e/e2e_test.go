@@ -78,7 +78,7 @@ func linkPrograms(t *testing.T, install, agent string) string {
 	for _, name := range []string{agent, "node"} {
 		path, err := exec.LookPath(filepath.Join(install, "bin", name))
 		if err != nil {
-			t.Skipf("%v; run `bash .ci/agents %s`", err, agent)
+			t.Fatalf("%v; run `bash .ci/agents %s`", err, agent)
 		}
 		link(path)
 	}
