@@ -64,6 +64,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	)
 	group(root, "Work:",
 		runCommand(remote),
+		stepCommand(),
 		prCommand(),
 	)
 	group(root, "Watch:",

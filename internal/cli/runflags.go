@@ -29,7 +29,10 @@ type runFlags struct {
 
 	plan, task        string
 	dryRun, noBrowser bool
-	output            outputFlags
+	noCommit          bool
+	// byHand is set in the manual loop, and starts in the call that opens it.
+	byHand, starts bool
+	output         outputFlags
 }
 
 func newRunFlags() *runFlags {
@@ -58,6 +61,7 @@ func newRunFlags() *runFlags {
 	setting(f, set.Int64P, "budget-tokens", "", "start no agent once the run has used this many tokens", func(c *config.Config, v int64) { c.Limits.BudgetTokens = v })
 	setting(f, set.StringP, "until", "", "start no agent after this `time`, such as 07:00", func(c *config.Config, v string) { c.Limits.Until = v })
 	setting(f, set.IntP, "reserve", "", "leave this `percent` of a subscription's window unused", func(c *config.Config, v int) { c.Limits.Reserve = v })
+	set.BoolVar(&f.noCommit, "no-commit", false, "leave finished tasks uncommitted in the checkout")
 	set.BoolVar(&f.dryRun, "dry-run", false, "show what would be done, and change nothing")
 	f.output.addTo(set)
 	for _, fl := range f.flows {
@@ -138,7 +142,7 @@ func (f *runFlags) request(p project, args []string) (flow.Request, error) {
 		}
 		c.MaxIterations = &limit
 	}
-	r := flow.Request{Config: &c, PlanPath: f.plan, Given: f.given, FromRoot: p.relative}
+	r := flow.Request{Config: &c, PlanPath: f.plan, Given: f.given, FromRoot: p.relative, NoCommit: f.noCommit, ByHand: f.byHand, Starts: f.starts}
 	for _, fl := range f.flows {
 		if err := fl.Configure(&r); err != nil {
 			return r, err

@@ -41,6 +41,8 @@ type Options struct {
 	// Only is the key of the one task to do, if there is such a limit.
 	Only      string
 	NoBrowser bool
+	// Held are the flags that hold for the next call of the manual loop.
+	Held []string
 	// Notes are lines for the run's header.
 	Notes []string
 	// Remote, unless nil, runs the steps in place of this machine.
@@ -63,6 +65,8 @@ type Engine struct {
 	runner step.Runner
 	queue  land.Queue
 	roster *roster
+	// manual is set in a call of the manual loop.
+	manual *manual
 	// deadline is the time after which no agent is started, if there is one.
 	deadline time.Time
 	steps    atomic.Int64

@@ -86,9 +86,14 @@ func (e *Engine) newJob(ctx context.Context, key string, slot int, from step.Sna
 		Job: step.Job{
 			Slot: slot, TaskID: h.ID, Attempt: h.Attempt(), From: from, Calls: calls,
 			Inputs: books, Watch: e.watched(), Own: e.paths.Own,
-			Evidence: path.Join(e.planID, folderOf(key), strconv.Itoa(h.Serial+1)),
+			Evidence: e.evidenceOf(key),
 		},
 	}
+}
+
+// evidenceOf names the folder for the screenshots of a task's attempt.
+func (e *Engine) evidenceOf(key string) string {
+	return path.Join(e.planID, folderOf(key), strconv.Itoa(e.history(key).Serial+1))
 }
 
 // folderOf returns the name under which a task's refs and screenshots are kept.

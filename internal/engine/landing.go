@@ -74,7 +74,7 @@ func (c *candidate) holds(ctx context.Context, commit string) bool {
 	if commit == "" {
 		return false
 	}
-	held, err := holds(ctx, c.Repo, c.branch.Name, commit)
+	held, err := holds(ctx, c.Repo, c.branch.Ref, commit)
 	return held || err != nil
 }
 
@@ -251,7 +251,7 @@ func (c *candidate) advance(ctx context.Context, commit string, l *landing) (err
 			return err
 		}
 	}
-	if err := c.record(c.key, journal.Committed{Landed: landed, Branch: c.branch.Name}); err != nil {
+	if err := c.record(c.key, journal.Committed{Landed: landed, Branch: c.branch.Name, Private: c.branch.PrivateRef()}); err != nil {
 		return err
 	}
 	checkedOut, err := land.Advance(ctx, c.Repo, c.branch, c.stacked.Base, commit, l.Committed)

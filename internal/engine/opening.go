@@ -30,8 +30,16 @@ func (e *Engine) baseline(ctx context.Context, slot int, checks []check.Check) (
 // red before it came.
 func (e *Engine) openingChecks(ctx context.Context) error {
 	red, err := e.baseline(ctx, workspace.FirstSlot, e.current().Checks)
-	if err != nil || len(red) == 0 {
+	if err != nil {
 		return err
+	}
+	return e.heed(red)
+}
+
+// heed does what the user has asked for about checks that are red on the branch.
+func (e *Engine) heed(red []step.Checked) error {
+	if len(red) == 0 {
+		return nil
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()

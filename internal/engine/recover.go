@@ -96,7 +96,7 @@ func (r recovery) checkout(ctx context.Context, taken journal.Checkout) error {
 	// An engine without a flow or a plan can still save work.
 	e := New(Options{Request: flow.Request{Config: &config.Config{Protect: k.Protect}}, Repo: r.repo, Journal: r.journal, Plan: plan.Single(k.Path, "", "")})
 	e.planID, e.paths, e.settings.Checks = taken.Plan, flow.Paths{Own: k.Own, Progress: k.Progress}, k.Checks
-	e.ledger, e.branch = &ledger{plan: e.Plan}, workspace.NewBranch(r.repo, taken.Branch)
+	e.ledger, e.branch = &ledger{plan: e.Plan}, branchOf(r.repo, taken.Branch, taken.Private)
 	e.equip(ctx, true)
 	switched, err := e.pool.Retake(ctx, taken.CheckoutTaken, r.alive)
 	if err != nil {

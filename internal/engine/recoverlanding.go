@@ -27,7 +27,7 @@ func (r recovery) landing(ctx context.Context, inPlace bool) error {
 		return r.takeBack(&l, inPlace)
 	}
 	pending := *task.Pending
-	held, err := holds(ctx, r.repo, pending.Branch, pending.Commit)
+	held, err := holds(ctx, r.repo, branchOf(r.repo, pending.Branch, pending.Private).Ref, pending.Commit)
 	if err != nil {
 		return err
 	}
@@ -89,9 +89,9 @@ func (r recovery) takeBack(l *landing, inPlace bool) error {
 	return forgetLanding(r.journal.Dir)
 }
 
-// holds reports whether a branch holds a commit. Either may be gone.
-func holds(ctx context.Context, repo *git.Repo, branch, commit string) (bool, error) {
-	tip, err := repo.Resolve(ctx, git.BranchRef(branch))
+// holds reports whether a ref holds a commit. Either may be gone.
+func holds(ctx context.Context, repo *git.Repo, ref, commit string) (bool, error) {
+	tip, err := repo.Resolve(ctx, ref)
 	if err != nil || tip == "" {
 		return false, err
 	}

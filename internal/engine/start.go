@@ -29,7 +29,16 @@ func (e *Engine) start(ctx context.Context) error {
 		return err
 	}
 	previous := readKept(e.Journal.Dir)
+	if err := e.restorePlan(ctx); err != nil {
+		return err
+	}
 	if err := e.open(ctx); err != nil {
+		return err
+	}
+	if err := e.privatize(ctx); err != nil {
+		return err
+	}
+	if err := e.reclaim(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
 	started, err := e.header(ctx)
@@ -55,6 +64,9 @@ func (e *Engine) start(ctx context.Context) error {
 
 // preflight looks for what a person has to put right first.
 func (e *Engine) preflight(ctx context.Context) (err error) {
+	if err := e.onlyInPlace(); err != nil {
+		return err
+	}
 	if until := e.Config.Limits.Until; until != "" {
 		if e.deadline, err = config.ParseUntil(until, time.Now()); err != nil {
 			return err
@@ -123,12 +135,17 @@ func (e *Engine) header(ctx context.Context) (journal.RunStarted, error) {
 		PID: os.Getpid(), Flow: e.Flow.Profile().Name, Branch: e.branch.Name,
 		Agent: c.Agent, Model: c.Model, Fallback: c.Fallback, Jobs: c.Jobs,
 		Checks: e.settings.Checks, Attempts: c.Attempts, MaxIterations: *c.MaxIterations, DonePath: e.DonePath, Only: e.Only,
+		ByHand: e.ByHand, Held: e.Held,
 	}
 	why, err := e.whyWorktrees(ctx)
 	if err != nil {
 		return started, err
 	}
 	switch started.InPlace = why == ""; {
+	case e.NoCommit:
+		started.Where = "in your checkout, where finished tasks stay uncommitted (--no-commit)"
+	case e.ByHand:
+		started.Where = "in your checkout, one step a call"
 	case started.InPlace:
 		started.Where = "in your checkout, which is Ralph's during a step (--worktree leaves it to you)"
 	case e.Remote != nil:
@@ -145,6 +162,8 @@ func (e *Engine) header(ctx context.Context) (journal.RunStarted, error) {
 // whyWorktrees returns why steps do not run in the user's checkout, or "".
 func (e *Engine) whyWorktrees(ctx context.Context) (string, error) {
 	switch {
+	case e.NoCommit || e.ByHand:
+		return "", nil
 	case e.Config.Jobs > 1 || e.Remote != nil:
 		return "tasks run side by side", nil
 	case e.Config.Sandbox:

@@ -74,11 +74,13 @@ func (s *Status) header(line string) {
 }
 
 // Stage makes the index agree with the files at paths, ignored or not.
-func (r *Repo) Stage(ctx context.Context, paths []string) error {
+func (r *Repo) Stage(ctx context.Context, paths []string) error { return r.stage(ctx, paths, nil) }
+
+func (r *Repo) stage(ctx context.Context, paths, env []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := r.exec(ctx, command{args: []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}, stdin: terminated(paths)})
+	_, err := r.exec(ctx, command{args: []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}, stdin: terminated(paths), env: env})
 	return err
 }
 
@@ -123,6 +125,14 @@ func (r *Repo) WriteTree(ctx context.Context) (string, error) { return r.line(ct
 // git diff.
 func (r *Repo) Unstage(ctx context.Context) error {
 	return r.do(ctx, "reset", "--quiet", "--intent-to-add")
+}
+
+// ResetIndex makes the index agree with HEAD, so that new files are untracked.
+func (r *Repo) ResetIndex(ctx context.Context) error { return r.do(ctx, "reset", "--quiet") }
+
+// ReadTree makes the index agree with a commit, and leaves the files alone.
+func (r *Repo) ReadTree(ctx context.Context, commit string) error {
+	return r.do(ctx, "read-tree", "--reset", commit)
 }
 
 // SwitchTree takes the index and the files from one commit's tree, which the

@@ -90,6 +90,18 @@ func (r *Repo) Replay(ctx context.Context, base, commit, onto string) (tree stri
 
 // Overlay returns the tree of rev with some entries replaced.
 func (r *Repo) Overlay(ctx context.Context, rev string, entries []Entry) (tree string, err error) {
+	return r.editTree(ctx, rev, func(env []string) error { return r.setIndex(ctx, entries, env) })
+}
+
+// OverlayFiles returns rev's tree with paths as they are in the working tree.
+// It leaves the index alone.
+func (r *Repo) OverlayFiles(ctx context.Context, rev string, paths []string) (tree string, err error) {
+	return r.editTree(ctx, rev, func(env []string) error { return r.stage(ctx, paths, env) })
+}
+
+// editTree returns rev's tree after edit has changed it in a scratch index,
+// which env names.
+func (r *Repo) editTree(ctx context.Context, rev string, edit func(env []string) error) (tree string, err error) {
 	dir, err := os.MkdirTemp("", "ralph-index-")
 	if err != nil {
 		return "", fmt.Errorf("make a scratch index: %w", err)
@@ -99,7 +111,7 @@ func (r *Repo) Overlay(ctx context.Context, rev string, entries []Entry) (tree s
 	if _, err := r.exec(ctx, command{args: []string{"read-tree", rev}, env: env}); err != nil {
 		return "", err
 	}
-	if err := r.setIndex(ctx, entries, env); err != nil {
+	if err := edit(env); err != nil {
 		return "", err
 	}
 	tree, err = r.exec(ctx, command{args: []string{"write-tree"}, env: env})

@@ -124,6 +124,8 @@ func (Skipped) apply(s *State, e Event) {
 type Committed struct {
 	Landed
 	Branch string `json:"branch"`
+	// Private is the ref that stands in for the branch under --no-commit.
+	Private string `json:"private,omitempty"`
 }
 
 func (Committed) kind() string { return "committed" }

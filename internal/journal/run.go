@@ -52,6 +52,10 @@ type RunStarted struct {
 	DonePath string `json:"done_path,omitempty"`
 	// Only is the key of the one task to do, if there is such a limit.
 	Only string `json:"only,omitempty"`
+	// ByHand is set in a call of the manual loop, and Held lists the flags that
+	// hold for its next.
+	ByHand bool     `json:"by_hand,omitempty"`
+	Held   []string `json:"held,omitempty"`
 	// DryRun is set in a rehearsal, whose events are never stored.
 	DryRun bool `json:"dry_run,omitempty"`
 }
@@ -78,6 +82,7 @@ const (
 	ReasonAgent        Reason = "agent_unavailable"
 	ReasonRedChecks    Reason = "red_checks"
 	ReasonInterrupted  Reason = "interrupted"
+	ReasonByHand       Reason = "by_hand"
 	ReasonError        Reason = "error"
 )
 
@@ -131,7 +136,9 @@ func (p Waiting) apply(s *State, _ Event) { s.run().Wait = &p }
 // with what it takes to hand the checkout back after a crash.
 type CheckoutTaken struct {
 	Branch string `json:"branch"`
-	Tip    string `json:"tip"`
+	// Private is the ref that stands in for the branch under --no-commit.
+	Private string `json:"private,omitempty"`
+	Tip     string `json:"tip"`
 	// Theirs lists the untracked and ignored paths, folders with a final slash.
 	// Nil means the same as the last time.
 	Theirs []string `json:"theirs"`
@@ -147,16 +154,34 @@ func (p CheckoutTaken) apply(s *State, e Event) {
 }
 
 // CheckoutReturned records that the checkout is the user's again.
-type CheckoutReturned struct{}
+type CheckoutReturned struct {
+	// Loan is set when a task's work was left in it.
+	Loan *Loan `json:"loan,omitempty"`
+}
+
+// Loan is a task's work that the manual loop has left in the checkout.
+type Loan struct {
+	Task string `json:"task"`
+	// Theirs lists the paths that are no part of the work.
+	Theirs []string `json:"theirs,omitempty"`
+	// Offered is the label of the agent step that the user is to take, if any.
+	// Its outputs count if they are written after Since.
+	Offered string    `json:"offered,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	// After counts the steps that the task had had by then, and Serial is the task's.
+	After  int `json:"after,omitempty"`
+	Serial int `json:"serial,omitempty"`
+}
 
 func (CheckoutReturned) kind() string { return "checkout_returned" }
 
-func (CheckoutReturned) apply(s *State, _ Event) { s.Checkout.Taken = false }
+func (p CheckoutReturned) apply(s *State, _ Event) { s.Checkout.Taken, s.Checkout.Loan = false, p.Loan }
 
 // Checkout is what the journal knows of the user's checkout.
 type Checkout struct {
 	CheckoutTaken
 	Taken bool
+	Loan  *Loan
 	// Plan is the instance for which it was last taken.
 	Plan string
 }

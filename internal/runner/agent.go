@@ -51,7 +51,7 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 	if r.Step.Signal != "" {
 		req.Stop = awaitSignal(ctx, r.slot.Folder, r.Step.Signal)
 	}
-	outputs := watchOutputs(r.slot.Folder, r.Step)
+	since := Outdate(r.slot.Folder, r.Step)
 	ended, err := a.Run(ctx, req, func(e agent.Event) {
 		e.Text = l.Mask.Mask(e.Text)
 		r.observer.Activity(r.ID, e)
@@ -60,7 +60,7 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 		return step.Result{}, err
 	}
 	result := l.Read(r.Step, ended)
-	result.Files = outputs(l.Mask.Mask)
+	result.Files = Written(r.slot.Folder, r.Step, since, l.Mask.Mask)
 	result.Left, err = r.slot.Read(r.job.Watch)
 	return result, err
 }
@@ -113,29 +113,37 @@ func awaitSignal(ctx context.Context, slot workspace.Folder, name string) <-chan
 	return signalled
 }
 
-// watchOutputs returns a function that reads those of a step's outputs that
-// have been written since the call.
-func watchOutputs(slot workspace.Folder, s step.Step) func(mask func(string) string) map[string]string {
-	names := s.Outputs
-	if s.Signal != "" {
-		names = append(slices.Clone(names), s.Signal)
+// outputs returns the files that a step may bring back.
+func outputs(s step.Step) []string {
+	if s.Signal == "" {
+		return s.Outputs
 	}
-	// The file system's clock is too coarse to show a quick rewrite with the
-	// same content, so a file that is there already is dated back.
+	return append(slices.Clone(s.Outputs), s.Signal)
+}
+
+// Outdate returns a time after which no output of the steps has been written yet.
+// The file system's clock is too coarse to show a quick rewrite with the same
+// content, so a file that is there already is dated back.
+func Outdate(slot workspace.Folder, steps ...step.Step) time.Time {
 	before := time.Now().Add(-2 * time.Second)
-	for _, name := range names {
-		if info, err := os.Stat(slot.Path(name)); err == nil && info.ModTime().After(before) {
-			_ = os.Chtimes(slot.Path(name), time.Time{}, before) // a file that is not ours to date is not the agent's to write
-		}
-	}
-	return func(mask func(string) string) map[string]string {
-		files := map[string]string{}
-		for _, name := range names {
-			info, err := os.Stat(slot.Path(name))
-			if data, _ := slot.File(name); err == nil && data != nil && info.ModTime().After(before) {
-				files[name] = check.Excerpt(mask(textfile.Text(data)), maxOutput)
+	for _, s := range steps {
+		for _, name := range outputs(s) {
+			if info, err := os.Stat(slot.Path(name)); err == nil && info.ModTime().After(before) {
+				_ = os.Chtimes(slot.Path(name), time.Time{}, before) // a file that is not ours to date is not the agent's to write
 			}
 		}
-		return files
 	}
+	return before
+}
+
+// Written reads those of a step's outputs that have been written since a time.
+func Written(slot workspace.Folder, s step.Step, since time.Time, mask func(string) string) map[string]string {
+	files := map[string]string{}
+	for _, name := range outputs(s) {
+		info, err := os.Stat(slot.Path(name))
+		if data, _ := slot.File(name); err == nil && data != nil && info.ModTime().After(since) {
+			files[name] = check.Excerpt(mask(textfile.Text(data)), maxOutput)
+		}
+	}
+	return files
 }

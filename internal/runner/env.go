@@ -99,9 +99,9 @@ func (l *Local) evidenceDir(job step.Job) string {
 	return filepath.Join(l.Dir.Evidence(), job.Evidence)
 }
 
-// screenshots returns the images in dir. A file is one by its content, so that
+// Screenshots returns the images in dir. A file is one by its content, so that
 // an empty shot.png is no evidence.
-func screenshots(dir string) []string {
+func Screenshots(dir string) []string {
 	var images []string
 	_ = filepath.WalkDir(dir, func(path string, d os.DirEntry, err error) error { // what cannot be read is no evidence
 		if err == nil && d.Type().IsRegular() && isImage(path) {

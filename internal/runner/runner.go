@@ -115,7 +115,7 @@ func (l *Local) call(ctx context.Context, r run) (result step.Result, err error)
 	} else {
 		result, err = l.checks(ctx, r, log)
 	}
-	result.Evidence = screenshots(l.evidenceDir(r.job))
+	result.Evidence = Screenshots(l.evidenceDir(r.job))
 	return result, errors.Join(err, log.Close())
 }
 

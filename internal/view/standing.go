@@ -37,6 +37,7 @@ var endings = map[journal.Reason]string{
 	journal.ReasonAgent:        "stopped without a working agent",
 	journal.ReasonRedChecks:    "stopped at failing checks",
 	journal.ReasonInterrupted:  "interrupted",
+	journal.ReasonByHand:       "paused in the manual loop",
 	journal.ReasonError:        "stopped by an error",
 }
 

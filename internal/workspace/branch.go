@@ -16,6 +16,8 @@ type Branch struct {
 	Ref string
 
 	repo *git.Repo
+	// public is the real branch, if this one is a stand-in for it.
+	public *Branch
 
 	mu sync.Mutex
 	// known is where the branch was last found or put; "" before the first look.

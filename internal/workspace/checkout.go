@@ -38,6 +38,10 @@ func Obstacle(repo *git.Repo, status git.Status, branch string, own []string) st
 
 // take makes the user's checkout a slot, or says why it cannot be one.
 func (p *Pool) take(ctx context.Context) (s *Slot, obstacle string, err error) {
+	if p.Branch.Private() {
+		s, err = p.takeMirror(ctx)
+		return s, "", err
+	}
 	tip, err := p.Branch.Tip(ctx)
 	if err != nil {
 		return nil, "", err
@@ -60,16 +64,21 @@ func (p *Pool) take(ctx context.Context) (s *Slot, obstacle string, err error) {
 			s.theirs[c.Path] = true
 		}
 	}
+	return s, "", p.claim(s, status, tip)
+}
+
+// claim copies the user's files aside, and records that Ralph has the checkout.
+func (p *Pool) claim(s *Slot, status git.Status, tip string) error {
 	if err := s.checkout.aside.fill(status, s.theirs); err != nil {
-		return nil, "", err
+		return err
 	}
-	taken := journal.CheckoutTaken{Branch: p.Branch.Name, Tip: tip, Theirs: append([]string{}, slices.Sorted(maps.Keys(s.theirs))...)}
+	taken := journal.CheckoutTaken{Branch: p.Branch.Name, Private: p.Branch.PrivateRef(), Tip: tip, Theirs: append([]string{}, slices.Sorted(maps.Keys(s.theirs))...)}
 	p.Journal.View(func(state *journal.State) {
 		if slices.Equal(state.Checkout.Theirs, taken.Theirs) {
 			taken.Theirs = nil
 		}
 	})
-	return s, "", p.Journal.Append(p.Plan, "", taken)
+	return p.Journal.Append(p.Plan, "", taken)
 }
 
 func (p *Pool) checkoutSlot(theirs []string) *Slot {
@@ -102,7 +111,7 @@ func (s *Slot) giveBack(ctx context.Context) error {
 	if err := s.switchTo(ctx, tip, changed); err != nil {
 		return err
 	}
-	if err := s.setHead(ctx, head{commit: tip, attached: true}); err != nil {
+	if err := s.rejoin(ctx, tip); err != nil {
 		return err
 	}
 	return s.checkout.abandon()

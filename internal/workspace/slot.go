@@ -67,7 +67,7 @@ func (s *Slot) Show(ctx context.Context, snap step.Snapshot, editing bool) error
 		if err != nil {
 			return err
 		}
-		at.attached = tip == at.commit
+		at.attached = tip == at.commit && !s.branch.Private()
 	}
 	if err := s.setHead(ctx, at); err != nil {
 		return err

@@ -86,7 +86,7 @@ func (f *Flow) Recall(r *flow.Request, p *plan.Plan, files plan.Files) error {
 	if err != nil {
 		return err
 	}
-	r.Reset = !exists
+	r.Reset, f.notes = !exists, nil
 	if r.Starts {
 		stored.From, stored.To, stored.DefaultAgent, stored.NoCommit = "", "", "", false
 	}

@@ -140,8 +140,8 @@ func specName(p *plan.Plan) string {
 // Working returns the task's newest review and its score.
 func (f *Flow) Working(t flow.Turn) plan.Files {
 	steps := t.Live()
-	last := steps.Named(step.Review).Where(func(s *journal.Step) bool { return verdictOf(s) != step.NoVerdict }).Last()
-	if last == nil || last.Result.Adopted {
+	last := steps.Named(step.Review).Last()
+	if last == nil || last.Result.Adopted || verdictOf(last) == step.NoVerdict {
 		return nil
 	}
 	names := filesOf(t.Plan, t.Task)

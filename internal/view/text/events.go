@@ -115,6 +115,8 @@ func (o *entry) finished(s *journal.Step) {
 		}
 	case r.ByUser:
 		o.note("%s passed at your word", label)
+	case r.ByHand:
+		o.note("%s taken from your checkout", label)
 	case r.Adopted:
 		o.note("%s taken from existing files", label)
 	case s.Step.Kind == step.Check:

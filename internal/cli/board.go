@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"ralph/internal/engine"
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/step"
+	"ralph/internal/view"
+)
+
+// board prints where the manual loop stands.
+type board struct {
+	*session
+	engine.Position
+	w io.Writer
+}
+
+func (s *session) board(w io.Writer, at engine.Position) board { return board{s, at, w} }
+
+func (b board) say(format string, args ...any) {
+	fmt.Fprintln(b.w, "[ralph-loop]", view.Line(fmt.Sprintf(format, args...)))
+}
+
+// typed returns a path from the root as the user would type it.
+func (b board) typed(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(b.root, path)
+	}
+	if rel, err := filepath.Rel(b.cwd, path); err == nil {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}
+
+// command returns a call of the manual loop on this plan.
+func (b board) command(flag string) string {
+	names := "--plan="
+	if b.Given("spec") {
+		names = "--spec="
+	}
+	return "ralph step " + flag + " " + names + flow.ShellWord(b.typed(b.Plan.Path))
+}
+
+// state returns the name of the loop's state.
+func (b board) state() string {
+	switch move := b.Move.(type) {
+	case flow.Run:
+		if move[0].Name == step.Implement {
+			return "implementation"
+		}
+		return move[0].Name
+	case flow.Land:
+		return "update_done"
+	case flow.Adopt:
+		return move.Step.Name
+	case flow.Reject, flow.Revert, flow.Block:
+		return "fix"
+	}
+	switch _, open := b.tally(); {
+	case b.History.Block != nil:
+		return "failed"
+	case b.History.Question != "":
+		return "waiting"
+	case len(open) == 0:
+		return "complete"
+	default:
+		return "choose_task"
+	}
+}
+
+// tally returns the ids of the tasks that are done, and of those still to do.
+func (b board) tally() (done, open []string) {
+	for _, t := range b.Tasks {
+		switch t.Phase() {
+		case journal.PhaseDone:
+			done = append(done, t.ID)
+		case journal.PhaseSkipped:
+		default:
+			open = append(open, t.ID)
+		}
+	}
+	return done, open
+}
+
+func (b board) progress() {
+	done, open := b.tally()
+	b.say("Progress: %d/%d tasks completed", len(done), len(done)+len(open))
+}
+
+func (b board) opening() {
+	if b.Reset || b.Plan.Kind == plan.TaskFolder && b.Given("spec") {
+		b.say("Initialized fix_plan.json")
+	}
+	if n := len(b.Tasks); n > 0 {
+		b.say("Tasks: %s through %s", b.Tasks[0].ID, b.Tasks[n-1].ID)
+	}
+	b.say("Default agent: %s", b.Config.Agent)
+}
+
+func (b board) status() {
+	done, open := b.tally()
+	var completed, remaining []string
+	for _, id := range done {
+		completed = append(completed, id+" ✓")
+	}
+	for _, id := range open {
+		if id == b.Task.ID {
+			completed = append(completed, id+" (in "+b.state()+")")
+		} else {
+			remaining = append(remaining, id)
+		}
+	}
+	b.say("Status for %s", b.typed(b.Plan.Path))
+	b.say("Current state: %s", b.state())
+	b.say("Current task: %s", cmp.Or(b.Task.ID, "none"))
+	b.say("Retries: %d/%d", b.History.Used, b.Config.Attempts)
+	b.progress()
+	b.say("Completed: %s", cmp.Or(strings.Join(completed, ", "), "none"))
+	b.say("Remaining: %s", cmp.Or(strings.Join(remaining, ", "), "none"))
+}
+
+// next says how a call has left the loop, and what to do now.
+func (b board) next(ended journal.RunEnded) {
+	b.say("State: %s", b.state())
+	if b.Task.Key != "" {
+		b.say("Selected: %s (%s)", b.Task.ID, b.Task.Title)
+	}
+	switch {
+	case ended.Reason == journal.ReasonComplete:
+		b.progress()
+	case ended.Reason == journal.ReasonQuestion:
+		b.say("%s Give it with: ralph answer %s \"...\"", ended.Message, flow.ShellWord(b.Task.ID))
+	case ended.Reason != journal.ReasonByHand:
+		b.say("%s", ended.Message)
+	case len(b.Prompts) > 0:
+		b.offer()
+	default:
+		b.progress()
+		b.say("Next: %s", b.command("--action=loop"))
+	}
+}
+
+func (b board) offer() {
+	calls := b.Offered()
+	if b.Stayed {
+		b.say("The %s step has left no result yet.", calls[0].Label())
+	}
+	b.say("Agent: %s", cmp.Or(calls[0].Agent, b.Config.Agent))
+	for _, prompt := range b.Prompts {
+		b.say("Prompt: %s", b.typed(prompt))
+	}
+	b.say("Next: Execute the following command, which takes the step and moves on:")
+	fmt.Fprintf(b.w, "\n%s\n\n", view.Line(b.command("--exec")))
+	switch c := calls[0]; {
+	case c.Effect != step.ReadOnly:
+		b.say("Or give the prompt to your own agent, or edit by hand; then: %s", b.command("--action=loop"))
+	case len(c.Outputs) > 0:
+		b.say("Or have %s written; then: %s", b.typed(c.Outputs[0]), b.command("--action=loop"))
+	}
+	if calls[0].Name == step.Review {
+		b.say("To approve the work yourself: %s", b.command("--action=next"))
+	} else if calls[0].Effect != step.Builds {
+		b.say("To pass over this step: %s", b.command("--action=next"))
+	}
+}

@@ -1,0 +1,215 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ralph/internal/engine"
+	"ralph/internal/journal"
+	"ralph/internal/view/text"
+)
+
+// stepActions are the values of --action, but for status.
+var stepActions = map[string]engine.Action{"start": engine.Open, "loop": engine.Look, "resume": engine.Look, "next": engine.Pass}
+
+// handAgent is the manual loop's usual agent, whatever the flow's.
+const handAgent = "claude"
+
+// unattended lists the flags of run that mean nothing when a person drives.
+var unattended = []string{"jobs", "keep-going", "independent", "worktree", "sandbox", "max-iterations", "budget", "budget-tokens", "until", "plain", "json", "dry-run", "delay"}
+
+func stepCommand() *cobra.Command {
+	flags := newRunFlags()
+	var action string
+	var exec bool
+	cmd := &cobra.Command{
+		Use:   "step",
+		Short: "Work through the plan by hand, one step a call",
+		Long: `Work through the plan by hand, one step a call, in your checkout. For an agent's
+step you may run 'ralph step --exec', give the prompt to an agent of your own, or
+do the work yourself. Ralph checks it all the same.
+
+  start    set the loop up; the flags given now hold for later calls
+  loop     choose a task, or move on if the step's result is there; also resume
+  next     move on at your word; past a review, that is your approval
+  status   show where the loop stands, and change nothing
+
+'ralph run' finishes what was begun here, and the reverse.
+
+Exit codes: 0 the step is taken, 1 a check failed or the task is blocked, 2 could
+not start, 130 interrupted.`,
+		Example: `  ralph step --action=start --spec=docs/specs/001-user-auth --to-task=TASK-003
+  ralph step --action=loop --spec=docs/specs/001-user-auth
+  ralph step --exec --plan prd.json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			asked, known := stepActions[action]
+			switch {
+			case !known && action != "status":
+				return fmt.Errorf("unknown action %q; the actions are start, loop, next, status and resume", action)
+			case exec && asked != engine.Look:
+				return fmt.Errorf("--exec takes the next step, so it cannot go with --action=%s", action)
+			case flags.dryRun || !known:
+				return stepStatus(cmd, flags)
+			case exec:
+				asked = engine.Perform
+			}
+			return stepByHand(cmd, flags, asked)
+		},
+	}
+	flags.core.StringVar(&action, "action", "loop", "start, loop, next, status or resume")
+	flags.core.BoolVar(&exec, "exec", false, "have Ralph run the next step's agent")
+	flags.addTo(cmd)
+	for _, name := range unattended {
+		_ = cmd.Flags().MarkHidden(name) // a flow's flag is there only if the flow is
+	}
+	cmd.SetUsageFunc(flags.usage)
+	return cmd
+}
+
+func stepStatus(cmd *cobra.Command, flags *runFlags) error {
+	p, err := findRepository(cmd.Context())
+	if err != nil {
+		return err
+	}
+	s := &session{project: p, Options: engine.Options{Repo: p.repo}}
+	if s.Journal, err = journal.Scratch(s.dir()); err != nil {
+		return err
+	}
+	if err := s.loadByHand(cmd.Flags(), flags, engine.Look); err != nil {
+		return err
+	}
+	at, err := engine.New(s.Options).Position(cmd.Context())
+	if err == nil {
+		s.board(cmd.OutOrStdout(), at).status()
+	}
+	return err
+}
+
+func stepByHand(cmd *cobra.Command, flags *runFlags, action engine.Action) error {
+	s, err := openSession(cmd.Context())
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := s.loadByHand(cmd.Flags(), flags, action); err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	at, ended, err := s.step(cmd.Context(), engine.Hand{Action: action}, out, cmd.ErrOrStderr(), flags.output.verbose)
+	if err != nil {
+		return err
+	}
+	b := s.board(out, at)
+	if action == engine.Open {
+		b.opening()
+	}
+	if ended.Reason != journal.ReasonError && ended.Reason != journal.ReasonRedChecks {
+		b.next(ended)
+	}
+	switch {
+	case at.Refused:
+		return &exitError{code: exitWorkLeft}
+	case ended.Reason == journal.ReasonByHand:
+		return nil
+	default:
+		return exitOf(ended, journal.Run{})
+	}
+}
+
+// loadByHand is load for the manual loop, with the flags that earlier calls were
+// given. An agent has to be installed only if Ralph is to start it.
+func (s *session) loadByHand(set *pflag.FlagSet, flags *runFlags, action engine.Action) error {
+	flags.byHand, flags.starts = true, action == engine.Open
+	if err := s.load(flags, nil); err != nil {
+		return err
+	}
+	if held := s.heldFlags(set); len(held) > 0 && !flags.starts {
+		if err := set.Parse(held); err != nil {
+			return fmt.Errorf("apply the flags of the loop's start: %w; start it again with --action=start", err)
+		}
+		if err := s.load(flags, nil); err != nil {
+			return err
+		}
+	}
+	s.Held = flagsToHold(set)
+	c := s.Config
+	c.Jobs, c.KeepGoing, c.MaxIterations = 1, false, new(int)
+	if c.Agent == "" && slices.Contains(s.Installed, handAgent) {
+		c.Agent = handAgent
+	}
+	err := s.staff()
+	if c.Agent = cmp.Or(c.Agent, handAgent); action == engine.Perform {
+		return err
+	}
+	_, err = openAgent(c, c.Agent)
+	return err
+}
+
+// heldFlags returns those flags of the plan's last call by hand that set lacks.
+func (s *session) heldFlags(set *pflag.FlagSet) (held []string) {
+	if s.Journal == nil {
+		return nil
+	}
+	s.Journal.View(func(state *journal.State) {
+		id := state.Instance(journal.Listing(s.Plan, ""))
+		for _, run := range state.Runs {
+			if run.Plan == id && run.ByHand {
+				held = slices.Clone(run.Held)
+			}
+		}
+	})
+	return slices.DeleteFunc(held, func(arg string) bool {
+		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		return set.Changed(name)
+	})
+}
+
+// flagsToHold returns the flags that were given, as arguments, without those
+// that concern only one call.
+func flagsToHold(set *pflag.FlagSet) (held []string) {
+	set.Visit(func(f *pflag.Flag) {
+		if slices.Contains([]string{"action", "exec", "verbose", "plan", "spec", "task"}, f.Name) {
+			return
+		}
+		values := []string{f.Value.String()}
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			held = append(held, "--"+f.Name+"="+value)
+		}
+	})
+	return held
+}
+
+// step makes one call of the manual loop, and prints what happens in it. Only
+// the call that opens the loop has a header.
+func (s *session) step(ctx context.Context, hand engine.Hand, out, stderr io.Writer, verbose bool) (engine.Position, journal.RunEnded, error) {
+	if err := s.begin(ctx); err != nil {
+		return engine.Position{}, journal.RunEnded{}, err
+	}
+	printer := text.New(out, text.Options{Verbose: verbose, Color: colored(out), Landmarks: s.Flow.Landmarks})
+	s.Journal.Subscribe(func(e journal.Event, state *journal.State) {
+		if _, opens := e.Data.(journal.RunStarted); !opens || hand.Action == engine.Open {
+			printer.Event(e, state)
+		}
+	})
+	e := engine.New(s.Options)
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	defer (&brake{stop: e.Stop, abort: abort}).listen(stderr)()
+	at, ended, err := e.Step(ctx, hand)
+	if err != nil && errors.Is(ctx.Err(), context.Canceled) {
+		err = &exitError{code: exitInterrupted}
+	}
+	return at, ended, err
+}

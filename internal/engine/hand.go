@@ -1,0 +1,269 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ralph/internal/check"
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/step"
+	"ralph/internal/workspace"
+)
+
+// Action is what one call of the manual loop asks for.
+type Action int
+
+// The actions.
+const (
+	// Open sets the loop up, and makes no move.
+	Open Action = iota
+	// Look moves on if the result of the step that was offered is there.
+	Look
+	// Pass moves on at the user's word.
+	Pass
+	// Perform has Ralph run the next step itself.
+	Perform
+	// Report moves on with the final message of the agent that took the step.
+	Report
+)
+
+// Hand is one call of the manual loop.
+type Hand struct {
+	Action Action
+	// Message goes with Report.
+	Message string
+}
+
+// Position is where the manual loop stands.
+type Position struct {
+	// Task is the task under way, and History its part of the journal. Both are
+	// zero between tasks.
+	Task    plan.Task
+	History journal.Task
+	// Move is the task's next. It is nil if the task waits for a person.
+	Move flow.Move
+	// Tasks are all that the loop is asked to do, finished or not.
+	Tasks []journal.Task
+	// Prompts names a file for each call of a move that is offered.
+	Prompts []string
+	// Stayed is set when the call found no result of the step that was offered,
+	// and Refused when the work has just failed a check.
+	Stayed, Refused bool
+}
+
+// Offered returns the agent steps that are next, if any.
+func (p Position) Offered() flow.Run {
+	if run, ok := p.Move.(flow.Run); ok && run[0].Kind == step.Agent {
+		return run
+	}
+	return nil
+}
+
+// errPaused ends a call of the manual loop that leaves work to do.
+var errPaused = &Halt{Reason: journal.ReasonByHand}
+
+// Step is Run for the manual loop, for which Options.ByHand must be set. It makes
+// one move that a person would call a step: it chooses a task, takes an agent's
+// step together with the checks on it, or lands. Then it leaves the work in the
+// checkout.
+func (e *Engine) Step(ctx context.Context, h Hand) (Position, journal.RunEnded, error) {
+	defer context.AfterFunc(ctx, e.Stop)()
+	m := &manual{task: &task{Engine: e, slot: workspace.FirstSlot}, Hand: h}
+	e.manual = m
+	if err := e.start(ctx); err != nil {
+		return Position{}, journal.RunEnded{}, err
+	}
+	err := e.resumeJobs(ctx)
+	if err == nil {
+		err = m.step(ctx)
+	}
+	if err = errors.Join(err, m.lend(context.WithoutCancel(ctx))); err == nil {
+		err = m.verdict()
+	}
+	ended, _ := e.end(ctx, err)
+	p, err := e.position()
+	p.Prompts, p.Stayed, p.Refused = m.prompts, m.stayed, m.refused
+	return p, ended, err
+}
+
+// Position returns where the manual loop stands. It changes nothing provided
+// that the engine's journal is a scratch one.
+func (e *Engine) Position(ctx context.Context) (Position, error) {
+	name, _, err := e.target(ctx)
+	if err != nil {
+		return Position{}, err
+	}
+	e.branch = workspace.NewBranch(e.Repo, name)
+	if _, err := e.unmark(ctx); err != nil {
+		return Position{}, err
+	}
+	if err := e.open(ctx); err != nil {
+		return Position{}, err
+	}
+	for _, key := range e.wasReset() {
+		if err := e.record(key, journal.Reset{}); err != nil {
+			return Position{}, err
+		}
+	}
+	return e.position()
+}
+
+func (e *Engine) position() (p Position, err error) {
+	loan := e.loan()
+	err = e.ask("", func(t flow.Turn) error {
+		for _, task := range t.Plan.Order() {
+			t := about(t, task)
+			if e.Only != "" && task.Key != e.Only || !e.Flow.Selects(t) {
+				continue
+			}
+			p.Tasks = append(p.Tasks, *t.History)
+			begun := task.Status == plan.Open && !t.History.Skipped && (t.History.Work.Base != "" || t.History.Block != nil)
+			if begun && (p.Task.Key == "" || loan != nil && loan.Task == task.Key) {
+				p.Task, p.History = task, *t.History
+			}
+		}
+		return nil
+	})
+	if err == nil && p.Task.Key != "" && p.History.Block == nil && p.History.Question == "" {
+		p.Move, err = (&task{Engine: e, key: p.Task.Key}).decide()
+	}
+	return p, err
+}
+
+// manual is one call of the manual loop, on the task that is under way.
+type manual struct {
+	*task
+	Hand
+	// lent is what the last call left, if it is still of use.
+	lent *journal.Loan
+	// marked is set when the task was found marked done, which is a claim.
+	marked bool
+
+	prompts         []string
+	stayed, refused bool
+}
+
+func (m *manual) step(ctx context.Context) error {
+	if err := m.readBlocker(); err != nil || m.Action == Open {
+		return err
+	}
+	if err := m.choose(ctx); err != nil || m.key == "" {
+		return err
+	}
+	took, err := m.borrow(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	if err := m.openingChecksOnce(ctx); err != nil {
+		return err
+	}
+	return m.proceed(ctx, took)
+}
+
+// choose finds the task under way, else the next one that can start, if any.
+func (m *manual) choose(ctx context.Context) error {
+	if m.lent = m.loan(); m.lent != nil {
+		if m.history(m.lent.Task).Question == "" {
+			m.key = m.lent.Task
+		}
+		return nil
+	}
+	ready, err := (&scheduler{Engine: m.Engine}).ready(ctx)
+	if len(ready) > 0 {
+		m.key = ready[0]
+	}
+	return err
+}
+
+// proceed makes the flow's moves up to the next that is a step of its own. If
+// the call has taken such a step already, it takes no other.
+func (m *manual) proceed(ctx context.Context, took bool) error {
+	for h := m.history(m.key); h.Phase() == journal.PhaseRunning; h = m.history(m.key) {
+		if err := errors.Join(m.interrupted(), m.refresh(ctx)); err != nil {
+			return err
+		}
+		move, err := m.decide()
+		if err != nil {
+			return err
+		}
+		steps := m.steps.Load()
+		switch next := move.(type) {
+		case flow.Run:
+			if next[0].Kind == step.Agent && (took || m.Action != Perform) {
+				return nil
+			}
+		case flow.Land:
+			if took {
+				return nil
+			}
+		case flow.Revert: // by hand nothing is undone, so the fault has to be mended
+			move = m.unreverted(next)
+		}
+		if err := errors.Join(m.make(ctx, move), m.mirror(m.key)); err != nil {
+			return err
+		}
+		if r, ok := move.(flow.Reject); ok && r.Cause == journal.CauseCheck {
+			m.refused = true
+		}
+		_, adopts := move.(flow.Adopt)
+		_, lands := move.(flow.Land)
+		took = took || lands || !adopts && m.steps.Load() > steps
+	}
+	return nil
+}
+
+// unreverted returns the rejection that stands in for taking back what the user
+// did to approved work. What an agent of Ralph's did is taken back as always.
+func (m *manual) unreverted(revert flow.Revert) (move flow.Move) {
+	move = revert
+	_ = m.ask(m.key, func(t flow.Turn) error { // the files were read a moment ago
+		edited := func(s *journal.Step) bool {
+			return s.Result.ByHand && s.ID > revert.To.Revision && s.Step.Effect == step.Polishes
+		}
+		if m.Action == Report || !slices.ContainsFunc(t.SinceBuilt(), edited) {
+			return nil
+		}
+		if checked := t.Checked(); checked != nil && len(checked.Result.Red()) > 0 {
+			move = flow.Red(journal.CauseCheck, checked.Result)
+		} else {
+			move = flow.Reject{Cause: journal.CauseReview, Reason: "the changes after the review need a review of their own", Free: true}
+		}
+		return nil
+	})
+	return move
+}
+
+// openingChecksOnce is openingChecks for a run of many calls: it goes by the
+// last result for as long as that holds.
+func (m *manual) openingChecksOnce(ctx context.Context) error {
+	h := m.history("")
+	last := flow.Steps(h.Steps()).Where(func(s *journal.Step) bool { return s.Result.Settled() }).Last()
+	same := func(a, b check.Check) bool { return a.Run == b.Run }
+	if last == nil || !slices.EqualFunc(last.Step.Checks, m.current().Checks, same) {
+		return m.openingChecks(ctx)
+	}
+	red := last.Result.Red()
+	if len(red) > 0 && (m.Config.OnRed == "stop" || last.From.Base != m.history(m.key).Work.Base) {
+		return m.openingChecks(ctx)
+	}
+	return m.heed(red)
+}
+
+// verdict says why the call is over: nil once all the work asked for is done.
+func (m *manual) verdict() error {
+	p, err := m.position()
+	if err != nil {
+		return err
+	}
+	s := &scheduler{Engine: m.Engine}
+	if ready, err := s.ready(context.Background()); err != nil {
+		return fmt.Errorf("look for the next task: %w", err)
+	} else if len(ready) > 0 && p.History.Question == "" {
+		return errPaused
+	}
+	return s.verdict()
+}

@@ -1,0 +1,341 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ralph/internal/agent"
+	"ralph/internal/atomicfile"
+	"ralph/internal/config"
+	"ralph/internal/flow"
+	"ralph/internal/guard"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/runner"
+	"ralph/internal/step"
+	"ralph/internal/workspace"
+)
+
+// Between two calls of the manual loop the checkout is the user's, with a task's
+// work in it. This file takes it from them, and gives it back.
+
+// loan returns what the manual loop has left in the checkout, if that is for an
+// unfinished task of this plan, on this branch.
+func (e *Engine) loan() (loan *journal.Loan) {
+	e.Journal.View(func(s *journal.State) {
+		c := s.Checkout
+		if c.Loan == nil || c.Plan != e.planID || c.Branch != e.branch.Name {
+			return
+		}
+		p := s.Plan(e.planID)
+		if t := p.Task(c.Loan.Task); slices.Contains(p.Tasks, t) && t.Status == plan.Open && !t.Skipped {
+			loan = c.Loan
+		}
+	})
+	return loan
+}
+
+// unmark reads the plan without the done mark that the task on loan has been
+// given, which is a claim and no more. It returns the files to restore, and nil
+// if there is no such mark. A mark that the user has committed stands, and so
+// does one on a blocked task. If an agent reports, it had no say in other tasks.
+func (e *Engine) unmark(ctx context.Context) (restored plan.Files, err error) {
+	var key string
+	e.Journal.View(func(s *journal.State) {
+		if c := s.Checkout; c.Loan != nil && c.Branch == e.branch.Name && s.Plan(c.Plan).Task(c.Loan.Task).Block == nil {
+			key = c.Loan.Task
+		}
+	})
+	k := readKept(e.Journal.Dir)
+	if key == "" || k.Path != e.Plan.Path {
+		return nil, nil
+	}
+	task, _ := e.Plan.Task(key)
+	marked := task.Status == plan.Done
+	if was, err := k.plan(e.Repo.Root); err == nil && e.manual != nil && e.manual.Action == Report {
+		e.Plan, e.manual.marked = was.Reconcile(was, e.Plan.Files, key, maxAdded).Plan, marked
+		return e.Plan.Files, nil
+	}
+	if !marked {
+		return nil, nil
+	}
+	if committed, err := e.committed(ctx); err != nil || committed {
+		return nil, err
+	}
+	if e.manual != nil {
+		e.manual.marked = true
+	}
+	restored = maps.Clone(e.Plan.Files)
+	maps.Copy(restored, e.Plan.Unmark(key))
+	e.Plan, err = e.Plan.Reread(restored)
+	return restored, err
+}
+
+// committed reports whether the plan is as the last commit has it.
+func (e *Engine) committed(ctx context.Context) (bool, error) {
+	status, err := e.Repo.Status(ctx, true)
+	for _, c := range status.Changes {
+		for name := range e.Plan.Files {
+			if name == c.Path || strings.HasSuffix(c.Path, "/") && strings.HasPrefix(name, c.Path) {
+				return false, err
+			}
+		}
+	}
+	return true, err
+}
+
+// restorePlan is unmark, and puts the files right too.
+func (e *Engine) restorePlan(ctx context.Context) error {
+	left := e.Plan.Files
+	restored, err := e.unmark(ctx)
+	if err != nil || restored == nil || restored.Equal(left) {
+		return err
+	}
+	copies := workspace.Folder(e.Journal.Dir.Path("plan-as-left"))
+	files := absent(left)
+	maps.Copy(files, restored)
+	if err := errors.Join(copies.Write(workspace.Inside(left)), e.root.Write(files)); err != nil {
+		return err
+	}
+	return e.record("", journal.Notice{Text: "a task is marked done only when it lands, so the plan is restored (the edit is kept in " + string(copies) + ")"})
+}
+
+// reclaim lets an automatic run go on from the manual loop: what is in the
+// checkout becomes the task's work, and the checkout is left clean.
+func (e *Engine) reclaim(ctx context.Context) error {
+	loan := e.loan()
+	if e.ByHand || loan == nil {
+		return nil
+	}
+	if blocker, err := e.root.File(flow.BlockerFile); err != nil || blocker != nil {
+		return err // the run stops at it, and the user may be at work on the task
+	}
+	e.equip(ctx, true)
+	m := &manual{task: &task{Engine: e, key: loan.Task, slot: workspace.FirstSlot}, Hand: Hand{Action: Perform}, lent: loan}
+	if _, err := m.borrow(ctx); err != nil {
+		return err
+	}
+	notice := journal.Notice{Text: "going on from the manual loop, with what it left in the checkout as the work on " + e.history(m.key).ID}
+	return errors.Join(e.pool.Release(ctx), e.record(m.key, notice))
+}
+
+// borrow takes up the task and the checkout, with what is in it as the task's
+// work. It reports whether that amounts to a step: choosing, or finishing one.
+func (m *manual) borrow(ctx context.Context) (took bool, err error) {
+	found, err := m.survey(ctx)
+	if err != nil {
+		return false, err
+	}
+	p, _ := m.books()
+	listed, _ := p.Task(m.key)
+	was := m.history(m.key)
+	if err := m.begin(ctx, listed, was); err != nil {
+		return false, err
+	}
+	switch work := m.history(m.key).Work; {
+	case m.lent != nil || work.Empty():
+		if took, err = m.takeIn(ctx, found.Snapshot, was.Work); err != nil {
+			return false, err
+		}
+	case !found.Empty():
+		return false, fmt.Errorf("%s has saved work to go on from, and your checkout has other changes; commit or stash them first", flow.Line(listed.ID))
+	}
+	if err := errors.Join(m.announce(found), m.keep()); err != nil {
+		return false, err
+	}
+	return took || was.Work.Base == "" && m.Action != Perform, m.pool.Borrow(ctx, found)
+}
+
+// survey returns what is in the checkout. Unless an agent reports, a change to
+// the settings is the user's own, and one to a protected file is theirs to undo.
+func (m *manual) survey(ctx context.Context) (workspace.Found, error) {
+	var theirs []string
+	if m.lent != nil {
+		theirs = slices.Clone(m.lent.Theirs)
+	}
+	if m.lent != nil && m.Action == Report {
+		return m.pool.Survey(ctx, theirs, false)
+	}
+	found, err := m.pool.Survey(ctx, append(theirs, config.FileName), m.lent == nil)
+	if err != nil || found.Empty() {
+		return found, err
+	}
+	changed, err := m.Repo.Changed(ctx, found.Base, found.Commit)
+	for _, entry := range changed {
+		if len(guard.Protected([]string{entry.Path}, m.protected())) > 0 {
+			return found, fmt.Errorf("%s is protected, so no task may change it; commit or undo the change first", entry.Path)
+		}
+	}
+	return found, err
+}
+
+// maxNamed bounds the files that a notice names.
+const maxNamed = 5
+
+// announce says, as a task is chosen, what becomes of the checkout's changes.
+func (m *manual) announce(found workspace.Found) error {
+	var notices []journal.Payload
+	if m.lent == nil && !found.Empty() {
+		notices = append(notices, journal.Notice{Text: "your uncommitted changes count as work on this task"})
+	}
+	if names := found.LeftOut; m.lent == nil && len(names) > 0 {
+		if len(names) > maxNamed {
+			names = append(slices.Clone(names[:maxNamed]), fmt.Sprintf("and %d more", len(names)-maxNamed))
+		}
+		notices = append(notices, journal.Notice{Text: "these files stay out of the task's commit unless you 'git add' them: " + strings.Join(names, ", ")})
+	}
+	return m.record(m.key, notices...)
+}
+
+// editStep stands for changes that were made by hand outside any step. Since it
+// builds, the checks and reviews before it no longer count.
+var editStep = step.Step{Kind: step.Agent, Name: "edit", Effect: step.Builds}
+
+// takeIn makes what was found the task's work, and records the steps whose
+// result is there. It reports whether there were any.
+func (m *manual) takeIn(ctx context.Context, found step.Snapshot, lent step.Work) (took bool, err error) {
+	edited, err := m.differs(ctx, found, lent.Snapshot)
+	if err != nil {
+		return false, err
+	}
+	move, err := m.decide()
+	if err != nil {
+		return false, err
+	}
+	offered := Position{Move: move}.Offered()
+	var steps []step.Step
+	results := m.results(offered, edited)
+	for i := range results {
+		steps = append(steps, offered[i].Step)
+	}
+	h := m.history(m.key)
+	ownEdits := len(offered) > 0 && (offered[0].Effect == step.Builds || offered[0].Effect == step.Polishes && len(results) > 0)
+	if edited && !ownEdits && len(flow.Steps(h.Round().Steps).Building()) > 0 {
+		steps, results = []step.Step{editStep}, []step.Result{{Result: agent.Result{Outcome: agent.Finished}, Claimed: true, ByHand: true}}
+	}
+	var events []journal.Payload
+	for i, s := range steps {
+		id := int(m.steps.Add(1))
+		events = append(events,
+			journal.StepStarted{ID: id, Step: s, Slot: m.slot, Attempt: h.Attempt(), From: lent.Snapshot},
+			journal.StepFinished{ID: id, Result: results[i]})
+		if question := results[i].Question; question != "" {
+			events = append(events, journal.Asked{Question: question})
+		}
+	}
+	var saved journal.WorkSaved
+	if work := h.Work; edited || !found.Empty() && work.Empty() {
+		if work.Snapshot, work.Revision = found, int(m.steps.Load()); len(steps) == 0 {
+			work.Revision = int(m.steps.Add(1))
+		}
+		if saved, err = m.inspect(ctx, m.key, work); err != nil {
+			return false, err
+		}
+	}
+	return len(steps) > 0, m.record(m.key, append(events, saved)...)
+}
+
+// differs reports whether the checkout has changed since it was lent.
+func (m *manual) differs(ctx context.Context, found, lent step.Snapshot) (bool, error) {
+	if m.lent == nil || lent.Base == "" {
+		return !found.Empty(), nil
+	}
+	changed, err := m.Repo.Changed(ctx, lent.Commit, found.Commit)
+	return len(changed) > 0 || found.Base != lent.Base, err
+}
+
+// results returns a result for each of the calls that were offered, or none if
+// the step is not over yet.
+func (m *manual) results(offered flow.Run, edited bool) []step.Result {
+	if len(offered) == 0 || !m.stillOffered(offered) {
+		return nil
+	}
+	var results []step.Result
+	for _, c := range offered {
+		r := step.Result{Result: agent.Result{Outcome: agent.Finished}, Claimed: c.Effect == step.Builds}
+		files := runner.Written(m.root, c.Step, m.lent.Since, m.mask.Mask)
+		switch edits := c.Effect != step.ReadOnly; {
+		case m.Action == Report:
+			r = m.local.Read(c.Step, agent.Result{Outcome: agent.Finished, Message: m.Message})
+			r.Claimed = r.Claimed || m.marked
+		case m.Action == Perform && (edits || len(files) == 0):
+			return nil // the agent goes on from the edits
+		case len(files) > 0 || edits && (edited || m.marked):
+		case m.Action != Pass:
+			m.stayed = true
+			return nil
+		case c.Name == step.Review:
+			r.ByUser, r.Message = true, "Approved by the user.\n\nResult: "+string(step.Approved)
+		default:
+			r.ByUser = true
+		}
+		r.ByHand, r.Files, r.Evidence = true, files, runner.Screenshots(m.evidence())
+		results = append(results, r)
+	}
+	return results
+}
+
+// evidence returns the attempt's folder for screenshots.
+func (m *manual) evidence() string {
+	return filepath.Join(m.Journal.Dir.Evidence(), m.evidenceOf(m.key))
+}
+
+// stillOffered reports whether the last call offered the same steps, and none
+// has been taken since.
+func (m *manual) stillOffered(run flow.Run) bool {
+	h := m.history(m.key)
+	return m.lent != nil && m.lent.Offered == run[0].Label() && m.lent.After == len(h.Steps()) && m.lent.Serial == h.Serial
+}
+
+// lend leaves the task's work in the checkout, with what its next step needs.
+func (m *manual) lend(ctx context.Context) error {
+	h := m.history(m.key)
+	if m.key == "" || !m.pool.Taken() || h.Status != plan.Open || h.Work.Base == "" {
+		return nil
+	}
+	if _, err := m.catchUp(ctx); err != nil {
+		return err
+	}
+	loan := journal.Loan{Task: m.key, After: len(h.Steps()), Serial: h.Serial}
+	move, err := m.decide()
+	if run := (Position{Move: move}).Offered(); run != nil && h.Phase() == journal.PhaseRunning {
+		err = m.offer(run, &loan)
+	}
+	return errors.Join(err, m.keep(), m.pool.Lend(ctx, m.history(m.key).Work.Snapshot, loan))
+}
+
+// offer readies the checkout for agent steps, and writes their prompts.
+func (m *manual) offer(run flow.Run, loan *journal.Loan) error {
+	if loan.Offered = run[0].Label(); m.stillOffered(run) {
+		loan.Since = m.lent.Since
+	} else {
+		files, err := m.working(m.key)
+		if err != nil {
+			return err
+		}
+		var steps []step.Step
+		for _, c := range run {
+			if steps = append(steps, c.Step); c.Signal != "" {
+				files = files.With(c.Signal, nil)
+			}
+		}
+		if err := m.root.Write(files); err != nil {
+			return err
+		}
+		loan.Since = runner.Outdate(m.root, steps...)
+	}
+	for i, c := range run {
+		// An agent that the user starts lacks the variables of one of Ralph's.
+		prompt := strings.ReplaceAll(m.mask.Mask(c.Prompt), "$RALPH_EVIDENCE_DIR", m.evidence())
+		m.prompts = append(m.prompts, m.Journal.Dir.Path("offered", fmt.Sprintf("prompt-%d.md", i+1)))
+		if err := atomicfile.Write(m.prompts[i], []byte(prompt), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
