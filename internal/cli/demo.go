@@ -20,7 +20,7 @@ import (
 )
 
 // demoPace is how long the demo's agent dwells on a line when someone is watching.
-const demoPace = 400 * time.Millisecond
+const demoPace = 350 * time.Millisecond
 
 func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -50,7 +50,7 @@ reads nor changes your settings.`,
 }
 
 const demoOpening = `%s: a book of three haiku, in a temporary repository.
-The agent is a script, not a model. The engine, the check and the commits are real.
+The agent is a script, not a model. The engine, check and commits are real.
 Watch %s claim what is not true, and %s meet its reviewer.
 
 `
@@ -61,6 +61,9 @@ func runDemo(cmd *cobra.Command) (err error) {
 	if isTerminal(w) {
 		pace = demoPace
 	}
+	// The run has its own brake. Around it, no signal may skip the tidying up.
+	defer OnSignals(io.Discard, func() {}, func() {})()
+	_, uninstalled := proc.LookPath("ralph") // before the demo has its own PATH
 	stage, err := demo.Enter(ctx, pace)
 	if err != nil {
 		return err
@@ -81,9 +84,14 @@ func runDemo(cmd *cobra.Command) (err error) {
 		return err
 	}
 	if err := s.work(cmd, outputFlags{plain: true, ownEnding: true}); err != nil { // plain lines stay on the screen
+		fmt.Fprintf(w, "\nThat is for the demo's repository, %s. 'ralph demo' starts afresh.\n", view.Line(s.root))
 		return err
 	}
-	return s.closeDemo(w, paint)
+	if err := s.closeDemo(w, paint); err != nil || uninstalled == nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "\nralph is not on your PATH yet. In its source folder: %s\n", paint.Accent("go install ./cmd/ralph"))
+	return err
 }
 
 // unannounced is the classic flow without the banners that old scripts look for.
