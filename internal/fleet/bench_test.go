@@ -4,7 +4,10 @@ package fleet
 
 import (
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -71,4 +74,39 @@ func BenchmarkThreeWorkers(b *testing.B) {
 	b.ReportMetric(one/float64(b.N), "s-on-one")
 	b.ReportMetric(three/float64(b.N), "s-on-three")
 	b.ReportMetric(one/three, "times-faster")
+}
+
+// BenchmarkHundredSteps has 100 agents wait at once, and measures what that
+// costs. Then it lets them all end, and measures how fast their tasks land.
+func BenchmarkHundredSteps(b *testing.B) {
+	const steps, window = 100, 10 * time.Second
+	for b.Loop() {
+		s := newSite(b, `while [ ! -e "$WORK/may-end" ]; do sleep 3; done; `+writes, numbered(steps)...)
+		server, worker := s.temporal(), s.worker("w1", "-j", fmt.Sprint(steps))
+		run := s.run("-j", fmt.Sprint(steps))
+		s.eventually("every agent", func() bool { return strings.Count(s.read("calls"), "\n") == steps })
+		serverBefore, runBefore := server.cpu(), run.cpu()
+		time.Sleep(window)
+		b.ReportMetric((server.cpu()-serverBefore)/window.Seconds(), "server-cores")
+		b.ReportMetric((run.cpu()-runBefore)/window.Seconds(), "coordinator-cores")
+		s.write("may-end", "")
+		b.ReportMetric(timed(func() *process { return run })/steps, "s/landing")
+		used := run.cmd.ProcessState
+		b.ReportMetric((used.UserTime()+used.SystemTime()).Seconds()/steps, "coordinator-cpu-s/task")
+		s.landed()
+		worker.kill()
+		server.kill()
+	}
+}
+
+// cpu returns the seconds of processor time that a running process has used.
+func (p *process) cpu() float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
+	if err != nil {
+		p.Skip("processor time is read from Linux's /proc")
+	}
+	fields := strings.Fields(string(stat))
+	user, _ := strconv.ParseFloat(fields[13], 64)
+	system, _ := strconv.ParseFloat(fields[14], 64)
+	return (user + system) / 100
 }

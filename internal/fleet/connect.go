@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -45,7 +47,7 @@ func (c *coordinator) Connect(ctx context.Context, o engine.Options) (notes []st
 		return nil, fmt.Errorf("--heartbeat %s would take every worker for dead; give at least %s", c.heartbeat, minHeartbeat)
 	}
 	c.repo, c.journal, c.config, c.mask = o.Repo, o.Journal, o.Config, runner.Masker(o.Config)
-	if c.id, err = identity(o.Journal.Dir); err != nil {
+	if c.id, err = identity(o.Journal); err != nil {
 		return nil, err
 	}
 	if c.depot, err = openDepot(ctx, c.repo, c.remote); err != nil {
@@ -54,7 +56,10 @@ func (c *coordinator) Connect(ctx context.Context, o engine.Options) (notes []st
 	if c.temporal, err = c.server.dial(ctx, "", slog.DiscardHandler); err != nil {
 		return nil, err
 	}
-	c.host = worker.New(c.temporal, c.id, worker.Options{LocalActivityWorkerOnly: true})
+	c.host = worker.New(c.temporal, c.id, worker.Options{
+		LocalActivityWorkerOnly:      true,
+		StickyScheduleToStartTimeout: pulse, // how long Temporal looks for a killed coordinator
+	})
 	c.host.RegisterWorkflowWithOptions(jobWorkflow, workflow.RegisterOptions{Name: workflowName})
 	if err := c.host.Start(); err != nil {
 		c.temporal.Close()
@@ -66,17 +71,19 @@ func (c *coordinator) Connect(ctx context.Context, o engine.Options) (notes []st
 // identity returns the name under which a checkout's jobs go. It is the same
 // after a restart, but not in a copy of the checkout, nor with a new journal,
 // whose steps are numbered afresh.
-func identity(dir journal.Dir) (string, error) {
-	path := dir.Path("fleet-id")
+func identity(j *journal.Journal) (string, error) {
+	var fresh bool
+	j.View(func(s *journal.State) { fresh = s.Steps == 0 })
+	path := j.Dir.Path("fleet-id")
 	seed, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if fresh || errors.Is(err, fs.ErrNotExist) {
 		seed = []byte(rand.Text())
 		err = atomicfile.Write(path, seed, 0o600)
 	}
 	if err != nil {
 		return "", fmt.Errorf("name this checkout: %w", err)
 	}
-	digest := sha256.Sum256(append(seed, dir...))
+	digest := sha256.Sum256(append(seed, j.Dir...))
 	return fmt.Sprintf("ralph-%x", digest[:8]), nil
 }
 
@@ -99,7 +106,7 @@ func (c *coordinator) Close() error {
 	ctx := context.Background()
 	refs, err := c.repo.RefsOn(ctx, c.remote, refsOf(c.id))
 	if err == nil {
-		err = c.repo.SetRefsOn(ctx, c.remote, c.spent(refs))
+		err = c.repo.SetRefsOn(ctx, c.remote, c.spent(slices.Collect(maps.Keys(refs))))
 	}
 	if err != nil {
 		return masked(c.mask, fmt.Errorf("remove %s/ from the remote %q, which the next run will do: %w", refsOf(c.id), c.remote, err))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -45,7 +44,7 @@ type coordinator struct {
 
 	mu sync.Mutex
 	// delivered holds the refs of finished jobs that are still on the remote.
-	delivered map[string]string
+	delivered []string
 	// served is when a worker was last seen with one of the run's jobs.
 	served time.Time
 }
@@ -94,16 +93,17 @@ func (c *coordinator) post(ctx context.Context, job step.Job) (ticket, error) {
 	}
 	c.mu.Lock()
 	refs := c.spent(c.delivered)
-	for ref := range refs {
-		delete(c.delivered, ref) // if the push fails, Close finds it
-	}
+	c.delivered = slices.DeleteFunc(c.delivered, func(ref string) bool {
+		_, going := refs[ref] // if the push fails, Close finds it
+		return going
+	})
 	c.mu.Unlock()
 	refs[orderRef(t.Job)] = t.Order
 	return t, c.depot.send(ctx, patience(c.heartbeat), refs)
 }
 
 // spent returns the deletion of those refs whose job the journal has closed.
-func (c *coordinator) spent(refs map[string]string) map[string]string {
+func (c *coordinator) spent(refs []string) map[string]string {
 	open := map[string]bool{}
 	c.journal.View(func(s *journal.State) {
 		for _, p := range s.Plans {
@@ -115,7 +115,7 @@ func (c *coordinator) spent(refs map[string]string) map[string]string {
 		}
 	})
 	deletions := map[string]string{}
-	for ref := range refs {
+	for _, ref := range refs {
 		if !open[path.Dir(ref)] {
 			deletions[ref] = ""
 		}
@@ -158,22 +158,22 @@ func (c *coordinator) evidenceDir(job step.Job) string {
 // known it returns no product, which leaves the job open for the next run.
 func (c *coordinator) collect(ctx context.Context, job step.Job, o step.Observer) (step.Product, error) {
 	f := &follower{coordinator: c, job: c.jobID(job.Calls[0].ID), relay: relay{to: o}}
-	got, err := f.follow(ctx)
-	switch {
-	case got != receipt{}:
-	case err == nil || is[*undoneError](err):
-		for _, call := range job.Calls {
-			if err := o.Finished(call.ID, step.Result{Result: agent.Result{Outcome: agent.Interrupted}}); err != nil {
-				return step.Product{}, err
-			}
-		}
-		return step.Product{Snapshot: job.From, Unchanged: true}, err
-	default:
-		return step.Product{}, err
+	got, why := f.follow(ctx)
+	if why != nil && !is[*undoneError](why) {
+		return step.Product{}, why
 	}
-
 	ctx, cancel := linger(ctx)
 	defer cancel()
+	if got == (receipt{}) {
+		// Temporal forgets old workflows, and a development server all of them.
+		var err error
+		if got, err = c.depot.findReport(ctx, f.job); err != nil {
+			return step.Product{}, err
+		}
+	}
+	if got == (receipt{}) {
+		return abandon(job, o, why)
+	}
 	if err := c.depot.fetch(ctx, patience(c.heartbeat), got.Ref, ""); err != nil {
 		return step.Product{}, err
 	}
@@ -187,8 +187,18 @@ func (c *coordinator) collect(ctx context.Context, job step.Job, o step.Observer
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.Copy(c.delivered, map[string]string{orderRef(f.job): "", got.Ref: got.Commit})
+	c.delivered = append(c.delivered, orderRef(f.job), got.Ref)
 	return r.Product, nil
+}
+
+// abandon closes a job of which nothing came.
+func abandon(job step.Job, o step.Observer, why error) (step.Product, error) {
+	for _, call := range job.Calls {
+		if err := o.Finished(call.ID, step.Result{Result: agent.Result{Outcome: agent.Interrupted}}); err != nil {
+			return step.Product{}, err
+		}
+	}
+	return step.Product{Snapshot: job.From, Unchanged: true}, why
 }
 
 // file puts a report's logs and screenshots where a local step leaves them, and

@@ -3,6 +3,8 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"ralph/internal/git"
@@ -37,6 +39,18 @@ func (d depot) send(ctx context.Context, limit time.Duration, refs map[string]st
 // fetch gets a ref of the remote, and keeps it on the ref as, unless that is "".
 func (d depot) fetch(ctx context.Context, limit time.Duration, ref, as string) error {
 	return d.failure("fetch from", persist(ctx, limit, func() error { return d.repo.FetchRef(ctx, d.remote, ref, as) }))
+}
+
+// findReport returns the receipt for a report on a job that was pushed but never
+// handed in, or an empty one.
+func (d depot) findReport(ctx context.Context, job string) (receipt, error) {
+	refs, err := d.repo.RefsOn(ctx, d.remote, refsOf(job))
+	delete(refs, orderRef(job))
+	if err != nil || len(refs) == 0 {
+		return receipt{}, d.failure("reach", err)
+	}
+	newest := slices.Max(slices.Collect(maps.Keys(refs))) // maxTries has one digit
+	return receipt{Ref: newest, Commit: refs[newest]}, nil
 }
 
 func (d depot) failure(verb string, cause error) error {

@@ -19,7 +19,7 @@ import (
 // Main runs ralph-fleet's command line, and returns the exit code.
 func Main() int {
 	return cli.Extension{
-		Program: "ralph-fleet", Remote: &coordinator{delivered: map[string]string{}},
+		Program: "ralph-fleet", Remote: &coordinator{},
 		Heading: "Fleet:", Commands: []*cobra.Command{workerCommand()},
 	}.Main()
 }

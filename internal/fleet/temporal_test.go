@@ -161,20 +161,26 @@ func TestPaysNoStepTwiceWhenTheRemoteIsLost(t *testing.T) {
 	s.equal("calls", s.read("calls"), "A implement 1 w1\n")
 }
 
-func TestAStepThatWasNeverDispatchedStartsAgain(t *testing.T) {
+// To the coordinator such a step is one that was journalled but never dispatched.
+func TestResumesStepsThatTemporalDoesNotKnow(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "if first; then await never; fi; "+writes, "A")
+	s := newSite(t, `if first; then await "$RALPH_TASK_ID-may-end"; fi; `+writes, "A", "B")
 	forgetful := s.temporal()
-	worker := s.worker("w1")
-	run := s.run()
+	worker := s.worker("w1", "-j", "2")
+	run := s.run("-j", "2")
 	s.await("calls", "^A")
-	for _, p := range []*process{run, worker, forgetful} {
-		p.kill()
-	}
+	s.await("calls", "^B")
+	run.kill()
+	s.write("A-may-end", "")
+	s.await(worker.log, "msg=done")
+	worker.kill()
+	forgetful.kill()
+
 	s.temporal()
 	s.worker("w2")
 	s.run().exits(0)
 	s.landed()
+	s.equal("the finished step is kept, the other done again", s.read("repo/A.txt")+s.read("repo/B.txt"), "w1\nw2\n")
 }
 
 func TestALocalRunTakesOverFromTheFleet(t *testing.T) {

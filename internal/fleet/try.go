@@ -124,20 +124,14 @@ func (t *try) salvage(ctx context.Context, ref string) (receipt, error) {
 	if err != nil {
 		return receipt{}, err
 	}
-	if kept != "" {
-		r, err := t.deliver(ctx, receipt{Ref: ref, Commit: kept})
-		if err != nil {
-			return r, err
-		}
-		return r, t.repo.DeleteRefs(context.WithoutCancel(ctx), t.undelivered())
+	if kept == "" {
+		return t.depot.findReport(ctx, t.Job)
 	}
-	refs, err := t.repo.RefsOn(ctx, t.depot.remote, refsOf(t.Job))
-	for ref, commit := range refs {
-		if ref != orderRef(t.Job) {
-			return receipt{Ref: ref, Commit: commit}, nil
-		}
+	r, err := t.deliver(ctx, receipt{Ref: ref, Commit: kept})
+	if err != nil {
+		return r, err
 	}
-	return receipt{}, t.depot.failure("reach", err)
+	return r, t.repo.DeleteRefs(context.WithoutCancel(ctx), t.undelivered())
 }
 
 // setAside keeps work that will not be sent in this clone, and adds where to why.

@@ -97,8 +97,8 @@ func (m *machine) equip(ctx context.Context) error {
 	}
 	c.Jobs, c.Sandbox = m.jobs, c.Sandbox || m.sandbox
 	pool := &workspace.Pool{
-		// A run in this same clone has the usual home.
-		Repo: m.repo, Home: filepath.Join(workspace.Home(m.repo), "worker"),
+		// The usual home is for runs in this same clone, and 'ralph clean' empties it.
+		Repo: m.repo, Home: workspace.Home(m.repo) + "-worker",
 		Config: c.Workspace, SetupLimit: c.Limits.Step, Abort: m.alive, Mask: runner.Masker(&c),
 	}
 	if c.Sandbox {
