@@ -136,7 +136,7 @@ func (b board) next(ended journal.RunEnded) {
 	case ended.Reason == journal.ReasonComplete:
 		b.progress()
 	case ended.Reason == journal.ReasonQuestion:
-		b.say("%s Give it with: ralph answer %s \"...\"", ended.Message, flow.ShellWord(b.Task.ID))
+		b.say("%s %s", ended.Message, b.answering())
 	case ended.Reason != journal.ReasonByHand:
 		b.say("%s", ended.Message)
 	case len(b.Prompts) > 0:
@@ -145,6 +145,23 @@ func (b board) next(ended journal.RunEnded) {
 		b.progress()
 		b.say("Next: %s", b.command("--action=loop"))
 	}
+}
+
+// ending says in one line why the loop is over.
+func (b board) ending(ended journal.RunEnded) string {
+	done, open := b.tally()
+	progress := fmt.Sprintf("%d of %s done", len(done), view.Count(len(done)+len(open), "task"))
+	switch ended.Reason {
+	case journal.ReasonComplete:
+		return "Ralph has finished: " + progress + "."
+	case journal.ReasonQuestion:
+		ended.Message += " " + b.answering()
+	}
+	return "Ralph has stopped with " + progress + ". " + view.Clean(ended.Message)
+}
+
+func (b board) answering() string {
+	return "Give it with: ralph answer " + flow.ShellWord(b.Task.ID) + ` "..."`
 }
 
 func (b board) offer() {

@@ -21,21 +21,33 @@ import (
 )
 
 func initCommand() *cobra.Command {
+	var claude bool
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a ralph.toml for this repository",
 		Long: `Look for agents, checks and a plan, and write a short, commented ralph.toml at
 the repository's root. It asks nothing, and never overwrites one that is there.`,
-		Example: `  ralph init`,
+		Example: `  ralph init
+  ralph init --claude`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			p, err := findRepository(cmd.Context())
 			if err != nil {
 				return err
 			}
+			if claude {
+				c, err := config.Load(p.root)
+				if err != nil {
+					return err
+				}
+				if err := installClaude(cmd.OutOrStdout(), p.root, c.Limits.Step); err != nil {
+					return err
+				}
+			}
 			return p.writeStarter(cmd.OutOrStdout())
 		},
 	}
+	cmd.Flags().BoolVar(&claude, "claude", false, "also add /ralph-validate, /ralph-agent and /ralph-loop to Claude Code")
 	return cmd
 }
 

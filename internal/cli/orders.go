@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ralph/internal/claudecode"
 	"ralph/internal/engine"
 	"ralph/internal/view"
 )
@@ -103,11 +104,18 @@ func stopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			disarmed, err := claudecode.Disarm(p.dir())
+			if err != nil {
+				return err
+			}
 			said := "The run stops once its running steps have finished."
 			if err = engine.Send(cmd.Context(), p.dir(), engine.Order{Verb: engine.Stop}); errors.Is(err, engine.ErrNotLive) {
 				said = "No run is live in this checkout."
 			} else if err != nil {
 				return err
+			}
+			if disarmed {
+				said = "/ralph-loop is ended. Its work so far stays in the checkout."
 			}
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), said)
 			return err

@@ -82,6 +82,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	)
 	group(root, "For agents:",
 		browseCommand(),
+		hookCommand(),
 	)
 	addCompletions(root)
 	return root

@@ -100,6 +100,9 @@ func stepByHand(cmd *cobra.Command, flags *runFlags, action engine.Action) error
 		return err
 	}
 	defer s.close()
+	if err := s.refuseInLoop(); err != nil {
+		return err
+	}
 	if err := s.loadByHand(cmd.Flags(), flags, action); err != nil {
 		return err
 	}
@@ -128,7 +131,7 @@ func stepByHand(cmd *cobra.Command, flags *runFlags, action engine.Action) error
 // loadByHand is load for the manual loop, with the flags that earlier calls were
 // given. An agent has to be installed only if Ralph is to start it.
 func (s *session) loadByHand(set *pflag.FlagSet, flags *runFlags, action engine.Action) error {
-	flags.byHand, flags.starts = true, action == engine.Open
+	flags.byHand, flags.starts, s.Notes = true, action == engine.Open, nil
 	if err := s.load(flags, nil); err != nil {
 		return err
 	}
@@ -177,7 +180,7 @@ func (s *session) heldFlags(set *pflag.FlagSet) (held []string) {
 // that concern only one call.
 func flagsToHold(set *pflag.FlagSet) (held []string) {
 	set.Visit(func(f *pflag.Flag) {
-		if slices.Contains([]string{"action", "exec", "verbose", "plan", "spec", "task"}, f.Name) {
+		if slices.Contains([]string{"action", "exec", "verbose", "plan", "spec", "task", "session"}, f.Name) {
 			return
 		}
 		values := []string{f.Value.String()}
