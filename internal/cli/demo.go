@@ -84,7 +84,7 @@ func runDemo(cmd *cobra.Command) (err error) {
 		return err
 	}
 	if err := s.work(cmd, outputFlags{plain: true, ownEnding: true}); err != nil { // plain lines stay on the screen
-		fmt.Fprintf(w, "\nThat is for the demo's repository, %s. 'ralph demo' starts afresh.\n", view.Line(s.root))
+		fmt.Fprintf(w, "\nThe demo stopped early; 'ralph demo' starts afresh. What it did is in %s\n", view.Line(s.root))
 		return err
 	}
 	if err := s.closeDemo(w, paint); err != nil || uninstalled == nil {

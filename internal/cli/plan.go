@@ -36,7 +36,7 @@ func planCommand() *cobra.Command {
 criteria and dependencies, from a sentence or a file of notes ("-" is stdin).
 Ralph validates the draft, sends errors back, and shows the order of work.
 
-The agent works in a scratch copy of your last commit, so only the plan changes.
+The agent works in a scratch copy of your files, so only the plan changes.
 An unfinished plan is never overwritten.`,
 		Example: `  ralph plan "let people export their notes as CSV"
   ralph plan NOTES.md --agent codex
@@ -183,7 +183,7 @@ func readGoal(stdin io.Reader, args []string) (goal, file string, err error) {
 			return "", "", fmt.Errorf("read notes: %w; name a file, or give the goal as a sentence", err)
 		}
 		if len(data) > maxNotes {
-			return "", "", errors.New("the notes are larger than 1 MB; shorten them, or commit them and name them in a sentence")
+			return "", "", errors.New("the notes are larger than 1 MB; shorten them, or split the goal into several plans")
 		}
 		goal = textfile.Text(data)
 	}

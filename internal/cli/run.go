@@ -84,7 +84,7 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 		run = *state.LastRun()
 		summary = report.Build(state, run.Plan, time.Now())
 	})
-	if !flags.ownEnding || ended.Reason != journal.ReasonComplete {
+	if !flags.ownEnding {
 		out.summarize(summary)
 	}
 	return exitOf(ended, run)

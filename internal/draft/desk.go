@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,6 +28,8 @@ type desk struct {
 	brief  Brief
 	runner *runner.Local
 	base   string
+	// copies are the user's uncommitted files.
+	copies plan.Files
 	// agents are those still to be tried, and steps counts their runs.
 	agents []string
 	steps  int
@@ -53,10 +56,24 @@ func (d Drafter) openDesk(ctx context.Context, b Brief) (*desk, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &desk{
+	at := &desk{
 		Drafter: d, brief: b, base: base, agents: append([]string{c.Agent}, c.Fallback...),
 		runner: &runner.Local{Pool: pool, Config: *c, Dir: dir, Mask: mask},
-	}, os.RemoveAll(dir.Steps())
+	}
+	if at.copies, err = at.uncommitted(ctx); err != nil {
+		return nil, err
+	}
+	return at, os.RemoveAll(dir.Steps())
+}
+
+// answers returns globs of the files in which an answer may come. Agents that
+// know Ralph write a prd.json, whatever they are told.
+func (d *desk) answers() []string {
+	globs := []string{file, "**/prd.json"}
+	if filepath.IsLocal(d.brief.Path) {
+		globs = append(globs, plan.Literal(d.brief.Path))
+	}
+	return globs
 }
 
 func (d *desk) close(ctx context.Context) error {
@@ -114,19 +131,20 @@ func (d *desk) run(ctx context.Context, name, prompt string, given plan.Files) (
 	if name == d.Config.Agent {
 		call.Model = d.Config.Model
 	}
-	// Agents that know Ralph write a prd.json, whatever they are told.
-	answers := []string{file, "**/prd.json"}
-	if filepath.IsLocal(d.brief.Path) {
-		answers = append(answers, plan.Literal(d.brief.Path))
+	watched, inputs := d.answers(), maps.Clone(given)
+	for name, data := range d.copies {
+		watched, inputs[name] = append(watched, plan.Literal(name)), data
 	}
 	d.Observer.Asking(call)
 	heard := &hearing{Observer: d.Observer}
 	product, err := d.runner.Run(ctx, step.Job{
-		Slot: slot, Attempt: d.steps, From: step.At(d.base), Inputs: given, Watch: answers, Own: answers, Calls: []step.Call{call},
+		Slot: slot, Attempt: d.steps, From: step.At(d.base), Inputs: inputs, Watch: watched, Own: watched, Calls: []step.Call{call},
 	}, heard)
 	if product.Commit != "" && !product.Empty() {
 		err = errors.Join(err, d.keep(context.WithoutCancel(ctx), product.Commit))
 	}
+	err = errors.Join(err, d.keepCopies(heard.result.Left))
+	maps.DeleteFunc(heard.result.Left, func(name string, _ []byte) bool { return !workspace.Matches(d.answers(), name) })
 	return heard.result, err
 }
 
