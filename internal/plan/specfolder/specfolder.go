@@ -112,7 +112,7 @@ func (f Folder) Unmark(p *plan.Plan, task int) plan.Files {
 	var edits []splice.Edit
 	at := 0
 	for line := range strings.Lines(string(textfile.Decode(p.Files[f.Done]))) {
-		if strings.HasSuffix(strings.TrimSpace(line), " "+p.Tasks[task].File) {
+		if finishedNames(line)[strings.ToLower(path.Base(p.Tasks[task].File))] {
 			edits = append(edits, splice.Edit{Start: at, End: at + len(line)})
 		}
 		at += len(line)
