@@ -1,17 +1,22 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"ralph/internal/journal"
+	"ralph/internal/proc"
 )
 
 var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
@@ -21,6 +26,7 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 	"browser": cmdBrowser,
 	"exits":   cmdExits,
 	"await":   cmdAwait,
+	"crash":   cmdCrash,
 	"gone":    cmdGone,
 }
 
@@ -96,6 +102,28 @@ func cmdGone(ts *testscript.TestScript, neg bool, args []string) {
 			ts.Fatalf("process %d has ended", pid)
 		}
 	}
+}
+
+// cmdCrash kills the Ralph that holds the journal of the current folder, and
+// returns once a file that is written counts as written afterwards.
+func cmdCrash(ts *testscript.TestScript, _ bool, _ []string) {
+	dir := journal.In(ts.MkAbs(".git"))
+	pid, _ := journal.Holder(dir)
+	started := ts.BackgroundCmds()
+	i := slices.IndexFunc(started, func(cmd *exec.Cmd) bool { return cmd.Process.Pid == pid })
+	if i < 0 {
+		ts.Fatalf("no Ralph is running in the background")
+	}
+	ts.Check(started[i].Process.Kill())
+	ts.Check(proc.AwaitRelease(context.Background(), dir.Hold()))
+	clock := ts.Getenv("WORK") + "/clock"
+	eventually(ts, func() bool {
+		ts.Check(os.WriteFile(clock, []byte("now"), 0o644))
+		now, nowErr := os.Stat(clock)
+		hold, holdErr := os.Stat(dir.Hold())
+		ts.Check(errors.Join(nowErr, holdErr))
+		return now.ModTime().After(hold.ModTime())
+	})
 }
 
 func running(pid int) bool {

@@ -36,7 +36,7 @@ func TestScripts(t *testing.T) {
 // no test picks up a real agent.
 const tools = `git sh bash env cat cp mv rm mkdir rmdir ln ls touch chmod echo printf test true false sleep
 	sed grep awk head tail tr wc sort uniq cut tee seq yes date dirname basename cmp diff find xargs
-	kill setsid mkfifo stat uname id expr dd readlink mktemp gettext envsubst`
+	kill setsid mkfifo stat uname id expr dd readlink mktemp gettext envsubst unshare mount`
 
 func scriptParams(t *testing.T) testscript.Params {
 	if runtime.GOOS == "windows" {
@@ -63,15 +63,18 @@ func scriptParams(t *testing.T) testscript.Params {
 }
 
 // scriptCondition adds [browser], which holds if tests may start a real one,
-// and [sandbox], which holds if one can be enforced.
+// [sandbox], and [mounts], which holds if a script can make a file system.
 func scriptCondition(name string) (bool, error) {
 	switch name {
 	case "browser":
 		return os.Getenv("RALPH_TEST_BROWSER") != "", nil
 	case "sandbox":
 		return proc.SandboxAvailable() == nil, nil
+	case "mounts":
+		return exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "none", os.TempDir()).Run() == nil, nil
+	default:
+		return false, fmt.Errorf("unknown condition %q", name)
 	}
-	return false, fmt.Errorf("unknown condition %q", name)
 }
 
 // scriptedAgent notes its call and its prompt, then runs the script's agent.sh.

@@ -61,21 +61,41 @@ func TestSample(t *testing.T) {
 
 // TestEveryPoint kills a fresh run once at each point.
 func TestEveryPoint(t *testing.T) {
+	atEveryPoint(t, func(w *world, point int) {
+		if !w.ralph(point, nil) {
+			w.t.Log("this run had fewer points")
+		}
+	})
+}
+
+// TestFullDisk lets no write succeed from a point on.
+func TestFullDisk(t *testing.T) {
+	atEveryPoint(t, func(w *world, point int) {
+		cmd := w.command(w.t.Context(), "ralph", w.args...)
+		cmd.Env = append(cmd.Env, "CRASH_FAULT=full", fmt.Sprint("CRASH_AT=", point))
+		out, err := cmd.CombinedOutput()
+		w.output.Write(append(out, "=== the disk has room again\n"...))
+		if err != nil && !strings.Contains(strings.ToLower(string(out)), "file too large") {
+			w.t.Errorf("the failure does not name its cause: %v\n%s", err, out)
+		}
+	})
+}
+
+// atEveryPoint has a fresh run disturbed at each point, and then finished.
+func atEveryPoint(t *testing.T, disturb func(w *world, point int)) {
 	if os.Getenv("RALPH_TEST_CRASH") == "" {
-		t.Skip("set RALPH_TEST_CRASH=all to kill Ralph at every point")
+		t.Skip("set RALPH_TEST_CRASH=all to try every point")
 	}
 	for _, s := range scenarios() {
 		t.Run(s.String(), func(t *testing.T) {
 			want := s.reference(t)
 			order := s.random().Perm(len(want.points))
+			t.Logf("%d points", len(order))
 			for _, i := range order[:min(len(order), setting("RALPH_TEST_CRASH", len(order)))] {
 				t.Run(fmt.Sprint(i+1, " ", want.points[i]), func(t *testing.T) {
 					t.Parallel()
 					w := s.world(t)
-					if !w.ralph(i+1, nil) {
-						w.expect(want.outcome)
-						t.Skip("this run had fewer points")
-					}
+					disturb(w, i+1)
 					w.finish(want.outcome)
 				})
 			}

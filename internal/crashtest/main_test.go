@@ -5,6 +5,7 @@ package crashtest
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -23,7 +24,7 @@ func TestMain(m *testing.M) {
 	proc.Init()
 	if filepath.Base(os.Args[0]) == "ralph" {
 		last, _ := strconv.Atoi(os.Getenv("CRASH_AT"))
-		crashpoint.Hook = dieAt(last, os.Getenv("WORK")+"/points")
+		crashpoint.Hook = strikeAt(last, faults[os.Getenv("CRASH_FAULT")], os.Getenv("WORK")+"/points")
 		os.Exit(cli.Main())
 	}
 	os.Exit(m.Run())
@@ -33,9 +34,23 @@ func TestMain(m *testing.M) {
 var queries = strings.Fields(`cat-file check-ignore check-ref-format commit-tree config diff diff-tree for-each-ref
 	hash-object log ls-files ls-tree merge-base merge-tree mktree rev-parse status var version write-tree`)
 
-// dieAt returns a hook that lists each point in a file, and kills the process
-// at the one with the given number, counting from 1.
-func dieAt(last int, list string) func(when, action, object string) {
+// faults are what can befall Ralph at a point.
+var faults = map[string]func(){
+	"": func() {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		select {}
+	},
+	// As on a full disk, files can still be made, renamed and removed, but
+	// neither Ralph nor what it starts can write a byte to one.
+	"full": func() {
+		signal.Ignore(syscall.SIGXFSZ)
+		_ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{})
+	},
+}
+
+// strikeAt returns a hook that lists each point in a file, and calls fault at
+// the one with the given number, counting from 1.
+func strikeAt(last int, fault func(), list string) func(when, action, object string) {
 	file, err := os.Create(list)
 	if err != nil {
 		panic(err)
@@ -50,8 +65,7 @@ func dieAt(last int, list string) func(when, action, object string) {
 		defer mu.Unlock()
 		fmt.Fprintln(file, when, action, filepath.Base(object))
 		if passed++; passed == last {
-			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-			select {}
+			fault()
 		}
 	}
 }

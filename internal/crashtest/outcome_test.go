@@ -42,7 +42,7 @@ func sortedLines(text string) []string {
 
 func (w *world) outcome() outcome {
 	o := outcome{Files: map[string][]string{}, Steps: w.steps(), Litter: w.litter()}
-	o.Commits = slices.Sorted(strings.SplitSeq(w.run("git", "log", "--format=%x00%s", "--name-status"), "\x00"))
+	o.Commits = slices.Sorted(strings.SplitSeq(w.run("git", "log", "--format=%x00%s", "--name-only"), "\x00"))
 	o.Status = slices.Compact(sortedLines(w.run("git", "status", "--porcelain", "--branch", "--ignored")))
 	for name := range strings.FieldsSeq(w.run("git", "ls-files") + " mine.txt") {
 		data, err := os.ReadFile(filepath.Join(w.repo, name))

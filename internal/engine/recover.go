@@ -23,14 +23,16 @@ import (
 const releasePatience = time.Minute
 
 // recovery clears up after the last run. It may be killed in its turn, so each
-// of its parts can be done twice, and those that tell the user's edits from the
-// run's by their time come before the journal's heartbeat.
+// of its parts can be done twice. It tells the user's edits from the run's by
+// their time, and records them before it writes anything itself.
 type recovery struct {
 	repo    *git.Repo
 	root    workspace.Folder
 	journal *journal.Journal
 	// alive is when the last run ended. What has changed since is the user's.
 	alive time.Time
+	// theirs is set if the run worked in place, and knows the user's files.
+	theirs func(name string) bool
 }
 
 // Recover must be called once a journal is opened, before the plan or the
@@ -55,25 +57,30 @@ func Recover(ctx context.Context, repo *git.Repo, j *journal.Journal) (err error
 	return nil
 }
 
-func (r recovery) run(ctx context.Context) error {
+func (r recovery) run(ctx context.Context) (err error) {
 	if r.journal.Killed {
-		if err := workspace.ClearLitter(ctx, r.repo, r.alive); err != nil {
+		if err := r.repo.ClearLitter(r.alive, workspace.IsSlot); err != nil {
 			return err
 		}
 	}
 	var taken journal.Checkout
-	r.journal.View(func(s *journal.State) { taken = s.Checkout })
-	if err := r.landing(ctx, taken.Taken); err != nil {
+	if r.journal.View(func(s *journal.State) { taken = s.Checkout }); taken.Taken {
+		err = r.inPlace(ctx, taken)
+	} else {
+		err = r.inWorktrees(ctx)
+	}
+	if err != nil || !r.journal.Killed {
 		return err
 	}
-	if taken.Taken {
-		return r.checkout(ctx, taken)
-	}
-	return r.branch(ctx)
+	return workspace.ClearTemps(ctx, r.repo)
 }
 
-// branch takes back what an agent in a worktree had done to the branch.
-func (r recovery) branch(ctx context.Context) error {
+// inWorktrees settles the landing, and takes back what an agent had done to the
+// branch. What the worktrees hold is saved once a run has its runner.
+func (r recovery) inWorktrees(ctx context.Context) error {
+	if err := r.landing(ctx); err != nil {
+		return err
+	}
 	var branch *workspace.Branch
 	r.journal.View(func(s *journal.State) {
 		if run := s.LastRun(); run != nil && run.Ended.IsZero() && len(openJobs(s.Plan(run.Plan))) > 0 {
@@ -87,8 +94,8 @@ func (r recovery) branch(ctx context.Context) error {
 	return branch.Mend(ctx)
 }
 
-// checkout saves what is in the checkout, and gives it back.
-func (r recovery) checkout(ctx context.Context, taken journal.Checkout) error {
+// inPlace settles the landing and the books, and then the code.
+func (r recovery) inPlace(ctx context.Context, taken journal.Checkout) error {
 	var k kept
 	if _, err := load(r.journal.Dir, keptFile, &k); err != nil {
 		return err
@@ -98,11 +105,20 @@ func (r recovery) checkout(ctx context.Context, taken journal.Checkout) error {
 	e.planID, e.paths, e.settings.Checks = taken.Plan, flow.Paths{Own: k.Own, Progress: k.Progress}, k.Checks
 	e.ledger, e.branch = &ledger{plan: e.Plan}, branchOf(r.repo, taken.Branch, taken.Private)
 	e.equip(ctx, true)
-	switched, err := e.pool.Retake(ctx, taken.CheckoutTaken, r.alive)
+	books, err := r.root.Glob(k.Watch)
 	if err != nil {
 		return err
 	}
-	open := &job{Engine: e, Job: step.Job{Slot: workspace.FirstSlot, From: step.At(taken.Tip), Calls: []step.Call{{}}}}
+	switched, err := e.pool.Retake(ctx, taken.CheckoutTaken, r.alive, books)
+	if err != nil {
+		return err
+	}
+	r.journal.Heartbeat()
+	r.theirs = e.pool.Theirs
+	if err := r.landing(ctx); err != nil {
+		return err
+	}
+	open := &job{Engine: e, Job: step.Job{Slot: workspace.FirstSlot, Calls: []step.Call{{}}}}
 	if jobs := e.reopen(ctx); len(jobs) > 0 {
 		open = jobs[0]
 	}
@@ -111,28 +127,33 @@ func (r recovery) checkout(ctx context.Context, taken journal.Checkout) error {
 			return err
 		}
 	}
-	r.journal.Heartbeat()
+	return open.salvage(ctx, switched)
+}
+
+// salvage saves what is in the checkout as the job's, and gives the checkout
+// back. A job that was not started stands for the time between two.
+func (j *job) salvage(ctx context.Context, switched bool) error {
 	if switched {
-		return e.pool.Withdraw(ctx, func(left step.Snapshot) error { return open.drop(ctx, left) })
+		return j.pool.Withdraw(ctx, func(left step.Snapshot) error { return j.drop(ctx, left) })
 	}
-	if !open.started {
-		tip, err := e.branch.Tip(ctx)
+	if !j.started {
+		tip, err := j.branch.Tip(ctx)
 		if err != nil {
 			return err
 		}
-		open.From = step.At(tip)
+		j.From = step.At(tip)
 	}
-	product, err := e.pool.Salvage(ctx, workspace.FirstSlot, open.From)
+	product, err := j.pool.Salvage(ctx, workspace.FirstSlot, j.From)
 	if errors.Is(err, workspace.ErrSwitched) {
-		return open.drop(ctx, step.Snapshot{})
+		return j.drop(ctx, step.Snapshot{})
 	}
 	if err != nil {
 		return err
 	}
-	if err := e.save(ctx, open.key, open.Job, product); err != nil {
+	if err := j.save(ctx, j.key, j.Job, product); err != nil {
 		return err
 	}
-	return e.pool.Release(ctx)
+	return j.pool.Release(ctx)
 }
 
 // drop closes a job whose work cannot be built on, so that its steps run again.
@@ -171,7 +192,7 @@ func (r recovery) books(k kept, planID, key string, switched bool) error {
 		if left[name] == nil {
 			return switched
 		}
-		return r.root.ChangedSince(name, r.alive)
+		return r.theirs(name)
 	})
 	if err := r.root.Write(restored); err != nil || switched {
 		return err

@@ -8,12 +8,11 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/land"
-	"ralph/internal/workspace"
 )
 
 // landing asks whether the branch holds the commit that was about to land, and
 // makes the checkout and the journal agree with the answer.
-func (r recovery) landing(ctx context.Context, inPlace bool) error {
+func (r recovery) landing(ctx context.Context) error {
 	var l landing
 	if found, err := load(r.journal.Dir, landingFile, &l); err != nil || !found {
 		return err
@@ -24,7 +23,7 @@ func (r recovery) landing(ctx context.Context, inPlace bool) error {
 		if task.Landing != nil || task.Work.Base == "" {
 			return forgetLanding(r.journal.Dir) // it was recorded as landed
 		}
-		return r.takeBack(&l, inPlace)
+		return r.takeBack(&l)
 	}
 	pending := *task.Pending
 	held, err := holds(ctx, r.repo, branchOf(r.repo, pending.Branch, pending.Private).Ref, pending.Commit)
@@ -35,15 +34,16 @@ func (r recovery) landing(ctx context.Context, inPlace bool) error {
 	if err != nil {
 		return err
 	}
+	inPlace := r.theirs != nil
 	if held {
 		return r.finish(&l, pending.Landed, inPlace && current == "" || current == pending.Branch)
 	}
-	if !inPlace && current == pending.Branch {
+	if !inPlace && current == pending.Branch && pending.Private == "" {
 		if err := land.Retreat(ctx, r.repo, pending.Commit, l.Committed, r.alive); err != nil {
 			return err
 		}
 	}
-	return r.takeBack(&l, inPlace)
+	return r.takeBack(&l)
 }
 
 // finish does the rest of a landing whose commit the branch holds. If the
@@ -68,14 +68,14 @@ func (r recovery) finish(l *landing, landed journal.Landed, checkedOut bool) err
 
 // takeBack undoes the bookkeeping of a landing that did not happen. Only one in
 // place had written it, and a hook may have rewritten it since.
-func (r recovery) takeBack(l *landing, inPlace bool) error {
-	if inPlace {
+func (r recovery) takeBack(l *landing) error {
+	if r.theirs != nil {
 		for _, name := range l.Committed {
 			have, err := r.root.File(name)
 			if err != nil {
 				return err
 			}
-			if _, written := l.After[name]; written && have != nil && !workspace.Same(have, l.Before[name]) && !r.root.ChangedSince(name, r.alive) {
+			if _, written := l.After[name]; written && have != nil && !r.theirs(name) {
 				l.After[name] = have
 			}
 		}

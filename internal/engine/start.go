@@ -181,11 +181,14 @@ func (e *Engine) notes() ([]string, error) {
 	notes := slices.Clone(e.Notes)
 	var open []plan.Task
 	err := e.ask("", func(t flow.Turn) error {
-		notes = append(notes, e.Flow.Notes(t)...)
+		notes = slices.Concat(notes, e.Flow.Notes(t), afterKill(t.Run))
 		open = e.selected(t)
 		return nil
 	})
 	c := e.Config
+	if c.Sandbox {
+		notes = append(notes, "The sandbox is on: agents, checks and hooks write only to their worktree, temporary folders, caches and workspace.writable. They can still read your files and use the network.")
+	}
 	if limit := *c.MaxIterations; limit > 0 && limit < len(open) {
 		notes = append(notes, fmt.Sprintf("The cap of %d iterations is below the %d open tasks; --max-iterations 0 lifts it.", limit, len(open)))
 	}
@@ -193,6 +196,19 @@ func (e *Engine) notes() ([]string, error) {
 		notes = append(notes, "The plan declares no dependencies, so its order is taken as one: tasks run in order. --independent lets them pass each other.")
 	}
 	return append(notes, e.outsideNeeds(open)...), err
+}
+
+// afterKill says that the last run was killed, if it was, with the warnings that
+// it had no chance to sum up and those of its recovery.
+func afterKill(last *journal.Run) []string {
+	if last == nil || !last.Ended.IsZero() {
+		return nil
+	}
+	notes := []string{"The last run was cut off; this one goes on from there."}
+	for _, w := range last.Warnings[max(0, len(last.Warnings)-5):] {
+		notes = append(notes, "From the last run: "+w.Text)
+	}
+	return notes
 }
 
 // outsideNeeds warns of open tasks that the selected ones depend on, but that

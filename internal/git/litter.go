@@ -11,18 +11,18 @@ import (
 )
 
 // ClearLitter removes what git commands that were killed at about the given time
-// have left in the way: lock files, and half-registered worktrees whose names
-// start with prefix. What is older or newer is somebody else's, and stays.
-func (r *Repo) ClearLitter(killed time.Time, prefix string) error {
+// have left in the way: lock files, and half-registered worktrees that are
+// ours. What is older or newer is somebody else's, and stays.
+func (r *Repo) ClearLitter(killed time.Time, ours func(name string) bool) error {
 	var errs []error
-	for _, path := range r.litter(prefix) {
+	for _, path := range r.litter(ours) {
 		found, err := os.Stat(path)
 		if err != nil || found.ModTime().Before(killed.Add(-10*time.Second)) || found.ModTime().After(killed.Add(time.Second)) {
 			continue
 		}
 		// A command that is alive is done with it by then.
 		time.Sleep(time.Until(found.ModTime().Add(lockPatience)))
-		if still, err := os.Stat(path); err == nil && still.ModTime().Equal(found.ModTime()) && slices.Contains(r.litter(prefix), path) {
+		if still, err := os.Stat(path); err == nil && still.ModTime().Equal(found.ModTime()) && slices.Contains(r.litter(ours), path) {
 			errs = append(errs, os.RemoveAll(path))
 		}
 	}
@@ -30,12 +30,12 @@ func (r *Repo) ClearLitter(killed time.Time, prefix string) error {
 }
 
 // litter returns what a git command has while it runs, and removes as it ends.
-func (r *Repo) litter(prefix string) (paths []string) {
+func (r *Repo) litter(ours func(name string) bool) (paths []string) {
 	dirs := []string{r.GitDir, r.CommonDir}
 	registered, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // there may be none
 	for _, entry := range registered {
 		switch dir := filepath.Join(r.CommonDir, "worktrees", entry.Name()); {
-		case !strings.HasPrefix(entry.Name(), prefix):
+		case !ours(entry.Name()):
 		case halfRegistered(dir):
 			paths = append(paths, dir)
 		default:

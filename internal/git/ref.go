@@ -95,6 +95,11 @@ func (r *Repo) Detach(ctx context.Context, commit string) error {
 	return r.do(ctx, "update-ref", "--no-deref", "--create-reflog", "-m", ownAction+": step", "HEAD", commit)
 }
 
+// Fold is Detach at the end of a step, which AgentMessage sees through.
+func (r *Repo) Fold(ctx context.Context, commit string) error {
+	return r.do(ctx, "update-ref", "--no-deref", "--create-reflog", "-m", ownAction+": "+TakingBack, "HEAD", commit)
+}
+
 // Attach points HEAD at a ref, and leaves the index and the files alone.
 func (r *Repo) Attach(ctx context.Context, ref string) error {
 	return r.do(ctx, "-c", "core.logAllRefUpdates=true", "symbolic-ref", "-m", ownAction+": step", "HEAD", ref)
@@ -105,6 +110,9 @@ const (
 	ownAction   = "ralph"
 	agentAction = "ralph's agent"
 )
+
+// TakingBack is the reason given for a move that undoes an agent's.
+const TakingBack = "take back what an agent did"
 
 // AgentEnv is the variable that marks what a step does with git.
 const AgentEnv = "GIT_REFLOG_ACTION=" + agentAction
@@ -118,6 +126,10 @@ type Move struct {
 
 // ByAgent reports whether a command within a step made the move.
 func (m Move) ByAgent() bool { return strings.HasPrefix(m.Message, agentAction) }
+
+func (m Move) byRalph() bool {
+	return m.Message == ownAction || strings.HasPrefix(m.Message, ownAction+":")
+}
 
 // Unsigned reports whether the move was made by a command that does not say
 // who ran it, such as update-ref.
@@ -136,6 +148,23 @@ func (m Move) Commits() bool {
 // MovesSince returns how ref has moved, oldest first, since Ralph last moved it
 // or, if that is later, since the user brought it to the commit known.
 func (r *Repo) MovesSince(ctx context.Context, ref, known string) ([]Move, error) {
+	return r.movesBackTo(ctx, ref, func(m Move) bool { return m.byRalph() || m.To == known && !m.ByAgent() })
+}
+
+// AgentMessage returns the message of the last commit, other than fork, to which
+// the latest step's agent moved HEAD, even if that has been taken back; or "".
+func (r *Repo) AgentMessage(ctx context.Context, fork string) (string, error) {
+	moves, err := r.movesBackTo(ctx, "HEAD", func(m Move) bool { return m.byRalph() && !strings.HasSuffix(m.Message, TakingBack) })
+	for _, m := range slices.Backward(moves) {
+		if m.ByAgent() && m.To != m.From && m.To != fork {
+			return r.Message(ctx, m.To)
+		}
+	}
+	return "", err
+}
+
+// movesBackTo returns, oldest first, the moves after the newest that ends the search.
+func (r *Repo) movesBackTo(ctx context.Context, ref string, ends func(Move) bool) ([]Move, error) {
 	out, err := r.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=1000", "-z", "--format=%H %gs", "--ignore-missing", ref, "--")
 	if err != nil {
 		return nil, err
@@ -147,8 +176,7 @@ func (r *Repo) MovesSince(ctx context.Context, ref, known string) ([]Move, error
 		if len(moves) > 0 {
 			moves[len(moves)-1].From = m.To
 		}
-		own := m.Message == ownAction || strings.HasPrefix(m.Message, ownAction+":")
-		if own || m.To == known && !m.ByAgent() {
+		if ends(m) {
 			break
 		}
 		moves = append(moves, m)

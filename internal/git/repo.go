@@ -30,6 +30,9 @@ type Repo struct {
 	// Exclusive says that nobody else runs git here, so a lock file that
 	// outlasts the usual wait was left by a killed command, and may go.
 	Exclusive bool
+	// Writable, unless nil, confines every command and the hooks that it runs;
+	// see proc.Cmd. Env is added to their environment.
+	Writable, Env []string
 }
 
 // ErrNoRepository reports a folder outside any working tree.
@@ -61,8 +64,10 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 
 var outsideWorkTree = regexp.MustCompile(`not a git repository|must be run in a work tree`)
 
-// Objects returns the folder in which git stores commits and files.
-func (r *Repo) Objects() string { return filepath.Join(r.CommonDir, "objects") }
+// Stores returns the folders in which git and Git LFS keep commits and files.
+func (r *Repo) Stores() []string {
+	return []string{filepath.Join(r.CommonDir, "objects"), filepath.Join(r.CommonDir, "lfs")}
+}
 
 // Version returns git's own, such as "2.39.5".
 func (r *Repo) Version(ctx context.Context) (string, error) {
@@ -174,8 +179,8 @@ func (r *Repo) cmd(c command) proc.Cmd {
 	cmd := proc.Cmd{
 		Args: append(args, c.args...),
 		Dir:  r.Root,
-		Env:  slices.Concat(Environ(), []string{"GIT_REFLOG_ACTION=" + ownAction, "GIT_TERMINAL_PROMPT=0"}, c.env),
-		Hold: r.Hold,
+		Env:  slices.Concat(Environ(), []string{"GIT_REFLOG_ACTION=" + ownAction, "GIT_TERMINAL_PROMPT=0"}, r.Env, c.env),
+		Hold: r.Hold, Writable: r.Writable,
 	}
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)

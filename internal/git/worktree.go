@@ -19,6 +19,38 @@ func (r *Repo) Linked() bool {
 	return err == nil
 }
 
+// LinkedRoots returns the roots of the linked working trees, except those whose
+// name in the repository is to be skipped.
+func (r *Repo) LinkedRoots(skip func(name string) bool) (roots []string) {
+	registered, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // there may be none
+	for _, entry := range registered {
+		dir := filepath.Join(r.CommonDir, "worktrees", entry.Name())
+		if root := rootOf(dir); root != "" && !skip(entry.Name()) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+// rootOf returns the working tree that a linked git directory names, or "".
+func rootOf(gitDir string) string {
+	link, err := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+	if err != nil {
+		return ""
+	}
+	root := filepath.Dir(strings.TrimSpace(string(link)))
+	if !filepath.IsAbs(root) {
+		root = filepath.Join(gitDir, root)
+	}
+	return root
+}
+
+// LinkedTo reports whether r is a linked working tree of another's repository,
+// by what both the tree and the repository say.
+func (r *Repo) LinkedTo(other *Repo) bool {
+	return r.CommonDir == other.CommonDir && filepath.Dir(r.GitDir) == filepath.Join(other.CommonDir, "worktrees") && rootOf(r.GitDir) == r.Root
+}
+
 // Worktrees lists the repository's working trees.
 func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 	out, err := r.run(ctx, "worktree", "list", "--porcelain", "-z")
@@ -71,7 +103,8 @@ func (r *Repo) UpdateSubmodules(ctx context.Context, source *Repo) error {
 		if _, err := os.Stat(filepath.Join(local, ".git")); err == nil && filepath.IsLocal(path) {
 			args = []string{"-c", "protocol.file.allow=always", "-c", strings.TrimSuffix(key, "path") + "url=" + local}
 		}
-		args = append(args, "submodule", "--quiet", "update", "--init", "--recursive", "--force", "--checkout", "--", path)
+		// An active submodule with a URL needs no write to the shared configuration.
+		args = append(args, "-c", "submodule.active=.", "submodule", "--quiet", "update", "--init", "--recursive", "--force", "--checkout", "--", path)
 		if err := r.supervised(ctx, command{args: args}); err != nil {
 			return err
 		}

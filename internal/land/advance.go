@@ -30,7 +30,7 @@ func Advance(ctx context.Context, checkout *git.Repo, branch *workspace.Branch, 
 			return ErrMoved
 		}
 		there := &git.Repo{Root: tree.Path, Hold: checkout.Hold}
-		if here = sameFolder(tree.Path, checkout.Root); !here {
+		if here = workspace.SameFolder(tree.Path, checkout.Root); !here {
 			books = nil
 		}
 		return fastForward(ctx, there, from, to, books)
@@ -38,18 +38,23 @@ func Advance(ctx context.Context, checkout *git.Repo, branch *workspace.Branch, 
 	return here, err
 }
 
-// checkedOut returns the working tree that is on the branch, or nil.
+// checkedOut returns the user's working tree that is on the branch, or nil.
 func checkedOut(ctx context.Context, repo *git.Repo, ref string) (*git.Worktree, error) {
 	if !repo.Linked() {
 		return nil, nil // so the checkout is the slot, and is detached while it commits
 	}
 	trees, err := repo.Worktrees(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// What a slot says of itself is up to the agent that is at work there.
+	users := append(repo.LinkedRoots(workspace.IsSlot), trees[0].Path, repo.Root)
 	i := slices.IndexFunc(trees, func(t git.Worktree) bool {
 		_, gone := os.Stat(t.Path)
-		return t.Ref == ref && gone == nil
+		return t.Ref == ref && gone == nil && slices.Contains(users, t.Path)
 	})
 	if i < 0 {
-		return nil, err
+		return nil, nil
 	}
 	return &trees[i], err
 }
@@ -82,10 +87,4 @@ func fastForward(ctx context.Context, repo *git.Repo, from, to string, books []s
 		return errors.Join(fmt.Errorf("something of yours in %s is in the way of a verified commit, which is kept; commit, stash or move it, then start Ralph again\n%w", repo.Root, err), stage(to, from))
 	}
 	return nil
-}
-
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -45,7 +45,7 @@ func Retreat(ctx context.Context, checkout *git.Repo, commit string, books []str
 		if err != nil {
 			return err
 		}
-		if ours && !root.ChangedSince(e.Path, killed) {
+		if info, absent := os.Lstat(root.Path(e.Path)); ours && (absent != nil || !info.ModTime().After(killed)) {
 			index, files = append(index, e), append(files, e)
 		}
 	}

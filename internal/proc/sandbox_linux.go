@@ -24,7 +24,7 @@ const (
 
 var devices = []string{
 	"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
-	"/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm",
+	"/dev/tty", "/dev/ptmx", "/dev/pts",
 }
 
 // SandboxAvailable returns why [Cmd.Writable] cannot be enforced here, or nil.
@@ -50,9 +50,9 @@ func confine(writable []string) error {
 		case err != nil:
 			return err
 		case info.IsDir():
-			rules = append(rules, landlock.PathAccess(folderWrites, path))
+			rules = append(rules, landlock.PathAccess(folderWrites, path).IgnoreIfMissing())
 		default:
-			rules = append(rules, landlock.PathAccess(fileWrites, path))
+			rules = append(rules, landlock.PathAccess(fileWrites, path).IgnoreIfMissing())
 		}
 	}
 	return landlock.Config{HandledAccessFS: allWrites}.RestrictPaths(rules...)

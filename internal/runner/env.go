@@ -45,6 +45,7 @@ func (l *Local) env(r run) ([]string, error) {
 	for i, entry := range env {
 		env[i] = strings.ReplaceAll(entry, "\x00", "") // no variable can hold one
 	}
+	env = append(env, r.slot.Env()...)
 	if path := l.Config.Browser.Path; path != "" {
 		env = append(env, "RALPH_BROWSER="+path)
 	}
@@ -85,7 +86,7 @@ func (l *Local) port(slot int) (int, error) {
 // writable returns what a step may write to, or nil if it is not confined. The
 // agent is nil for a check.
 func (l *Local) writable(r run, a *agent.Agent) []string {
-	paths := l.Pool.Writable(r.slot)
+	paths := r.slot.Writable()
 	if paths == nil {
 		return nil
 	}

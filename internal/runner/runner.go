@@ -139,6 +139,9 @@ func supply(slot *workspace.Slot, job step.Job) error {
 	for _, call := range job.Calls {
 		if call.Step.Signal != "" {
 			inputs[call.Step.Signal] = nil
+			if err := slot.Unlink(call.Step.Signal); err != nil {
+				return err
+			}
 			if err := os.MkdirAll(filepath.Dir(slot.Path(call.Step.Signal)), 0o755); err != nil {
 				return err
 			}

@@ -168,13 +168,14 @@ func duplicate(from, to string, info fs.FileInfo) error {
 	return errors.Join(err, dst.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
-// copyTree copies a file, or a folder with all that is in it.
-func copyTree(from, to string) error {
-	return filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
+// eachFile calls fn for a file, or for each in a folder, with what its path adds
+// to root.
+func eachFile(root string, fn func(below string) error) error {
+	return filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
 		if err != nil || !d.Type().IsRegular() && d.Type() != fs.ModeSymlink {
 			return err
 		}
-		return copyFile(path, to+path[len(from):])
+		return fn(path[len(root):])
 	})
 }
 
@@ -183,7 +184,7 @@ func move(from, to string) error {
 	if os.Rename(from, to) == nil {
 		return nil
 	}
-	if err := copyTree(from, to); err != nil {
+	if err := eachFile(from, func(below string) error { return copyFile(from+below, to+below) }); err != nil {
 		return err
 	}
 	return os.RemoveAll(from)

@@ -95,7 +95,7 @@ func (b *Branch) settle(ctx context.Context, head []git.Move) (string, error) {
 	case tip == b.unborn:
 		err = b.repo.DeleteRefs(ctx, b.Ref)
 	default:
-		err = b.repo.Advance(ctx, b.Ref, found, tip, "take back what an agent did to the branch")
+		err = b.repo.Advance(ctx, b.Ref, found, tip, git.TakingBack)
 	}
 	if err != nil {
 		return "", err

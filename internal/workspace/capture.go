@@ -24,6 +24,9 @@ var ErrSwitched = errors.New("the checkout was switched to another branch during
 // with git. The branch is left without any commit of the agent's.
 func (s *Slot) Capture(ctx context.Context) (step.Product, error) {
 	var p step.Product
+	if err := s.retie(); err != nil {
+		return p, err
+	}
 	if err := s.repo.Quit(ctx); err != nil {
 		return p, err
 	}
@@ -110,7 +113,7 @@ func (s *Slot) stage(ctx context.Context, status git.Status) (changed bool, err 
 // stages anew.
 func (s *Slot) unnest(ctx context.Context, dir string) (bool, error) {
 	aside, err := os.MkdirTemp(s.repo.GitDir, "ralph-nested-")
-	if err == nil {
+	if err = errors.Join(err, s.Unlink(dir)); err == nil {
 		err = move(s.Path(dir+".git"), filepath.Join(aside, "git"))
 	}
 	if err != nil {
@@ -148,12 +151,12 @@ func (s *Slot) repair(ctx context.Context, status git.Status) (snap step.Snapsho
 		if shared != "" {
 			fork = shared
 		}
-		if message, err = s.agentMessage(ctx, moves, shared); err != nil {
-			return snap, "", err
-		}
 	}
-	s.head = head{}
-	if err := s.setHead(ctx, head{commit: fork}); err != nil {
+	if err := s.repo.Fold(ctx, fork); err != nil {
+		return snap, "", err
+	}
+	s.head = head{commit: fork}
+	if message, err = s.repo.AgentMessage(ctx, fork); err != nil {
 		return snap, "", err
 	}
 	if status, err = s.repo.Status(ctx, false); err != nil {
@@ -203,17 +206,6 @@ func lastSwitch(moves []git.Move) int {
 		}
 	}
 	return -1
-}
-
-// agentMessage returns the message of the last commit that the agent made on
-// top of fork, or "".
-func (s *Slot) agentMessage(ctx context.Context, moves []git.Move, fork string) (string, error) {
-	for _, m := range slices.Backward(moves) {
-		if m.ByAgent() && m.To != m.From && m.To != fork {
-			return s.repo.Message(ctx, m.To)
-		}
-	}
-	return "", nil
 }
 
 // carry moves the snapshot that the slot holds onto another base. Where both

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"maps"
 	"slices"
@@ -11,9 +12,9 @@ import (
 	"ralph/internal/step"
 )
 
-// firstCommit is where HEAD points while a branch's first commit is made,
-// since git commit gives a detached HEAD's commit a parent.
-const firstCommit = "refs/worktree/ralph-first-commit"
+// firstCommit starts the name of the ref that HEAD points at while a branch's
+// first commit is made, since git commit gives a detached HEAD's commit a parent.
+const firstCommit = "refs/worktree/ralph-first-commit-"
 
 // Commit makes the real commit of a snapshot and some further files, with the
 // user's hooks and signing. No branch moves. Cancelling hooks ends the hooks.
@@ -40,14 +41,16 @@ func (s *Slot) Commit(ctx, hooks context.Context, snap step.Snapshot, files plan
 
 func (s *Slot) commitFirst(ctx, hooks context.Context, message string) (string, error) {
 	s.head = head{}
-	if err := errors.Join(s.repo.DeleteRefs(ctx, firstCommit), s.repo.Attach(ctx, firstCommit)); err != nil {
+	ref := firstCommit + rand.Text()
+	if err := s.repo.Attach(ctx, ref); err != nil {
 		return "", err
 	}
 	commit, err := s.repo.Commit(hooks, message)
 	if err == nil {
 		s.shown = step.At(commit)
 	}
-	err = errors.Join(err, s.setHead(ctx, head{commit: s.shown.Base}), s.repo.DeleteRefs(ctx, firstCommit))
+	err = errors.Join(err, s.setHead(ctx, head{commit: s.shown.Base}))
+	_ = s.repo.DeleteRefs(ctx, ref) // a confined git cannot; the ref then goes with its worktree
 	return commit, errors.Join(err, s.tidy(ctx))
 }
 

@@ -64,18 +64,18 @@ func (f Folder) Read(patterns []string) (plan.Files, error) {
 // File returns a file's content, or nil if there is no such file. Of a file
 // that is too large to be a plan, it returns just enough to tell.
 func (f Folder) File(name string) ([]byte, error) {
-	file, err := os.Open(f.Path(name))
+	info, err := os.Stat(f.Path(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
+	if err != nil || !info.Mode().IsRegular() { // opening a pipe would wait for ever
+		return nil, err
+	}
+	file, err := os.Open(f.Path(name))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return nil, err
-	}
 	data := make([]byte, min(info.Size(), plan.MaxFileSize+1))
 	n, err := file.ReadAt(data, 0)
 	if n > 0 {
@@ -111,6 +111,13 @@ func remove(path string) error {
 
 // Same reports whether two contents are equal, telling empty from absent.
 func Same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+
+// SameFolder reports whether two paths lead to one folder.
+func SameFolder(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
 
 // Inside returns those of files that lie within the working tree. A plan may
 // be kept outside it.

@@ -129,12 +129,3 @@ func (p *Pool) Salvage(ctx context.Context, n int, from step.Snapshot) (step.Pro
 	s.shown, s.head = from, head{commit: "unknown"}
 	return s.Capture(ctx)
 }
-
-// Writable returns what a step in the slot may write to, or nil if it is not
-// confined.
-func (p *Pool) Writable(s *Slot) []string {
-	if p.Sandbox == nil {
-		return nil
-	}
-	return append([]string{string(s.Folder), s.repo.GitDir, s.repo.Objects()}, p.Sandbox...)
-}

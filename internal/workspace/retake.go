@@ -17,12 +17,8 @@ import (
 	"ralph/internal/step"
 )
 
-// ClearLitter removes the locks and half-written files of a run that was killed
-// at the given time.
-func ClearLitter(ctx context.Context, repo *git.Repo, killed time.Time) error {
-	if err := repo.ClearLitter(killed, slotPrefix); err != nil {
-		return err
-	}
+// ClearTemps removes the half-written files of a killed run from a checkout.
+func ClearTemps(ctx context.Context, repo *git.Repo) error {
 	status, err := repo.Status(ctx, true)
 	for _, c := range status.Changes {
 		if (c.Untracked || c.Ignored) && strings.HasSuffix(c.Path, atomicfile.TempSuffix) {
@@ -44,9 +40,10 @@ func (f Folder) ChangedSince(name string, since time.Time) bool {
 }
 
 // Retake takes up the checkout that a killed run had taken, and records as the
-// user's what has changed since that run was last alive. It changes no file.
+// user's what has changed since that run was last alive, among books too, which
+// git may ignore. It changes no file.
 // Salvage comes next, or Withdraw if the user has switched to something else.
-func (p *Pool) Retake(ctx context.Context, taken journal.CheckoutTaken, alive time.Time) (switched bool, err error) {
+func (p *Pool) Retake(ctx context.Context, taken journal.CheckoutTaken, alive time.Time, books []string) (switched bool, err error) {
 	s := p.checkoutSlot(taken.Theirs)
 	if op := s.repo.HalfDoneSince(alive); op != "" {
 		return false, fmt.Errorf("a %s of yours is under way; finish or abort it, then start Ralph again", op)
@@ -58,6 +55,11 @@ func (p *Pool) Retake(ctx context.Context, taken journal.CheckoutTaken, alive ti
 	for _, c := range status.Changes {
 		if s.ChangedSince(c.Path, alive) && !Matches(p.Own, c.Path) {
 			s.theirs[c.Path] = true
+		}
+	}
+	for _, name := range books {
+		if s.ChangedSince(name, alive) {
+			s.theirs[name] = true
 		}
 	}
 	if status.Head != "" && status.Branch != taken.Branch && Folder(s.repo.GitDir).ChangedSince("HEAD", alive) {
@@ -76,6 +78,9 @@ func (p *Pool) Retake(ctx context.Context, taken journal.CheckoutTaken, alive ti
 	_, err = p.keep(FirstSlot, s, p.Journal.Append(p.Plan, "", taken))
 	return switched, err
 }
+
+// Theirs reports whether Retake found a file to be the user's.
+func (p *Pool) Theirs(name string) bool { return p.slot(FirstSlot).theirs[name] }
 
 // Withdraw takes a killed run's uncommitted work out of a checkout that the user
 // has since switched to something else. It is given to save first.

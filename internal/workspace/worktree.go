@@ -12,12 +12,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ralph/internal/atomicfile"
 	"ralph/internal/check"
 	"ralph/internal/git"
+	"ralph/internal/plan"
 	"ralph/internal/proc"
 )
 
@@ -33,6 +35,8 @@ type worktree struct {
 	}
 	// fresh is set until the worktree is equipped for this run.
 	fresh bool
+	// ties holds the files that tie a confined worktree to the repository.
+	ties plan.Files
 }
 
 const (
@@ -57,6 +61,13 @@ func Home(repo *git.Repo) string {
 // SlotName returns the name of worktree n within its home.
 func SlotName(n int) string { return slotPrefix + strconv.Itoa(n) }
 
+// IsSlot reports whether a worktree's name in the repository is that of a slot.
+// Git adds digits to a name that is taken.
+func IsSlot(name string) bool {
+	n, ok := strings.CutPrefix(name, slotPrefix)
+	return ok && strings.Trim(n, "0123456789") == ""
+}
+
 func (p *Pool) dir(n int) string { return filepath.Join(cmp.Or(p.Home, Home(p.Repo)), SlotName(n)) }
 
 // existing returns worktree n as an earlier run left it, or nil if there is
@@ -66,13 +77,16 @@ func (p *Pool) existing(ctx context.Context, n int) *Slot {
 		return nil
 	}
 	repo, err := git.Open(ctx, p.dir(n))
-	if err != nil || repo.CommonDir != p.Repo.CommonDir {
+	if err != nil || !repo.LinkedTo(p.Repo) || !SameFolder(repo.Root, p.dir(n)) {
 		return nil
 	}
 	// Hooks such as husky's are ignored files, which only the checkout has.
 	repo.Hooks, repo.Hold, repo.Exclusive = p.Repo.Hooks, p.Repo.Hold, true
 	s := &Slot{Folder: Folder(repo.Root), Own: p.Own, repo: repo, branch: p.Branch, tree: &worktree{pool: p, fresh: true}}
-	if data, err := os.ReadFile(filepath.Join(repo.GitDir, recordFile)); err == nil {
+	if p.Sandbox != nil && (p.confine(s) != nil || s.retie() != nil) {
+		return nil
+	}
+	if data, err := Folder(repo.GitDir).File(recordFile); err == nil {
 		_ = json.Unmarshal(data, &s.tree.record) // without a record, setup runs again
 	}
 	s.theirs = newPathSet(s.tree.record.Made)
@@ -108,7 +122,7 @@ func (p *Pool) worktree(ctx context.Context, n int, commit string) (*Slot, error
 	status, err := s.repo.Status(ctx, false)
 	for _, c := range status.Changes {
 		if c.Untracked && !s.theirs.has(c.Path) {
-			err = errors.Join(err, os.RemoveAll(s.Path(c.Path)))
+			err = errors.Join(err, s.Unlink(c.Path), os.RemoveAll(s.Path(c.Path)))
 		}
 	}
 	return s, err
@@ -156,7 +170,7 @@ func (s *Slot) copyIn() error {
 		for _, name := range names {
 			from, err := filepath.EvalSymlinks(checkout.Path(name))
 			if err == nil {
-				err = copyTree(from, s.Path(name))
+				err = s.copyTree(from, name)
 			}
 			if err != nil {
 				return fmt.Errorf("copy %s into the worktree: %w", name, err)
@@ -165,6 +179,15 @@ func (s *Slot) copyIn() error {
 		}
 	}
 	return s.remember()
+}
+
+func (s *Slot) copyTree(from, name string) error {
+	return eachFile(from, func(below string) error {
+		if err := s.Unlink(name + below); err != nil {
+			return err
+		}
+		return copyFile(from+below, s.Path(name+below))
+	})
 }
 
 // SetupError reports that the user's setup command failed.
@@ -179,9 +202,9 @@ func (e *SetupError) Error() string {
 func (s *Slot) setUp(ctx context.Context, digest string) error {
 	p := s.tree.pool
 	result, err := check.Check{Run: p.Config.Setup}.Exec(p.Abort, proc.Cmd{
-		Dir: string(s.Folder), Env: git.Environ(), Hold: p.Repo.Hold, Writable: p.Writable(s),
+		Dir: string(s.Folder), Env: append(git.Environ(), s.Env()...), Hold: p.Repo.Hold, Writable: s.Writable(),
 	}, p.SetupLimit)
-	if err := errors.Join(s.repo.ResetTree(ctx, s.holds), s.disown(ctx), err); err != nil {
+	if err := errors.Join(s.retie(), s.repo.ResetTree(ctx, s.holds), s.disown(ctx), err); err != nil {
 		return err
 	}
 	if !result.Passed {
