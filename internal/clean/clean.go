@@ -85,8 +85,8 @@ func (s *Sweep) findWorktrees(ctx context.Context, unsaved map[string]bool) erro
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("list worktrees: %w", err)
 	}
-	if real, err := filepath.EvalSymlinks(home); err == nil {
-		home = real // as git reports its paths
+	if resolved, err := filepath.EvalSymlinks(home); err == nil {
+		home = resolved // as git reports its paths
 	}
 	for _, entry := range entries {
 		s.Worktrees = append(s.Worktrees, filepath.Join(home, entry.Name()))

@@ -29,7 +29,7 @@ func initCommand() *cobra.Command {
 the repository's root. It asks nothing, and never overwrites one that is there.`,
 		Example: `  ralph init
   ralph init --claude`,
-		Args:    cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			p, err := findRepository(cmd.Context())
 			if err != nil {

@@ -77,16 +77,37 @@ func commandReference(root *cobra.Command) string {
 		}
 		fmt.Fprintf(&out, "\n## %s\n\n    %s\n\n%s\n\n```sh\n%s\n```\n", cmd.CommandPath(), cmd.UseLine(),
 			strings.ReplaceAll(about, "<", "&lt;"), strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n")[1:])
-		out.WriteString(flagTable(cmd))
+		out.WriteString(flagTables(cmd))
 	}
 	return out.String()
 }
 
-func flagTable(cmd *cobra.Command) string {
+// flagTables lists a command's flags, with those of single flows apart.
+func flagTables(cmd *cobra.Command) string {
+	flowOf := func(f *pflag.Flag) string {
+		for _, group := range newRunFlags().groups {
+			if own := group.Lookup(f.Name); own != nil && own.Usage == f.Usage {
+				return group.Name()
+			}
+		}
+		return ""
+	}
+	var out strings.Builder
+	for _, flow := range append([]string{""}, allFlows().names()...) {
+		heading := "Flag"
+		if flow != "" {
+			heading += " of the " + flow + " flow"
+		}
+		out.WriteString(flagTable(cmd, heading, func(f *pflag.Flag) bool { return flowOf(f) == flow }))
+	}
+	return out.String()
+}
+
+func flagTable(cmd *cobra.Command, heading string, belongs func(*pflag.Flag) bool) string {
 	var rows strings.Builder
 	cmd.Flags().SortFlags = false
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if f.Hidden {
+		if f.Hidden || !belongs(f) {
 			return
 		}
 		value, usage := pflag.UnquoteUsage(f)
@@ -102,7 +123,7 @@ func flagTable(cmd *cobra.Command) string {
 	if rows.Len() == 0 {
 		return ""
 	}
-	return "\n| Flag | Meaning |\n|---|---|\n" + rows.String()
+	return "\n| " + heading + " | Meaning |\n|---|---|\n" + rows.String()
 }
 
 var cell = strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`, "\n", " ").Replace

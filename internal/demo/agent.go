@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -103,21 +104,21 @@ func (p poem) review() (said []string, err error) {
 
 // bind writes the book from the poems that have landed, or reviews it.
 func bind(reviewing bool) (said []string, err error) {
-	book := "NIGHT SHIFT\n"
+	book := []byte("NIGHT SHIFT\n")
 	for _, p := range poems {
 		text, err := os.ReadFile(p.file())
 		if err != nil {
 			return nil, err
 		}
-		book += "\n" + string(text)
+		book = fmt.Appendf(book, "\n%s", text)
 	}
 	if !reviewing {
-		if err := os.WriteFile(Book, []byte(book), 0o644); err != nil {
+		if err := os.WriteFile(Book, book, 0o644); err != nil {
 			return nil, err
 		}
 		return []string{"All three poems have landed. Bound them into " + Book + ".", step.Done}, nil
 	}
-	if bound, _ := os.ReadFile(Book); string(bound) != book { // a missing book lacks them all
+	if bound, _ := os.ReadFile(Book); !bytes.Equal(bound, book) { // a missing book lacks them all
 		return []string{"The book lacks a poem.", rejected}, nil
 	}
 	return []string{"Dusk, moon, dawn: all there, and in order.", approved}, nil
