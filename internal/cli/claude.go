@@ -39,14 +39,16 @@ func installClaude(w io.Writer, root string, stepLimit time.Duration) error {
 
 func hookCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "hook",
-		Short: "Drive the manual loop from inside Claude Code",
-		Long:  "Drive the manual loop from inside Claude Code. 'ralph init --claude' sets these\ncommands up, and Claude Code runs them.",
+		Use:     "hook",
+		Short:   "Drive the manual loop from inside Claude Code",
+		Long:    "Drive the manual loop from inside Claude Code. 'ralph init --claude' sets these\ncommands up, and Claude Code runs them.",
+		Example: `  ralph init --claude    # adds 'ralph hook stop' as Claude Code's Stop hook`,
 	}
 	cmd.AddCommand(armCommand(), &cobra.Command{
-		Use:   "stop",
-		Short: "Check what Claude did in its turn, and give it the next step",
-		Args:  cobra.NoArgs,
+		Use:     "stop",
+		Short:   "Check what Claude did in its turn, and give it the next step",
+		Example: `  ralph hook stop < event.json`,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := hookStop(cmd); err != nil {
 				return &exitError{code: exitWorkLeft, err: err} // with 2, Claude Code would not let the turn end
