@@ -74,6 +74,9 @@ func (e *Event) UnmarshalJSON(line []byte) error {
 		Data json.RawMessage `json:"data"`
 	}{plain: (*plain)(e)}
 	err := json.Unmarshal(line, &raw)
+	if err != nil { // a later format may have another shape
+		_ = json.Unmarshal(line, &struct{ Version *int }{&e.Version})
+	}
 	if e.Version > Version {
 		return &NewerError{e.Version}
 	}
