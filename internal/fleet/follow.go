@@ -104,7 +104,7 @@ func (f *follower) explain(err error) error {
 func (f *follower) look(ctx context.Context) error {
 	asking, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
-	described, err := f.temporal.DescribeWorkflowExecution(asking, f.job, "")
+	described, err := f.temporal.DescribeWorkflow(asking, f.job, "")
 	if err != nil {
 		if ctx.Err() == nil && time.Since(f.heard) > patience(f.heartbeat) {
 			return f.server.unreachable(err)
@@ -113,7 +113,7 @@ func (f *follower) look(ctx context.Context) error {
 		return nil
 	}
 	f.heard = time.Now()
-	for _, activity := range described.GetPendingActivities() {
+	for _, activity := range described.RawResponse.GetPendingActivities() {
 		var p progress
 		if converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &p) == nil {
 			f.relay.pass(p)

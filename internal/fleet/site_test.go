@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -154,7 +155,7 @@ func (s *site) start(dir string, env []string, args ...string) *process {
 	s.check(err)
 	defer log.Close()
 	p := &process{site: s, cmd: exec.Command(args[0], args[1:]...), log: filepath.Base(log.Name()), ended: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = s.path(dir), append(s.env[:len(s.env):len(s.env)], env...), log, log
+	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = s.path(dir), slices.Concat(s.env, env), log, log
 	s.check(p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait()

@@ -195,3 +195,15 @@ func TestALocalRunTakesOverFromTheFleet(t *testing.T) {
 	s.match(s.ralph("run", "--agent", "scripted").exits(0), "left a step on the fleet")
 	s.equal("files of the last commit", s.sh("git -C repo show --name-only --format= work"), "B.txt\nprd.json\nprogress.txt")
 }
+
+func TestNamesTheFaultOfAWorkerInAnotherRepository(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, writes, "A")
+	s.temporal()
+	s.worker("stray")
+	s.sh("git init -q --bare other.git && git -C stray remote set-url origin $WORK/other.git")
+	s.match(s.run("--heartbeat", "2s").exits(1), `no worker could do a step; the last said: worker stray: fetch from the remote "origin"`)
+	s.sh("git -C stray remote add hub $WORK/remote.git")
+	s.run().exits(0)
+	s.landed()
+}
