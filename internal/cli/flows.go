@@ -8,6 +8,7 @@ import (
 	"ralph/internal/flow"
 	"ralph/internal/flow/classic"
 	"ralph/internal/flow/handoff"
+	"ralph/internal/flow/loop"
 	"ralph/internal/flow/rdd"
 	"ralph/internal/flow/sdd"
 	"ralph/internal/flow/team"
@@ -39,6 +40,9 @@ func (fs flows) names() []string {
 
 // choose returns the flow with the given name, or without one the plan's usual flow.
 func (fs flows) choose(name string, p *plan.Plan) (flow.Flow, error) {
+	if p.IsPrompt() {
+		return loop.Flow{}, nil
+	}
 	if name == "" {
 		usual := slices.IndexFunc(fs, func(f flow.Flow) bool { return slices.Contains(f.Profile().Kinds, p.Kind) })
 		return fs[max(usual, 0)], nil

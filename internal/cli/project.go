@@ -152,7 +152,7 @@ func (s standing) currentPlan(path string) (*plan.Plan, error) {
 	if run == nil || path != "" && path != s.state.Plan(run.Plan).Path {
 		return s.openPlan(cmp.Or(path, s.config.Plan), "")
 	}
-	last, lastErr := s.openPlan(s.state.Plan(run.Plan).Path, run.DonePath)
+	last, lastErr := s.planOf(run)
 	if path != "" || lastErr == nil && unfinished(last) {
 		return last, lastErr
 	}
@@ -161,6 +161,19 @@ func (s standing) currentPlan(path string) (*plan.Plan, error) {
 		return last, nil
 	}
 	return usual, err
+}
+
+// planOf returns, as it is now, the plan that a run worked on.
+func (s standing) planOf(run *journal.Run) (*plan.Plan, error) {
+	ran := s.state.Plan(run.Plan)
+	if !ran.Prompt {
+		return s.openPlan(ran.Path, run.DonePath)
+	}
+	p, err := s.openPrompt(ran.Path)
+	if err != nil || ran.Count(journal.PhaseDone) == 0 {
+		return p, err
+	}
+	return p.Mark(p.Tasks[0].Key) // only the journal knows
 }
 
 func unfinished(p *plan.Plan) bool {

@@ -65,6 +65,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	group(root, "Work:",
 		runCommand(remote),
 		stepCommand(),
+		loopCommand(),
 		prCommand(),
 	)
 	group(root, "Watch:",

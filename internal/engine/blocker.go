@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -57,6 +58,9 @@ func (e *Engine) amend(key string, event journal.Payload) error {
 // writeBlocker makes the blocker file name the oldest blocked task and list the
 // rest, as it will be once the given task has the given block, or none.
 func (e *Engine) writeBlocker(key string, block *journal.Block) error {
+	if e.Plan.IsPrompt() {
+		return nil
+	}
 	var blocked []*journal.Task
 	e.Journal.View(func(s *journal.State) {
 		for _, t := range s.Plan(e.planID).Tasks {
@@ -84,8 +88,15 @@ func (e *Engine) writeBlocker(key string, block *journal.Block) error {
 }
 
 // readBlocker takes in what the user has done about the blocker file: deleted
-// it, finished its task, or brought one from another tool.
+// it, finished its task, or brought one from another tool. A prompt has no such
+// file: to run it again is to ask for fresh attempts.
 func (e *Engine) readBlocker() error {
+	if e.Plan.IsPrompt() {
+		return e.reopenBlocked()
+	}
+	if err := e.sweep(); err != nil {
+		return err
+	}
 	file, err := e.root.File(flow.BlockerFile)
 	if err != nil {
 		return err
@@ -118,6 +129,25 @@ func (e *Engine) readBlocker() error {
 		return nil
 	}
 	return halt(journal.ReasonBlocked, "Blocked: %s. %s says why, and how to go on.", flow.Line(named.ID), flow.BlockerFile)
+}
+
+// sweep removes the working files of tasks that Ralph began, and that the user
+// has since finished or skipped.
+func (e *Engine) sweep() error {
+	left := plan.Files{}
+	err := e.ask("", func(t flow.Turn) error {
+		for _, task := range t.Plan.Tasks {
+			t := about(t, task)
+			if h := t.History; len(h.Rounds) > 0 && h.Landing == nil && (task.Status != plan.Open || h.Skipped) {
+				maps.Copy(left, absent(e.Flow.Working(t)))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return e.root.Write(left)
 }
 
 // reopenBlocked gives every blocked task fresh attempts.

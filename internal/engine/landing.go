@@ -51,6 +51,9 @@ func (c *candidate) Land(abort context.Context) error {
 	if err != nil {
 		return err
 	}
+	if l.was.IsPrompt() && c.stacked.Empty() {
+		return c.conclude(l)
+	}
 	if err := store(c.Journal.Dir, landingFile, l); err != nil {
 		return err
 	}
@@ -67,6 +70,14 @@ func (c *candidate) Land(abort context.Context) error {
 		}
 	}
 	return errors.Join(err, forgetLanding(c.Journal.Dir))
+}
+
+// conclude lands a task that has nothing to commit, not even a done mark.
+func (c *candidate) conclude(l *landing) error {
+	c.ledger.Lock()
+	defer c.ledger.Unlock()
+	c.ledger.plan, c.iterating = l.closed, false
+	return c.record(c.key, journal.Landed{Commit: c.stacked.Base, Subject: l.move.Subject, Partial: l.move.Partial})
 }
 
 // holds reports whether the branch holds a commit, or may.

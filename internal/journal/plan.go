@@ -15,6 +15,8 @@ import (
 type Plan struct {
 	ID                       string
 	Path, Name, Branch, Flow string
+	// Prompt is set when the file at Path is a prompt that is run in a loop.
+	Prompt bool
 	// Tasks are in the plan's own order.
 	Tasks []*Task
 	// Archived lists the files of an archive that no commit holds yet.
@@ -77,6 +79,7 @@ type PlanRead struct {
 	Name   string   `json:"name,omitempty"`
 	Branch string   `json:"branch,omitempty"`
 	Flow   string   `json:"flow"`
+	Prompt bool     `json:"prompt,omitempty"`
 	Tasks  []Listed `json:"tasks"`
 }
 
@@ -89,14 +92,14 @@ func Listing(p *plan.Plan, flow string) PlanRead {
 			tasks[i].File = t.File
 		}
 	}
-	return PlanRead{Path: p.Path, Name: p.Name, Branch: p.Branch, Flow: flow, Tasks: tasks}
+	return PlanRead{Path: p.Path, Name: p.Name, Branch: p.Branch, Flow: flow, Prompt: p.IsPrompt(), Tasks: tasks}
 }
 
 func (PlanRead) kind() string { return "plan_read" }
 
 func (r PlanRead) apply(s *State, e Event) {
 	p := s.plan(e.Plan)
-	p.Path, p.Name, p.Branch, p.Flow = r.Path, r.Name, r.Branch, r.Flow
+	p.Path, p.Name, p.Branch, p.Flow, p.Prompt = r.Path, r.Name, r.Branch, r.Flow, r.Prompt
 	p.Tasks = make([]*Task, len(r.Tasks))
 	for i, listed := range r.Tasks {
 		t := s.task(Event{Plan: e.Plan, Task: listed.Key})

@@ -164,6 +164,10 @@ func Single(file, title, text string) *Plan {
 	return &Plan{Path: file, Dir: path.Dir(file), Kind: Checklist, Name: title, Tasks: []Task{task}}
 }
 
+// IsPrompt reports whether the plan is one that Single made. It has no file in
+// which a person could mark, rewrite or split its task.
+func (p *Plan) IsPrompt() bool { return p.Source == nil }
+
 // Reread reads new content in the plan's format.
 func (p *Plan) Reread(files Files) (*Plan, error) {
 	if p.Source == nil || p.Files.Equal(files) {

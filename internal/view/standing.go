@@ -48,6 +48,9 @@ func Ending(reason journal.Reason) string {
 
 // RunCommand returns the command that works on a plan.
 func RunCommand(plan *journal.Plan) string {
+	if plan.Prompt {
+		return "ralph loop " + flow.ShellWord(Line(plan.Path))
+	}
 	if plan.Path == "prd.json" || plan.Path == "" {
 		return "ralph run"
 	}
