@@ -165,7 +165,7 @@ func (s *scheduler) ready(ctx context.Context) (keys []string, err error) {
 			return nil
 		}
 		for _, task := range unhindered(t.Plan, open, s.Config.Independent) {
-			if phase := t.State.Task(task.Key).Phase(); s.running[task.Key] == nil && phase != journal.PhaseBlocked && phase != journal.PhaseWaiting {
+			if phase := t.State.Task(task.Key).Phase(); s.running[task.Key] == nil && (phase == journal.PhasePending || phase == journal.PhaseRunning) {
 				keys = append(keys, task.Key)
 			}
 		}
