@@ -10,7 +10,6 @@ import (
 	"ralph/internal/engine"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/step"
 	"ralph/internal/view"
 )
@@ -95,8 +94,8 @@ func (b board) progress() {
 }
 
 func (b board) opening() {
-	if b.Reset || b.Plan.Kind == plan.TaskFolder && b.Given("spec") {
-		b.say("Initialized fix_plan.json")
+	if file := b.Flow.Profile().StateFile; file != "" {
+		b.say("Initialized %s", file)
 	}
 	if n := len(b.Tasks); n > 0 {
 		b.say("Tasks: %s through %s", b.Tasks[0].ID, b.Tasks[n-1].ID)
@@ -126,8 +125,9 @@ func (b board) status() {
 	b.say("Remaining: %s", cmp.Or(strings.Join(remaining, ", "), "none"))
 }
 
-// next says how a call has left the loop, and what to do now.
-func (b board) next(ended journal.RunEnded) {
+// next says how a call has left the loop, and what to do now. Unless it may offer
+// the next step, that is to call again.
+func (b board) next(ended journal.RunEnded, offer bool) {
 	b.say("State: %s", b.state())
 	if b.Task.Key != "" {
 		b.say("Selected: %s (%s)", b.Task.ID, b.Task.Title)
@@ -139,7 +139,7 @@ func (b board) next(ended journal.RunEnded) {
 		b.say("%s %s", ended.Message, b.answering())
 	case ended.Reason != journal.ReasonByHand:
 		b.say("%s", ended.Message)
-	case len(b.Prompts) > 0:
+	case offer && len(b.Prompts) > 0 && b.Offered() != nil:
 		b.offer()
 	default:
 		b.progress()
@@ -173,7 +173,7 @@ func (b board) offer() {
 	for _, prompt := range b.Prompts {
 		b.say("Prompt: %s", b.typed(prompt))
 	}
-	b.say("Next: Execute the following command, which takes the step and moves on:")
+	b.say("Next: Execute the following command, then run loop again:")
 	fmt.Fprintf(b.w, "\n%s\n\n", view.Line(b.command("--exec")))
 	switch c := calls[0]; {
 	case c.Effect != step.ReadOnly:
@@ -181,9 +181,9 @@ func (b board) offer() {
 	case len(c.Outputs) > 0:
 		b.say("Or have %s written; then: %s", b.typed(c.Outputs[0]), b.command("--action=loop"))
 	}
-	if calls[0].Name == step.Review {
+	if calls[0].Word == flow.Approval {
 		b.say("To approve the work yourself: %s", b.command("--action=next"))
-	} else if calls[0].Effect != step.Builds {
-		b.say("To pass over this step: %s", b.command("--action=next"))
+	} else if calls[0].Effect != step.Builds || b.Stayed {
+		b.say("To move on as things are: %s", b.command("--action=next"))
 	}
 }

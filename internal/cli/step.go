@@ -116,7 +116,7 @@ func stepByHand(cmd *cobra.Command, flags *runFlags, action engine.Action) error
 		b.opening()
 	}
 	if ended.Reason != journal.ReasonError && ended.Reason != journal.ReasonRedChecks {
-		b.next(ended)
+		b.next(ended, action != engine.Perform)
 	}
 	switch {
 	case at.Refused:
@@ -195,14 +195,16 @@ func flagsToHold(set *pflag.FlagSet) (held []string) {
 }
 
 // step makes one call of the manual loop, and prints what happens in it. Only
-// the call that opens the loop has a header.
+// the call that opens the loop has a header, and only the last an ending.
 func (s *session) step(ctx context.Context, hand engine.Hand, out, stderr io.Writer, verbose bool) (engine.Position, journal.RunEnded, error) {
 	if err := s.begin(ctx); err != nil {
 		return engine.Position{}, journal.RunEnded{}, err
 	}
 	printer := text.New(out, text.Options{Verbose: verbose, Color: colored(out), Landmarks: s.Flow.Landmarks})
 	s.Journal.Subscribe(func(e journal.Event, state *journal.State) {
-		if _, opens := e.Data.(journal.RunStarted); !opens || hand.Action == engine.Open {
+		_, opens := e.Data.(journal.RunStarted)
+		ended, _ := e.Data.(journal.RunEnded)
+		if (!opens || hand.Action == engine.Open) && ended.Reason != journal.ReasonByHand {
 			printer.Event(e, state)
 		}
 	})

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"ralph/internal/check"
@@ -68,7 +67,7 @@ var errPaused = &Halt{Reason: journal.ReasonByHand}
 
 // Step is Run for the manual loop, for which Options.ByHand must be set. It makes
 // one move that a person would call a step: it chooses a task, takes an agent's
-// step together with the checks on it, or lands. Then it leaves the work in the
+// step, or lands, with the checks in between. Then it leaves the work in the
 // checkout.
 func (e *Engine) Step(ctx context.Context, h Hand) (Position, journal.RunEnded, error) {
 	defer context.AfterFunc(ctx, e.Stop)()
@@ -82,7 +81,7 @@ func (e *Engine) Step(ctx context.Context, h Hand) (Position, journal.RunEnded, 
 		err = m.step(ctx)
 	}
 	if err = errors.Join(err, m.lend(context.WithoutCancel(ctx))); err == nil {
-		err = m.verdict()
+		err = m.verdict(context.WithoutCancel(ctx))
 	}
 	ended, _ := e.end(ctx, err)
 	p, err := e.position()
@@ -104,12 +103,38 @@ func (e *Engine) Position(ctx context.Context) (Position, error) {
 	if err := e.open(ctx); err != nil {
 		return Position{}, err
 	}
+	e.equip(ctx, true)
 	for _, key := range e.wasReset() {
 		if err := e.record(key, journal.Reset{}); err != nil {
 			return Position{}, err
 		}
 	}
+	if p, err := e.position(); err != nil || p.Task.Key != "" {
+		return p, err
+	}
+	if err := e.takeUp(ctx); err != nil {
+		return Position{}, err
+	}
 	return e.position()
+}
+
+// takeUp records how far another tool has come with the task that is next, if
+// the flow finds that it has begun.
+func (e *Engine) takeUp(ctx context.Context) error {
+	ready, err := (&scheduler{Engine: e}).ready(ctx)
+	if err != nil || len(ready) == 0 {
+		return err
+	}
+	for t := (&task{Engine: e, key: ready[0]}); err == nil; {
+		var move flow.Move
+		switch move, err = t.decide(); move.(type) {
+		case flow.Adopt, flow.Reject:
+			err = t.make(ctx, move)
+		default:
+			return err
+		}
+	}
+	return err
 }
 
 func (e *Engine) position() (p Position, err error) {
@@ -121,7 +146,7 @@ func (e *Engine) position() (p Position, err error) {
 				continue
 			}
 			p.Tasks = append(p.Tasks, *t.History)
-			begun := task.Status == plan.Open && !t.History.Skipped && (t.History.Work.Base != "" || t.History.Block != nil)
+			begun := task.Status == plan.Open && !t.History.Skipped && (t.History.Work.Base != "" || len(t.History.Live()) > 0 || t.History.Block != nil)
 			if begun && (p.Task.Key == "" || loan != nil && loan.Task == task.Key) {
 				p.Task, p.History = task, *t.History
 			}
@@ -190,39 +215,53 @@ func (m *manual) proceed(ctx context.Context, took bool) error {
 		if err != nil {
 			return err
 		}
-		steps := m.steps.Load()
-		switch next := move.(type) {
-		case flow.Run:
-			if next[0].Kind == step.Agent && (took || m.Action != Perform) {
-				return nil
-			}
-		case flow.Land:
-			if took {
-				return nil
-			}
-		case flow.Revert: // by hand nothing is undone, so the fault has to be mended
-			move = m.unreverted(next)
+		if m.stopsAt(move, took) {
+			return nil
 		}
+		if revert, ok := move.(flow.Revert); ok {
+			if move, err = m.unreverted(revert); err != nil {
+				return err
+			}
+		}
+		steps := m.steps.Load()
 		if err := errors.Join(m.make(ctx, move), m.mirror(m.key)); err != nil {
 			return err
 		}
-		if r, ok := move.(flow.Reject); ok && r.Cause == journal.CauseCheck {
-			m.refused = true
+		switch made := move.(type) {
+		case flow.Reject:
+			m.refused = m.refused || made.Cause == journal.CauseCheck
+		case flow.Land:
+			took = true
+		case flow.Run: // it may only have waited, or moved the work
+			took = took || m.steps.Load() > steps && (made[0].Kind == step.Agent || m.Action != Perform)
 		}
-		_, adopts := move.(flow.Adopt)
-		_, lands := move.(flow.Land)
-		took = took || lands || !adopts && m.steps.Load() > steps
 	}
 	return nil
 }
 
+// stopsAt reports whether a move is left for the next call. The checks on a step
+// by hand belong to that step, and those on one of Ralph's to the next.
+func (m *manual) stopsAt(move flow.Move, took bool) bool {
+	switch next := move.(type) {
+	case flow.Run:
+		if m.Action == Perform {
+			return took || m.refused
+		}
+		return next[0].Kind == step.Agent
+	case flow.Land:
+		return took
+	default:
+		return false
+	}
+}
+
 // unreverted returns the rejection that stands in for taking back what the user
-// did to approved work. What an agent of Ralph's did is taken back as always.
-func (m *manual) unreverted(revert flow.Revert) (move flow.Move) {
+// did to approved work, since by hand nothing is undone. What an agent of Ralph's did is taken back as always.
+func (m *manual) unreverted(revert flow.Revert) (move flow.Move, err error) {
 	move = revert
-	_ = m.ask(m.key, func(t flow.Turn) error { // the files were read a moment ago
+	err = m.ask(m.key, func(t flow.Turn) error {
 		edited := func(s *journal.Step) bool {
-			return s.Result.ByHand && s.ID > revert.To.Revision && s.Step.Effect == step.Polishes
+			return s.Result.ByHand && s.Step.Effect == step.Polishes
 		}
 		if m.Action == Report || !slices.ContainsFunc(t.SinceBuilt(), edited) {
 			return nil
@@ -234,7 +273,7 @@ func (m *manual) unreverted(revert flow.Revert) (move flow.Move) {
 		}
 		return nil
 	})
-	return move
+	return move, err
 }
 
 // openingChecksOnce is openingChecks for a run of many calls: it goes by the
@@ -254,16 +293,18 @@ func (m *manual) openingChecksOnce(ctx context.Context) error {
 }
 
 // verdict says why the call is over: nil once all the work asked for is done.
-func (m *manual) verdict() error {
+func (m *manual) verdict(ctx context.Context) error {
 	p, err := m.position()
 	if err != nil {
 		return err
 	}
 	s := &scheduler{Engine: m.Engine}
-	if ready, err := s.ready(context.Background()); err != nil {
-		return fmt.Errorf("look for the next task: %w", err)
-	} else if len(ready) > 0 && p.History.Question == "" {
+	switch ready, err := s.ready(ctx); {
+	case err != nil:
+		return err
+	case len(ready) > 0 && p.History.Question == "":
 		return errPaused
+	default:
+		return s.verdict()
 	}
-	return s.verdict()
 }

@@ -265,14 +265,14 @@ func (m *manual) results(offered flow.Run, edited bool) []step.Result {
 			r.Claimed = r.Claimed || m.marked
 		case m.Action == Perform && (edits || len(files) == 0):
 			return nil // the agent goes on from the edits
-		case len(files) > 0 || edits && (edited || m.marked):
-		case m.Action != Pass:
-			m.stayed = true
+		case len(files) > 0:
+		case edits && (edited || m.marked):
+			r.Message = c.Word
+		case m.Action != Pass || m.lent.Unseen:
+			m.stayed = !m.lent.Unseen
 			return nil
-		case c.Name == step.Review:
-			r.ByUser, r.Message = true, "Approved by the user.\n\nResult: "+string(step.Approved)
 		default:
-			r.ByUser = true
+			r.ByUser, r.Message = true, c.Word
 		}
 		r.ByHand, r.Files, r.Evidence = true, files, runner.Screenshots(m.evidence())
 		results = append(results, r)
@@ -301,7 +301,7 @@ func (m *manual) lend(ctx context.Context) error {
 	if _, err := m.catchUp(ctx); err != nil {
 		return err
 	}
-	loan := journal.Loan{Task: m.key, After: len(h.Steps()), Serial: h.Serial}
+	loan := journal.Loan{Task: m.key, After: len(h.Steps()), Serial: h.Serial, Unseen: m.Action == Perform}
 	move, err := m.decide()
 	if run := (Position{Move: move}).Offered(); run != nil && h.Phase() == journal.PhaseRunning {
 		err = m.offer(run, &loan)

@@ -101,7 +101,7 @@ func remarks(t Turn) []journal.Remark {
 				add(journal.RemarkFlaky, "flaky: "+c.Name+" failed, then passed on the same code")
 			}
 		}
-		if s.Result.ByUser && s.Step.Name == step.Review {
+		if s.Result.ByUser && VerdictOf(s) == step.Approved {
 			add(journal.RemarkByUser, "approved by the user, not by a reviewer")
 		}
 	}

@@ -69,6 +69,8 @@ type Profile struct {
 	MaxIterations int
 	// StepLimit replaces the default limit on a step, if it is not zero.
 	StepLimit time.Duration
+	// StateFile is the name of the file that shows the flow's position, if any.
+	StateFile string
 	// Prompts holds the flow's templates, NAME.md in its root. It may be nil.
 	Prompts fs.FS
 }

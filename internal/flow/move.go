@@ -22,6 +22,9 @@ type Call struct {
 	Data any
 	// Notice, if it has a text, tells the user why the step is run.
 	Notice journal.Notice
+	// Word is the final message for which the user's word stands, when they move
+	// the manual loop past the step.
+	Word string
 	// Prompt is filled in by the Driver.
 	Prompt string
 }

@@ -15,11 +15,15 @@ const verdictAsks = 3
 // maxReview bounds what a retry is told of a review.
 const maxReview = 16 << 10
 
+// Approval is the Word of a step that judges the work.
+const Approval = "Approved by the user.\n\nResult: " + string(step.Approved)
+
 // Review is met when the call has approved the work as it stands.
 func Review(c Call) Stage { return ReviewBy(c, VerdictOf) }
 
 // ReviewBy is Review for a flow whose reviewers have other ways to give a verdict.
 func ReviewBy(c Call, verdictOf func(*journal.Step) step.Verdict) Stage {
+	c.Word = Approval
 	return func(t Turn) Move {
 		asked := t.SinceBuilt().Like(c.Step)
 		if len(asked) == 0 {

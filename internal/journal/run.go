@@ -168,6 +168,9 @@ type Loan struct {
 	// Its outputs count if they are written after Since.
 	Offered string    `json:"offered,omitempty"`
 	Since   time.Time `json:"since,omitzero"`
+	// Unseen is set until the user has been shown that step. Their word is then
+	// about the one before it.
+	Unseen bool `json:"unseen,omitempty"`
 	// After counts the steps that the task had had by then, and Serial is the task's.
 	After  int `json:"after,omitempty"`
 	Serial int `json:"serial,omitempty"`

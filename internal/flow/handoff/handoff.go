@@ -114,6 +114,9 @@ type briefing struct {
 	Signal, TaskFile string
 }
 
+// words holds, by role, what the user means by moving the manual loop on.
+var words = map[string]string{pm: "HANDOFF:developer", developer: "HANDOFF:qa", qa: flow.Approval}
+
 // start runs the role that holds the task.
 func (r relay) start(t flow.Turn) flow.Move {
 	c := flow.Agent(r.holder, step.ReadOnly)
@@ -128,6 +131,7 @@ func (r relay) start(t flow.Turn) flow.Move {
 	if file := personaFile(t, r.holder); file != "" {
 		data.Persona = strings.ReplaceAll(t.Persona(file).Text, "$ARGUMENTS", "--agent "+r.holder)
 	}
+	c.Word = words[r.holder]
 	c.Data, c.Notice = data, r.notice()
 	return flow.Run{c}
 }

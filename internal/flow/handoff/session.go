@@ -196,6 +196,9 @@ func takeUp(t flow.Turn) flow.Move {
 	if string(s.task.ID) != t.Task.ID || s.task.Title != "" && !strings.EqualFold(flow.Line(string(s.task.Title)), flow.Line(t.Task.Title)) {
 		return nil
 	}
+	if _, err := s.signal.target(); err != nil && s.task.AssignedTo == pm {
+		return nil // nothing has been handed off yet
+	}
 	h := s.newest()
 	if s.task.verdict() == step.Approved {
 		h = handoff{From: watchdog, To: qa, Context: "The task passed in an earlier session, but was not marked done. Validate it again."}

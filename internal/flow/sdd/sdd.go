@@ -49,7 +49,7 @@ func (*Flow) Profile() flow.Profile {
 	return flow.Profile{
 		Name: name, Kinds: []plan.Kind{plan.TaskFolder},
 		Agent: "codex", Attempts: 3, MaxIterations: 20, StepLimit: 1200 * time.Second,
-		Prompts: flow.Prompts(prompts),
+		StateFile: fixplan.Name, Prompts: flow.Prompts(prompts),
 	}
 }
 
