@@ -35,6 +35,8 @@ type follower struct {
 	relay relay
 	// since is when the watch began, and heard when Temporal last answered.
 	since, heard time.Time
+	// try is the number of the job's try at the last look.
+	try int32
 	// unserved is set once the job is withdrawn for want of a worker.
 	unserved bool
 }
@@ -118,7 +120,9 @@ func (f *follower) look(ctx context.Context) error {
 		if converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &p) == nil {
 			f.relay.pass(p)
 		}
-		idle := f.serve(activity.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED)
+		// A try may start and fail between two looks.
+		idle := f.serve(activity.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED || activity.GetAttempt() > max(f.try, 1))
+		f.try = activity.GetAttempt()
 		if min(idle, time.Since(f.since)) > patience(f.heartbeat) {
 			f.unserved = true
 			f.withdraw(ctx)
