@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"ralph/internal/check"
@@ -65,7 +66,7 @@ func (c *candidate) Land(abort context.Context) error {
 		return err // it is on the branch; the next run finishes the bookkeeping
 	}
 	if err != nil {
-		if undoErr := l.settle(c.root, false); undoErr != nil {
+		if undoErr := c.takeBack(l); undoErr != nil {
 			return errors.Join(err, undoErr) // the next run takes it back
 		}
 	}
@@ -78,6 +79,30 @@ func (c *candidate) conclude(l *landing) error {
 	defer c.ledger.Unlock()
 	c.ledger.plan, c.iterating = l.closed, false
 	return c.record(c.key, journal.Landed{Commit: c.stacked.Base, Subject: l.move.Subject, Partial: l.move.Partial})
+}
+
+// takeBack undoes the bookkeeping of a commit that has not landed. In place the
+// hooks had the books, and one that they changed still holds the done mark.
+func (c *candidate) takeBack(l *landing) error {
+	edited := plan.Files{}
+	for name := range l.books {
+		have, err := c.root.File(name)
+		if err != nil {
+			return err
+		}
+		if want, written := l.After[name]; c.pool.Taken() && written && !workspace.Same(have, want) && !workspace.Same(have, l.Before[name]) {
+			edited[name], l.After[name] = have, have
+		}
+	}
+	if len(edited) == 0 {
+		return l.settle(c.root, false)
+	}
+	copies := workspace.Folder(c.Journal.Dir.StepFile(c.work.Revision, "plan-as-committed"))
+	if err := errors.Join(copies.Write(edited), l.settle(c.root, false)); err != nil {
+		return err
+	}
+	names := strings.Join(slices.Sorted(maps.Keys(edited)), ", ")
+	return c.record(c.key, journal.Notice{Text: fmt.Sprintf("an edit to %s during the commit is undone, and kept in %s", names, copies)})
 }
 
 // holds reports whether the branch holds a commit, or may.

@@ -12,12 +12,8 @@ import (
 	"ralph/internal/step"
 )
 
-// firstCommit starts the name of the ref that HEAD points at while a branch's
-// first commit is made, since git commit gives a detached HEAD's commit a parent.
-const firstCommit = "refs/worktree/ralph-first-commit-"
-
 // Commit makes the real commit of a snapshot and some further files, with the
-// user's hooks and signing. No branch moves. Cancelling hooks ends the hooks.
+// user's hooks and signing. The branch stays. Cancelling hooks ends the hooks.
 func (s *Slot) Commit(ctx, hooks context.Context, snap step.Snapshot, files plan.Files, message string) (string, error) {
 	if err := s.hold(ctx, snap.Commit); err != nil {
 		return "", err
@@ -30,40 +26,74 @@ func (s *Slot) Commit(ctx, hooks context.Context, snap step.Snapshot, files plan
 	if err := s.repo.Stage(ctx, slices.Collect(maps.Keys(files))); err != nil {
 		return "", err
 	}
-	if s.branch.Unborn(snap.Base) {
-		return s.commitFirst(ctx, hooks, message)
+	if s.branch.Unborn(snap.Base) || len(s.repo.CommitHooks()) > 0 {
+		return s.commitOnStandIn(ctx, hooks, message)
 	}
 	if err := s.setHead(ctx, head{commit: snap.Base}); err != nil {
 		return "", err
 	}
-	return s.commitIndexAsUser(ctx, hooks, message)
-}
-
-func (s *Slot) commitFirst(ctx, hooks context.Context, message string) (string, error) {
-	s.head = head{}
-	ref := firstCommit + rand.Text()
-	if err := s.repo.Attach(ctx, ref); err != nil {
-		return "", err
-	}
-	commit, err := s.repo.Commit(hooks, message)
-	if err == nil {
-		s.shown = step.At(commit)
-	}
-	err = errors.Join(err, s.setHead(ctx, head{commit: s.shown.Base}))
-	_ = s.repo.DeleteRefs(ctx, ref) // a confined git cannot; the ref then goes with its worktree
-	return commit, errors.Join(err, s.tidy(ctx))
-}
-
-func (s *Slot) commitIndexAsUser(ctx, hooks context.Context, message string) (string, error) {
 	commit, err := s.repo.Commit(hooks, message)
 	if err != nil {
 		return "", errors.Join(err, s.tidy(ctx))
 	}
-	s.head, s.holds, s.shown = head{commit: commit}, commit, step.At(commit)
-	if s.dirty = len(s.repo.CommitHooks()) > 0; s.dirty {
-		err = s.tidy(ctx)
+	s.head, s.holds, s.shown, s.dirty = head{commit: commit}, commit, step.At(commit), false
+	return commit, nil
+}
+
+// commitOnStandIn commits where a detached HEAD will not do: hooks ask for the
+// branch's name, and git commit gives a detached HEAD's commit a parent.
+func (s *Slot) commitOnStandIn(ctx, hooks context.Context, message string) (commit string, err error) {
+	standIn, confined := s.branch.Ref+"-ralph-landing", s.repo.Writable != nil
+	switch {
+	case confined: // git can then write no shared ref, and delete none
+		standIn = "refs/worktree/" + rand.Text() + "/" + s.branch.Name
+	case s.branch.Unborn(s.shown.Base):
+		err = s.repo.DeleteRefs(ctx, standIn)
+	}
+	if !s.branch.Unborn(s.shown.Base) {
+		err = s.repo.SetRef(ctx, standIn, s.shown.Base)
+	}
+	if s.head = (head{}); err == nil {
+		err = s.repo.Attach(ctx, standIn)
+	}
+	if err == nil {
+		commit, err = s.commitMended(ctx, hooks, message)
+	}
+	if err == nil {
+		s.shown = step.At(commit)
+		err = s.setHead(ctx, head{commit: commit})
+	}
+	if err = errors.Join(err, s.tidy(ctx)); !confined {
+		err = errors.Join(err, s.repo.DeleteRefs(ctx, standIn))
 	}
 	return commit, err
+}
+
+// commitMended commits the index. A formatter in the pre-commit hook often
+// mends files and then refuses, so that a person stages them and commits again;
+// it does that too, once.
+func (s *Slot) commitMended(ctx, hooks context.Context, message string) (string, error) {
+	commit, refusal := s.repo.Commit(hooks, message)
+	if hook, ok := errors.AsType[*git.HookError](refusal); !ok || hook.Hook != "pre-commit" {
+		return commit, refusal
+	}
+	status, err := s.repo.Status(ctx, false)
+	if err != nil {
+		return "", err
+	}
+	var mended []string
+	for _, c := range status.Changes {
+		if c.Staged && c.Edited {
+			mended = append(mended, c.Path)
+		}
+	}
+	if len(mended) == 0 {
+		return "", refusal
+	}
+	if err := s.repo.Stage(ctx, mended); err != nil {
+		return "", err
+	}
+	return s.repo.Commit(hooks, message)
 }
 
 // tidy learns what the slot holds after hooks have run in it.
