@@ -62,6 +62,9 @@ func (c *candidate) Land(abort context.Context) error {
 	if err == nil {
 		err = c.advance(ctx, commit, l)
 	}
+	if errors.Is(err, land.ErrHalfDone) {
+		return err // the next run takes it back
+	}
 	if c.history(c.key).Pending != nil && !errors.Is(err, land.ErrMoved) && c.holds(ctx, commit) {
 		return err // it is on the branch; the next run finishes the bookkeeping
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -159,6 +160,14 @@ func failedHook(trace string) string {
 func (r *Repo) FastForward(ctx context.Context, commit string) error {
 	return r.do(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
 }
+
+// InTheWay reports whether FastForward refused, and so has changed nothing.
+func InTheWay(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && refusal.MatchString(failed.Stderr)
+}
+
+var refusal = regexp.MustCompile(`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward`)
 
 // operations lists what git leaves in its directory while a command is half
 // done, with the command that can be told to give up.

@@ -86,8 +86,14 @@ func (e *Error) Error() string {
 	if e.Stderr == "" {
 		return fmt.Sprintf("git %s: exit code %d", e.Command, e.Code)
 	}
+	if cannotWrite.MatchString(e.Stderr) {
+		return fmt.Sprintf("git %s: %s (if the disk is full, make room and start Ralph again)", e.Command, e.Stderr)
+	}
 	return fmt.Sprintf("git %s: %s", e.Command, e.Stderr)
 }
+
+// cannotWrite matches git's words for a failed write, which often omit the cause.
+var cannotWrite = regexp.MustCompile(`(?i)(unable to|couldn't|could not|cannot|failed to) write|write error|no space left`)
 
 // saidNo reports whether err is exit code 1, git's way of answering "no".
 func saidNo(err error) bool {

@@ -11,6 +11,10 @@ import (
 	"ralph/internal/workspace"
 )
 
+// ErrHalfDone reports an Advance that may have changed files without moving the
+// branch. Retreat undoes that.
+var ErrHalfDone = errors.New("move the branch")
+
 // Advance moves the branch from one commit to its child. Where the branch is
 // checked out, the files there follow, except books in the user's own checkout:
 // Advance leaves those for the caller to write, and reports whether it must.
@@ -84,6 +88,9 @@ func fastForward(ctx context.Context, repo *git.Repo, from, to string, books []s
 		return err
 	}
 	if err := repo.FastForward(ctx, to); err != nil {
+		if !git.InTheWay(err) {
+			return fmt.Errorf("%w: %w", ErrHalfDone, err)
+		}
 		return errors.Join(fmt.Errorf("something of yours in %s is in the way of a verified commit, which is kept; commit, stash or move it, then start Ralph again\n%w", repo.Root, err), stage(to, from))
 	}
 	return nil

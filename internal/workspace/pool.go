@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -104,7 +105,11 @@ func (p *Pool) Release(ctx context.Context) error {
 	if s == nil || !s.InPlace() {
 		return nil
 	}
-	if s.dirty && !s.checkout.returned {
+	unsaved := s.dirty
+	p.Journal.View(func(state *journal.State) {
+		unsaved = unsaved || slices.ContainsFunc(state.Plan(p.Plan).Histories(), func(t *journal.Task) bool { return len(t.Running) > 0 && !t.Running[0].Remote })
+	})
+	if unsaved && !s.checkout.returned {
 		// The journal still says that the checkout is taken, so the next run
 		// saves what is in it.
 		return errors.New("the checkout holds work that could not be saved, and is left as it is; the next run takes it up")

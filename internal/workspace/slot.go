@@ -126,10 +126,12 @@ func (s *Slot) switchTo(ctx context.Context, commit string, changed []git.Entry)
 		return nil
 	}
 	spared := slices.DeleteFunc(slices.Clone(changed), func(e git.Entry) bool { return !s.InPlace() || !s.excludes(e.Path) })
-	if err := s.repo.SetIndex(ctx, spared); err != nil {
-		return err
+	err := s.repo.SetIndex(ctx, spared)
+	if err == nil {
+		err = s.repo.SwitchTree(ctx, s.holds, commit)
 	}
-	if err := s.repo.SwitchTree(ctx, s.holds, commit); err != nil {
+	if err != nil {
+		s.dirty = true // some files may have been written
 		return err
 	}
 	s.holds = commit
