@@ -162,7 +162,7 @@ func (j *job) close(p step.Product) error {
 
 // openJobs returns the tasks of a plan whose steps have not been saved.
 func openJobs(p *journal.Plan) []*journal.Task {
-	return slices.DeleteFunc(append([]*journal.Task{p.Task("")}, p.Tasks...), func(t *journal.Task) bool { return len(t.Running) == 0 })
+	return slices.DeleteFunc(p.Histories(), func(t *journal.Task) bool { return len(t.Running) == 0 })
 }
 
 // reopen returns the jobs that a killed run left open.
@@ -190,6 +190,9 @@ func (e *Engine) reopen(ctx context.Context) []*job {
 // resumeJobs saves what a killed run left in its worktrees, and waits for the
 // steps that it left running on other machines.
 func (e *Engine) resumeJobs(ctx context.Context) error {
+	if err := e.vacate(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
 	jobs := e.reopen(ctx)
 	errs := make([]error, len(jobs))
 	var all sync.WaitGroup

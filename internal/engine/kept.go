@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"slices"
 
 	"ralph/internal/atomicfile"
 	"ralph/internal/check"
@@ -31,27 +32,32 @@ type kept struct {
 	Branch   string        `json:"branch,omitempty"`
 	Progress string        `json:"progress,omitempty"`
 	Files    plan.Files    `json:"files"`
+	Shared   plan.Files    `json:"shared,omitempty"`
 	Watch    []string      `json:"watch"`
 	Own      []string      `json:"own"`
 	Protect  []string      `json:"protect,omitempty"`
 	Checks   []check.Check `json:"checks,omitempty"`
 }
 
-// keep stores the ledger, unless it is stored already.
+// keep stores the ledger and the shared books, unless they are stored already.
 func (e *Engine) keep() error {
+	shared, err := e.sharedBooks()
+	if err != nil {
+		return err
+	}
 	checks := e.current().Checks
 	e.ledger.Lock()
 	defer e.ledger.Unlock()
 	files := e.trueFiles()
-	if e.ledger.kept != nil && files.Equal(e.ledger.kept) {
+	if was := e.ledger.kept; was.Files != nil && files.Equal(was.Files) && shared.Equal(was.Shared) {
 		return nil
 	}
-	err := store(e.Journal.Dir, keptFile, kept{
+	k := kept{
 		Path: e.Plan.Path, Branch: e.Plan.Branch, Progress: e.paths.Progress,
-		Files: files, Watch: e.watched(), Own: e.paths.Own, Protect: e.Config.Protect, Checks: checks,
-	})
-	if err == nil {
-		e.ledger.kept = files
+		Files: files, Shared: shared, Watch: e.watched(), Own: e.paths.Own, Protect: e.Config.Protect, Checks: checks,
+	}
+	if err = store(e.Journal.Dir, keptFile, k); err == nil {
+		e.ledger.kept = k
 	}
 	return err
 }
@@ -62,6 +68,15 @@ func readKept(dir journal.Dir) (k kept) {
 		return kept{}
 	}
 	return k
+}
+
+// globs matches every file that was kept, or would have been.
+func (k kept) globs() []string {
+	globs := slices.Clone(k.Watch)
+	for name := range k.Shared {
+		globs = append(globs, plan.Literal(name))
+	}
+	return globs
 }
 
 // plan returns the plan that was kept.

@@ -27,7 +27,7 @@ type ledger struct {
 	// added counts the tasks that agents have added in this run.
 	added int
 	// kept is what keep last wrote.
-	kept plan.Files
+	kept kept
 }
 
 // maxAdded bounds the tasks that agents may add, so that a run ends.

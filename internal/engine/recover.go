@@ -105,7 +105,7 @@ func (r recovery) inPlace(ctx context.Context, taken journal.Checkout) error {
 	e.planID, e.paths, e.settings.Checks = taken.Plan, flow.Paths{Own: k.Own, Progress: k.Progress}, k.Checks
 	e.ledger, e.branch = &ledger{plan: e.Plan}, branchOf(r.repo, taken.Branch, taken.Private)
 	e.equip(ctx, true)
-	books, err := r.root.Glob(k.Watch)
+	books, err := r.root.Glob(k.globs())
 	if err != nil {
 		return err
 	}
@@ -168,23 +168,24 @@ func (j *job) drop(ctx context.Context, left step.Snapshot) error {
 		if err != nil {
 			return err
 		}
-		events = append(events, journal.Notice{Text: "the checkout was switched after the last run was killed; what that run had left in it is kept on " + ref, Warning: true})
+		events = append(events, journal.Notice{Text: "a step that was cut off will start again; what it had changed is kept on " + ref, Warning: true})
 	}
 	return j.record(j.key, events...)
 }
 
-// books puts back the plan and the progress log that an agent was given, with
+// books puts back the plan and the other books that an agent was given, with
 // the edits that it may make. A file edited since the crash is the user's, but
 // for a mark on the agent's own task.
 func (r recovery) books(k kept, planID, key string, switched bool) error {
-	left, err := r.root.Read(k.Watch)
+	left, err := r.root.Read(k.globs())
 	if err != nil {
 		return err
 	}
 	restored := absent(left)
 	maps.Copy(restored, k.Files)
+	maps.Copy(restored, k.Shared)
 	planLeft := maps.Clone(left)
-	delete(planLeft, k.Progress)
+	maps.DeleteFunc(planLeft, func(name string, _ []byte) bool { _, shared := k.Shared[name]; return shared || name == k.Progress })
 	if was, err := k.plan(r.repo.Root); err == nil {
 		maps.Copy(restored, was.Reconcile(was, planLeft, key, maxAdded).Plan.Files)
 	}
@@ -227,4 +228,34 @@ func (r recovery) mark(planID, key string, done bool) error {
 		return err
 	}
 	return r.root.Write(marked.Files)
+}
+
+// vacate saves what a killed run of another plan left in the worktrees, which
+// this run is about to reuse.
+func (e *Engine) vacate(ctx context.Context) error {
+	var others []string
+	e.Journal.View(func(s *journal.State) {
+		for _, p := range s.Plans {
+			if p.ID != e.planID && len(openJobs(p)) > 0 {
+				others = append(others, p.ID)
+			}
+		}
+	})
+	for _, id := range others {
+		other := New(e.Options)
+		other.planID, other.ledger = id, e.ledger
+		for _, j := range other.reopen(ctx) {
+			if j.before[0].Remote {
+				continue
+			}
+			left, err := e.pool.Salvage(ctx, j.Slot, j.From)
+			if err != nil {
+				return err
+			}
+			if err := j.drop(ctx, left.Snapshot); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
