@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -85,7 +86,25 @@ func (e *Engine) preflight(ctx context.Context) (err error) {
 			return fmt.Errorf("task %s has to be verified in a browser: %w; --no-browser lands such tasks marked as not seen in one", flow.Line(e.Plan.Tasks[i].ID), err)
 		}
 	}
+	if err := e.vetBooks(); err != nil {
+		return err
+	}
 	return e.Repo.CanCommit(ctx)
+}
+
+// vetBooks refuses a plan or a progress log that Ralph could not keep.
+func (e *Engine) vetBooks() error {
+	names := slices.Sorted(maps.Keys(workspace.Inside(e.Plan.Files)))
+	if progress := e.Flow.Paths(e.Plan).Progress; progress != "" {
+		if info, err := os.Stat(e.root.Path(progress)); err == nil && info.Size() > plan.MaxFileSize {
+			return fmt.Errorf("%s is larger than %d MB; move it away, and Ralph starts a new one", progress, plan.MaxFileSize>>20)
+		}
+		names = append(names, progress)
+	}
+	if i := slices.IndexFunc(names, e.root.Irregular); i >= 0 {
+		return fmt.Errorf("%s is a folder or a link, and Ralph has to write and commit it; put a plain file in its place", names[i])
+	}
+	return nil
 }
 
 // open reads the plan into the journal, and settles what the flow is told.

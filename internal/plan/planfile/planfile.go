@@ -29,9 +29,10 @@ type Options struct {
 	DonePath string
 }
 
-// Open reads the plan at name, a file or folder under root.
+// Open reads the plan at name, a file or folder under root. Links are followed,
+// so the plan has the path by which git knows it.
 func Open(root, name string, options Options) (*plan.Plan, error) {
-	name = path.Clean(name)
+	name = resolve(root, path.Clean(name))
 	info, err := os.Stat(filepath.Join(root, name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -46,6 +47,17 @@ func Open(root, name string, options Options) (*plan.Plan, error) {
 		return nil, err
 	}
 	return Parse(root, name, files)
+}
+
+// resolve returns the path from root that name leads to; name, if there is none.
+func resolve(root, name string) string {
+	from, rootErr := filepath.EvalSymlinks(root)
+	to, nameErr := filepath.EvalSymlinks(filepath.Join(root, name))
+	resolved, err := filepath.Rel(from, to)
+	if errors.Join(rootErr, nameErr, err) != nil {
+		return name
+	}
+	return filepath.ToSlash(resolved)
 }
 
 // Parse reads the plan at name from a copy of its Files, whatever has become
