@@ -63,6 +63,13 @@ func (e *Engine) vetBranch(ctx context.Context, name string) (exists bool, err e
 	if err != nil || tip == "" {
 		return false, err
 	}
+	trees, err := e.Repo.Worktrees(ctx)
+	if err != nil {
+		return true, err
+	}
+	if i := slices.IndexFunc(trees, func(t git.Worktree) bool { return t.Ref == git.BranchRef(name) }); i >= 0 {
+		return true, fmt.Errorf("the plan's branch %s is checked out in %s; start Ralph there, or switch that worktree to another branch", name, trees[i].Path)
+	}
 	return true, e.samePlanOn(ctx, name, tip)
 }
 

@@ -55,6 +55,9 @@ func (e *Engine) perform(ctx context.Context, key string, slot int, from step.Sn
 		return nil, err
 	}
 	maps.Copy(j.Inputs, shared)
+	if blocker, err := e.root.File(flow.BlockerFile); err == nil && blocker == nil {
+		shared[flow.BlockerFile] = nil // only Ralph blocks a task
+	}
 	product, err := e.runner.Run(ctx, j.Job, j)
 	if e.pool.Taken() {
 		err = errors.Join(err, e.root.Write(shared))

@@ -56,6 +56,8 @@ func (e *Engine) save(ctx context.Context, key string, j step.Job, p step.Produc
 		var ref string
 		if ref, err = e.pin(ctx, key, call.ID, p.Commit); call.Step.Kind == step.Agent {
 			events = append(events, journal.Notice{Text: "what the " + call.Step.Name + " step changed in the code is undone, and kept on " + ref})
+		} else if e.pool.Taken() { // the change may be the user's
+			events = append(events, journal.Notice{Text: "what changed in the checkout during the checks is undone, and kept on " + ref})
 		}
 	}
 	if err != nil {

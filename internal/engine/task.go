@@ -62,6 +62,7 @@ func (t *task) begin(ctx context.Context, listed plan.Task, h journal.Task) erro
 	if started.Restart = h.Fingerprint != "" && h.Fingerprint != started.Fingerprint; !started.Restart {
 		return t.record(t.key, started)
 	}
+	t.iterating = false // so that the cap also bounds fresh starts
 	old, err := t.working(t.key)
 	if err != nil {
 		return err

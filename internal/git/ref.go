@@ -80,6 +80,13 @@ func (r *Repo) Refs(ctx context.Context, prefix string) ([]string, error) {
 	return strings.Fields(out), err
 }
 
+// BranchesWith returns the full names of the local and remote branches that
+// hold a commit.
+func (r *Repo) BranchesWith(ctx context.Context, commit string) ([]string, error) {
+	out, err := r.run(ctx, "for-each-ref", "--format=%(refname)", "--contains", commit, "refs/heads", "refs/remotes")
+	return strings.Fields(out), err
+}
+
 // DeleteRefs removes refs; one that does not exist is no error.
 func (r *Repo) DeleteRefs(ctx context.Context, refs ...string) error {
 	var script strings.Builder
@@ -137,6 +144,13 @@ func (m Move) Unsigned() bool { return m.Message == "" || strings.HasPrefix(m.Me
 
 // Switches reports whether the user checked something out.
 func (m Move) Switches() bool { return strings.HasPrefix(m.Message, "checkout:") }
+
+// Plumbing reports whether the move was made by a command that people hardly
+// use on a branch of their own repository, such as update-ref or push.
+func (m Move) Plumbing() bool { return !strings.Contains(m.Message, ": ") }
+
+// StartsRebase reports whether a rebase began, whoever ran it.
+func (m Move) StartsRebase() bool { return strings.Contains(m.Message, " (start): checkout ") }
 
 // Commits reports whether the user made a commit.
 func (m Move) Commits() bool {

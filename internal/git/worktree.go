@@ -2,9 +2,13 @@ package git
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Worktree is one of a repository's working trees.
@@ -49,6 +53,16 @@ func rootOf(gitDir string) string {
 // by what both the tree and the repository say.
 func (r *Repo) LinkedTo(other *Repo) bool {
 	return r.CommonDir == other.CommonDir && filepath.Dir(r.GitDir) == filepath.Join(other.CommonDir, "worktrees") && rootOf(r.GitDir) == r.Root
+}
+
+// Rebasing reports whether a rebase of a branch is half done in any working tree.
+func (r *Repo) Rebasing(ref string) bool {
+	common := os.DirFS(r.CommonDir)
+	names, _ := doublestar.Glob(common, "{,worktrees/*/}rebase-{merge,apply}/head-name") // the pattern is valid
+	return slices.ContainsFunc(names, func(name string) bool {
+		head, _ := fs.ReadFile(common, name) // it may have ended just now
+		return strings.TrimSpace(string(head)) == ref
+	})
 }
 
 // Worktrees lists the repository's working trees.

@@ -28,6 +28,8 @@ func Advance(ctx context.Context, checkout *git.Repo, branch *workspace.Branch, 
 		switch {
 		case err != nil:
 			return err
+		case checkout.Rebasing(branch.Ref):
+			return fmt.Errorf("your rebase of %s is in the way of a verified commit, which is kept; finish or abort it, then start Ralph again", branch.Name)
 		case tree == nil:
 			return advanceRef(ctx, checkout, branch.Ref, old, to)
 		case tree.Head != old:

@@ -59,6 +59,9 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 	if err != nil {
 		return step.Result{}, err
 	}
+	if err := r.slot.MakeRoom(r.job.Inputs); err != nil {
+		return step.Result{}, err
+	}
 	result := l.Read(r.Step, ended)
 	result.Files = Written(r.slot.Folder, r.Step, since, l.Mask.Mask)
 	result.Left, err = r.slot.Read(r.job.Watch)

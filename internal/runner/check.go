@@ -36,10 +36,17 @@ func (l *Local) checks(ctx context.Context, r run, log io.Writer) (step.Result, 
 			}
 		}
 	}
+	goes := 0
+	rewind := func() error {
+		if goes++; goes == 1 {
+			return nil
+		}
+		return r.slot.Rewind(context.WithoutCancel(ctx))
+	}
 	result := step.Result{Result: agent.Result{Outcome: agent.Finished}}
 	for i, c := range checks {
 		checked := step.Checked{Excused: slices.Contains(r.Step.Excused, c.Label()), Detected: i >= len(r.Step.Checks)}
-		if checked.Result, err = l.check(ctx, c, base, !checked.Excused); err != nil {
+		if checked.Result, err = l.check(ctx, c, base, !checked.Excused, rewind); err != nil {
 			break
 		}
 		result.Checks = append(result.Checks, checked)
@@ -56,13 +63,16 @@ func (l *Local) checks(ctx context.Context, r run, log io.Writer) (step.Result, 
 }
 
 // check runs one check. If it fails and rerun is set, it gets one more go,
-// which tells a flaky check from a red one.
-func (l *Local) check(ctx context.Context, c check.Check, base proc.Cmd, rerun bool) (check.Result, error) {
+// which tells a flaky check from a red one. Every go begins with rewind.
+func (l *Local) check(ctx context.Context, c check.Check, base proc.Cmd, rerun bool, rewind func() error) (check.Result, error) {
 	if c.Serial {
 		l.machine().serial.Lock()
 		defer l.machine().serial.Unlock()
 	}
 	exec := func() (check.Result, error) {
+		if err := rewind(); err != nil {
+			return check.Result{}, err
+		}
 		fmt.Fprintf(base.Stdout, "$ %s\n", c.Run)
 		result, err := c.Exec(ctx, base, l.Config.Limits.Step)
 		result.Output = l.Mask.Mask(result.Output)

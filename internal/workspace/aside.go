@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -104,7 +106,11 @@ func (a *aside) restore() (tampered, warnings []string, err error) {
 		}
 		if statErr == nil && (a.intact(name) || !a.protects(name)) {
 			if a.seen[name] = stampOf(info); !a.intact(name) {
-				warnings = append(warnings, fmt.Sprintf("your untracked file %s changed during a step; the change is in no commit, and the file as it was is at %s", name, a.copies.Path(name)))
+				was, err := a.keep(name)
+				if err != nil {
+					return nil, nil, err
+				}
+				warnings = append(warnings, fmt.Sprintf("your untracked file %s changed during a step; the change is in no commit, and the file as it was is at %s", name, was))
 			}
 			continue
 		}
@@ -121,6 +127,18 @@ func (a *aside) restore() (tampered, warnings []string, err error) {
 		}
 	}
 	return tampered, warnings, nil
+}
+
+// keep puts the copy of a file where the next fill does not remove it, and
+// returns that path.
+func (a *aside) keep(name string) (string, error) {
+	data, err := a.copies.File(name)
+	if err != nil {
+		return "", err
+	}
+	digest := sha256.Sum256(data)
+	path := filepath.Join(filepath.Dir(string(a.copies)), "originals", hex.EncodeToString(digest[:4]), name)
+	return path, copyFile(a.copies.Path(name), path)
 }
 
 func (a *aside) intact(name string) bool {

@@ -139,16 +139,14 @@ func (b *Branch) follow(ctx context.Context, tip string, m git.Move) (string, er
 	if tip == "" {
 		tip = b.known
 	}
-	if m.ByAgent() {
+	if m.ByAgent() || m.Plumbing() && b.agents[m.To] {
 		return tip, nil
 	}
 	if m.From == "" {
 		m.From = b.known
 	}
 	if m.Unsigned() {
-		// Nothing says who ran it. It stands if it only adds commits of unknown make.
-		forward, err := b.repo.Contains(ctx, m.To, tip)
-		if err != nil || b.agents[m.To] || !forward && tip != b.unborn {
+		if stands, err := b.stands(ctx, tip, m); err != nil || !stands {
 			return tip, err
 		}
 	}
@@ -165,4 +163,19 @@ func (b *Branch) follow(ctx context.Context, tip string, m git.Move) (string, er
 		return "", err
 	}
 	return b.repo.Recommit(ctx, m.To, tree, tip)
+}
+
+// stands reports whether a move that does not say who made it is taken for the
+// user's. It must only add commits, and none that an agent is known to have
+// made. Plumbing must have taken them from another branch.
+func (b *Branch) stands(ctx context.Context, tip string, m git.Move) (bool, error) {
+	forward, err := b.repo.Contains(ctx, m.To, tip)
+	if err != nil || b.agents[m.To] || !forward && tip != b.unborn {
+		return false, err
+	}
+	if !m.Plumbing() {
+		return true, nil
+	}
+	holders, err := b.repo.BranchesWith(ctx, m.To)
+	return slices.ContainsFunc(holders, func(ref string) bool { return ref != b.Ref }), err
 }

@@ -3,11 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"ralph/internal/git"
 	"ralph/internal/step"
@@ -18,16 +14,13 @@ const AttemptMessage = "Attempt saved by Ralph"
 
 // ErrSwitched reports that the user checked out something else during a step.
 // The checkout is theirs again, as it is.
-var ErrSwitched = errors.New("the checkout was switched to another branch during a step, so Ralph has left it alone; what the agent had changed is still in it, uncommitted")
+var ErrSwitched = errors.New("the checkout was switched to another branch during a step, or into a rebase, so Ralph has left it alone; what the agent had changed is still in it, uncommitted")
 
 // Capture returns what the slot holds now as one commit, whatever the step did
 // with git. The branch is left without any commit of the agent's.
 func (s *Slot) Capture(ctx context.Context) (step.Product, error) {
 	var p step.Product
-	if err := s.retie(); err != nil {
-		return p, err
-	}
-	if err := s.repo.Quit(ctx); err != nil {
+	if err := s.reclaim(ctx); err != nil {
 		return p, err
 	}
 	status, err := s.repo.Status(ctx, false)
@@ -46,7 +39,27 @@ func (s *Slot) Capture(ctx context.Context) (step.Product, error) {
 	if s.InPlace() {
 		p.Tampered, p.Warnings, err = s.checkout.aside.restore()
 	}
+	p.Warnings, s.warnings = append(s.warnings, p.Warnings...), nil
 	return p, err
+}
+
+// reclaim makes the slot one that git can work in after a step, unless the user
+// is in the middle of a rebase there.
+func (s *Slot) reclaim(ctx context.Context) error {
+	if !s.InPlace() {
+		if err := errors.Join(s.relink(ctx), s.retie()); err != nil {
+			return err
+		}
+	} else if s.repo.HalfDone() == "rebase" {
+		moves, err := s.repo.MovesSince(ctx, "HEAD", "")
+		if err != nil {
+			return err
+		}
+		if starts := slices.DeleteFunc(moves, func(m git.Move) bool { return !m.StartsRebase() }); len(starts) > 0 && !starts[len(starts)-1].ByAgent() {
+			return errors.Join(ErrSwitched, s.checkout.abandon())
+		}
+	}
+	return s.repo.Quit(ctx)
 }
 
 // isAt reports whether HEAD is where Ralph left it.
@@ -94,9 +107,12 @@ func (s *Slot) stage(ctx context.Context, status git.Status) (changed bool, err 
 		case excluded && c.Staged:
 			reset = append(reset, c.Entry)
 		case excluded:
-		case strings.HasSuffix(c.Path, "/"):
-			return s.unnest(ctx, c.Path)
+		case s.nested(c):
+			return s.restage(ctx, c)
 		case c.Edited || c.Untracked:
+			if err := s.makeStageable(c.Path); err != nil {
+				return false, err
+			}
 			add, changed = append(add, c.Path), true
 		default:
 			changed = true
@@ -108,16 +124,10 @@ func (s *Slot) stage(ctx context.Context, status git.Status) (changed bool, err 
 	return changed, s.repo.Stage(ctx, add)
 }
 
-// unnest moves aside the .git of a repository that the step made, as project
-// generators do, since git would commit a link in place of its files. Then it
-// stages anew.
-func (s *Slot) unnest(ctx context.Context, dir string) (bool, error) {
-	aside, err := os.MkdirTemp(s.repo.GitDir, "ralph-nested-")
-	if err = errors.Join(err, s.Unlink(dir)); err == nil {
-		err = move(s.Path(dir+".git"), filepath.Join(aside, "git"))
-	}
-	if err != nil {
-		return false, fmt.Errorf("move aside the repository in %s: %w", dir, err)
+// restage is stage once a nested repository is dealt with.
+func (s *Slot) restage(ctx context.Context, nested git.Change) (bool, error) {
+	if err := s.unnest(ctx, nested); err != nil {
+		return false, err
 	}
 	status, err := s.repo.Status(ctx, false)
 	if err != nil {

@@ -84,6 +84,13 @@ func (f Folder) File(name string) ([]byte, error) {
 	return data[:n], err
 }
 
+// Irregular reports whether something other than a plain file has that name,
+// such as a folder or a link.
+func (f Folder) Irregular(name string) bool {
+	info, err := os.Lstat(f.Path(name))
+	return err == nil && !info.Mode().IsRegular()
+}
+
 // Write makes the files hold the given content, and removes those that are
 // nil. It does not touch one that is right already.
 func (f Folder) Write(files plan.Files) error {

@@ -37,6 +37,8 @@ type Slot struct {
 	// shown is the snapshot of the last Show, and dirty is set until it is captured.
 	shown step.Snapshot
 	dirty bool
+	// warnings are for the next Capture to report.
+	warnings []string
 }
 
 // head is a position of HEAD: on the branch, or detached.

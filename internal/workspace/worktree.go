@@ -33,6 +33,8 @@ type worktree struct {
 		// Made lists what setup and copying made.
 		Made []string `json:"made"`
 	}
+	// link is the content of its .git file.
+	link []byte
 	// fresh is set until the worktree is equipped for this run.
 	fresh bool
 	// ties holds the files that tie a confined worktree to the repository.
@@ -73,7 +75,8 @@ func (p *Pool) dir(n int) string { return filepath.Join(cmp.Or(p.Home, Home(p.Re
 // existing returns worktree n as an earlier run left it, or nil if there is
 // none that git can use.
 func (p *Pool) existing(ctx context.Context, n int) *Slot {
-	if _, err := os.Stat(filepath.Join(p.dir(n), ".git")); err != nil {
+	link, err := os.ReadFile(filepath.Join(p.dir(n), ".git"))
+	if err != nil {
 		return nil
 	}
 	repo, err := git.Open(ctx, p.dir(n))
@@ -82,7 +85,7 @@ func (p *Pool) existing(ctx context.Context, n int) *Slot {
 	}
 	// Hooks such as husky's are ignored files, which only the checkout has.
 	repo.Hooks, repo.Hold, repo.Exclusive = p.Repo.Hooks, p.Repo.Hold, true
-	s := &Slot{Folder: Folder(repo.Root), Own: p.Own, repo: repo, branch: p.Branch, tree: &worktree{pool: p, fresh: true}}
+	s := &Slot{Folder: Folder(repo.Root), Own: p.Own, repo: repo, branch: p.Branch, tree: &worktree{pool: p, link: link, fresh: true}}
 	if p.Sandbox != nil && (p.confine(s) != nil || s.retie() != nil) {
 		return nil
 	}
