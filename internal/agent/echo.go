@@ -8,7 +8,9 @@ import (
 // A promptIndex recognises a prompt in the output of a CLI that repeats it.
 //
 // A prompt shows the line that makes a claim, so that line cannot be judged
-// alone: it is an echo if it also follows what it follows in the prompt.
+// alone: it is an echo if it also follows what it follows in the prompt. What
+// the prompt quotes, such as the last review, is an echo only as a quotation:
+// an agent may well say the same again.
 type promptIndex struct {
 	before map[string][]lead // for each line, what precedes it in the prompt
 	flat   string            // the prompt on one line, as `echo $prompt` prints it
@@ -26,14 +28,16 @@ func newPromptIndex(prompt string) promptIndex {
 	seen := map[place]bool{}
 	var before lead
 	for line := range strings.Lines(prompt) {
-		if line = unquoted(line); line == "" {
+		bare := unquoted(line)
+		if bare == "" {
 			continue
 		}
+		line = strings.TrimSpace(line)
 		if at := (place{line, before}); !seen[at] {
 			seen[at] = true
 			index.before[line] = append(index.before[line], before)
 		}
-		before = lead{line, before[0]}
+		before = lead{bare, before[0]}
 	}
 	if before[1] != "" {
 		index.flat = strings.Join(strings.Fields(prompt), " ")
@@ -50,7 +54,9 @@ func (p promptIndex) withoutEcho(next func(line string)) func(line string) {
 			next(line)
 			return
 		}
-		echo := slices.ContainsFunc(p.before[bare], before.repeats) || p.flat != "" && strings.Contains(line, p.flat)
+		echo := slices.ContainsFunc(p.before[bare], before.repeats) ||
+			slices.ContainsFunc(p.before[strings.TrimSpace(line)], before.repeats) ||
+			p.flat != "" && strings.Contains(line, p.flat)
 		before = lead{bare, before[0]}
 		if !echo {
 			next(line)
