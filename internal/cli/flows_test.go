@@ -48,8 +48,8 @@ title: Two
 // worktree, with an agent that can play any part.
 const everyFlowScript = `
 repo
-exits 1 ralph run 1 --flow %[1]s --plan %[2]s --check true
-exec ralph run --flow %[1]s --plan %[2]s --check true -j 2 --reviewer scripted
+exits 1 ralph run 1 --flow %[1]s --plan %[2]s
+exec ralph run --flow %[1]s --plan %[2]s -j 2 --reviewer scripted
 grep ' review ' $WORK/calls
 exec ralph status --json
 stdout '"flow":"%[1]s","total":2,"done":2'

@@ -12,6 +12,7 @@ import (
 	"ralph/internal/agent"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
 )
@@ -44,6 +45,11 @@ func (e *Engine) perform(ctx context.Context, key string, slot int, from step.Sn
 			return nil, err
 		}
 		maps.Copy(j.Inputs, working)
+		for name := range working { // the flow's globs cannot foresee a task that is added later
+			if !workspace.Matches(j.Own, name) {
+				j.Own = append(slices.Clip(j.Own), plan.Literal(name))
+			}
+		}
 	}
 	if e.pool.InPlace {
 		if err := e.keep(); err != nil {

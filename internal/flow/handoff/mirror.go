@@ -45,12 +45,16 @@ type stats struct {
 	Failed    int `json:"failed"`
 }
 
-// Mirror returns the coordinator's state and the log of handoffs.
+// Mirror returns the coordinator's state, the log of handoffs, and the file of
+// a task that has just landed.
 func (Flow) Mirror(t flow.Turn) plan.Files {
 	if t.Run == nil {
 		return nil
 	}
 	files := plan.Files{stateFile: flow.JSON(stateOf(t))}
+	if t.History.Landing != nil { // the landing took the working copy away
+		files[taskFile] = flow.JSON(follow(t).taskFile(t))
+	}
 	if log, err := readLog(t); err == nil { // otherwise Notes has said so
 		tasks := t.State.Tasks
 		if t.Task.Key != "" {
@@ -98,7 +102,7 @@ func statusOf(run *journal.Run) string {
 	case run.Ended.IsZero():
 		return "running"
 	case run.End.Reason == journal.ReasonComplete && !run.End.Partly:
-		return "completed"
+		return completed
 	case run.End.Reason == journal.ReasonIterationCap:
 		return "max_iterations_reached"
 	default:

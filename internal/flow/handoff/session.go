@@ -22,6 +22,9 @@ const (
 	logFile     = sessionDir + "handoff-log.json"
 )
 
+// completed is the status of a task that has landed.
+const completed = "completed"
+
 // currentTask is the content of the task's file.
 type currentTask struct {
 	ID             prose   `json:"prdId"`
@@ -58,7 +61,7 @@ func (b *bug) UnmarshalJSON(value []byte) error {
 
 func (c currentTask) verdict() step.Verdict {
 	switch strings.ToLower(strings.TrimSpace(c.Status)) {
-	case "passed", "completed":
+	case "passed", completed:
 		return step.Approved
 	case "bug_fix", "needs_fixes", "failed":
 		return step.NeedsChanges
@@ -92,10 +95,12 @@ func proseList(texts []string) []prose {
 	return list
 }
 
-// status returns the task's status as the session's files spell it. It is never
-// a verdict while QA holds the task, since only QA may write one.
+// status returns the task's status as the session's files spell it. It is no
+// verdict while QA is at work, since only QA may write one.
 func (r relay) status(t flow.Turn) string {
 	switch {
+	case t.History.Landing != nil:
+		return completed
 	case r.holder == qa:
 		return "ready_for_qa"
 	case t.Retry() != nil || len(r.bugs) > 0:
@@ -117,9 +122,8 @@ func assignedAt(t flow.Turn) string {
 	return flow.Stamp(t.Now)
 }
 
-// Working returns the task's file and the pending handoff.
-func (Flow) Working(t flow.Turn) plan.Files {
-	r := follow(t)
+// taskFile returns the content of the task's file.
+func (r relay) taskFile(t flow.Turn) currentTask {
 	task := currentTask{
 		ID: prose(t.Task.ID), Title: prose(t.Task.Title), AssignedTo: prose(r.holder), AssignedAt: prose(assignedAt(t)),
 		Specifications: prose(cmp.Or(r.specifications, specificationsOf(t.Task))),
@@ -129,6 +133,13 @@ func (Flow) Working(t flow.Turn) plan.Files {
 	if r.holder != qa { // QA lists only what is still wrong
 		task.Bugs = append(task.Bugs, r.bugs...)
 	}
+	return task
+}
+
+// Working returns the task's file and the pending handoff.
+func (Flow) Working(t flow.Turn) plan.Files {
+	r := follow(t)
+	task := r.taskFile(t)
 	files := plan.Files{signalFile: nil, pendingFile: nil}
 	r.handoffs = r.withOpening(t)
 	if h, ok := r.pending(); ok {
@@ -165,6 +176,13 @@ func readSession(t flow.Turn) (s session) {
 	return s
 }
 
+// amidst reports whether the session stopped in the middle of a task.
+func (s session) amidst(task plan.Task) bool {
+	same := string(s.task.ID) == task.ID && (s.task.Title == "" || strings.EqualFold(flow.Line(string(s.task.Title)), flow.Line(task.Title)))
+	unbriefed := s.task.AssignedTo == pm && s.task.Status == "assigned" && s.signal.Target == ""
+	return same && !unbriefed && s.task.Status != completed
+}
+
 // newest returns the last handoff of the session: the one signalled, else the
 // one pending, else the one that the task's status implies.
 func (s session) newest() handoff {
@@ -193,7 +211,7 @@ func takeUp(t flow.Turn) flow.Move {
 		return nil
 	}
 	s := readSession(t)
-	if string(s.task.ID) != t.Task.ID || s.task.Title != "" && !strings.EqualFold(flow.Line(string(s.task.Title)), flow.Line(t.Task.Title)) {
+	if !s.amidst(t.Task) {
 		return nil
 	}
 	if _, err := s.signal.target(); err != nil && s.task.AssignedTo == pm {
