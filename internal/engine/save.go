@@ -156,8 +156,12 @@ func (e *Engine) guard(ctx context.Context, key string, w step.Work, diff git.Di
 
 var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|>{7})( |\r?$)`)
 
+// displaced matches the name that git gives a file whose own name a folder has
+// on the other side of a merge.
+var displaced = regexp.MustCompile(`~[0-9a-f]{40,64}$`)
+
 // marked returns those of the conflicted files to which the work still adds a
-// conflict marker.
+// conflict marker, or that it keeps under a makeshift name.
 func (e *Engine) marked(ctx context.Context, w step.Work, conflicts []string) ([]string, error) {
 	var marked []string
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(conflicts))) {
@@ -165,7 +169,7 @@ func (e *Engine) marked(ctx context.Context, w step.Work, conflicts []string) ([
 		if err != nil {
 			return nil, err
 		}
-		if conflictMarker.MatchString(guard.AddedLines(patch)) {
+		if conflictMarker.MatchString(guard.AddedLines(patch)) || patch != "" && displaced.MatchString(file) {
 			marked = append(marked, file)
 		}
 	}

@@ -89,7 +89,7 @@ func (s *scheduler) fill(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, key := range ready[:min(len(ready), s.jobs()-len(s.running))] {
+	for _, key := range ready[:min(len(ready), s.jobs()-len(s.running), s.room())] {
 		s.launch(ctx, key)
 	}
 	return nil
@@ -115,6 +115,17 @@ func (s *scheduler) checkFirst(ctx context.Context) error {
 func (s *scheduler) jobs() int {
 	if len(s.current().MustFix) > 0 {
 		return 1
+	}
+	return s.Config.Jobs
+}
+
+// room returns how many tasks the cap lets start, so that the last iterations
+// go to the most urgent. One always starts, if only to report the cap.
+func (s *scheduler) room() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if limit := *s.Config.MaxIterations; limit > 0 {
+		return max(limit-s.iterations, 1)
 	}
 	return s.Config.Jobs
 }

@@ -125,3 +125,23 @@ func (r *Repo) UpdateSubmodules(ctx context.Context, source *Repo) error {
 	}
 	return nil
 }
+
+// EditedSubmodules returns the submodules whose tracked files have uncommitted
+// changes. The list is never nil.
+func (r *Repo) EditedSubmodules(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "status", "--porcelain=v2", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=untracked")
+	paths := []string{}
+	for _, line := range fields(out) { // 1 XY S<commit><tracked><untracked> mH mI mW hH hI path
+		if f := strings.SplitN(line, " ", 9); f[0] == "1" && f[2][0] == 'S' && f[2][2] == 'M' {
+			paths = append(paths, f[8])
+		}
+	}
+	return paths, err
+}
+
+// StashIn stashes the uncommitted changes of a submodule.
+func (r *Repo) StashIn(ctx context.Context, submodule string) error {
+	inner := *r
+	inner.Root = filepath.Join(r.Root, submodule)
+	return inner.do(ctx, "stash", "push", "--quiet", "--message", "Edits made during a step of Ralph's")
+}

@@ -37,6 +37,8 @@ type Slot struct {
 	// shown is the snapshot of the last Show, and dirty is set until it is captured.
 	shown step.Snapshot
 	dirty bool
+	// edited lists the submodules that had edits at that Show, if it looked.
+	edited []string
 	// warnings are for the next Capture to report.
 	warnings []string
 }
@@ -74,7 +76,11 @@ func (s *Slot) Show(ctx context.Context, snap step.Snapshot, editing bool) error
 	if err := s.setHead(ctx, at); err != nil {
 		return err
 	}
-	s.shown, s.dirty = snap, true
+	edited, err := s.editedSubmodules(ctx)
+	if err != nil {
+		return err
+	}
+	s.shown, s.dirty, s.edited = snap, true, edited
 	if editing && !snap.Empty() {
 		return s.repo.Unstage(ctx)
 	}
