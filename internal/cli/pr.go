@@ -86,6 +86,8 @@ func (s standing) pullRequest(ctx context.Context, branch string) (forge.Request
 		return forge.Request{}, fmt.Errorf("the last run was killed, so the branch may hold unverified work; put that right with: %s", view.RunCommand(s.history))
 	case len(r.Landed) == 0:
 		return forge.Request{}, fmt.Errorf("no task of %s has landed yet; 'ralph status' says what is next", r.Plan)
+	case s.state.LastRunOf(s.history.ID).NoCommit:
+		return forge.Request{}, errors.New("the last run had --no-commit, so its tasks are in no commit of Ralph's; commit them, and open the pull request yourself")
 	}
 	var body strings.Builder
 	if err := r.Markdown(&body); err != nil {

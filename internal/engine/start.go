@@ -154,7 +154,7 @@ func (e *Engine) header(ctx context.Context) (journal.RunStarted, error) {
 		PID: os.Getpid(), Flow: e.Flow.Profile().Name, Branch: e.branch.Name,
 		Agent: c.Agent, Model: c.Model, Fallback: c.Fallback, Jobs: c.Jobs,
 		Checks: e.settings.Checks, Attempts: c.Attempts, MaxIterations: *c.MaxIterations, DonePath: e.DonePath, Only: e.Only,
-		ByHand: e.ByHand, Held: e.Held,
+		NoCommit: e.NoCommit, ByHand: e.ByHand, Held: e.Held,
 	}
 	why, err := e.whyWorktrees(ctx)
 	if err != nil {

@@ -52,6 +52,8 @@ type RunStarted struct {
 	DonePath string `json:"done_path,omitempty"`
 	// Only is the key of the one task to do, if there is such a limit.
 	Only string `json:"only,omitempty"`
+	// NoCommit is set when tasks land on a private ref, and not on the branch.
+	NoCommit bool `json:"no_commit,omitempty"`
 	// ByHand is set in a call of the manual loop, and Held lists the flags that
 	// hold for its next.
 	ByHand bool     `json:"by_hand,omitempty"`

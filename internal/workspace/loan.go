@@ -78,6 +78,10 @@ func (p *Pool) Borrow(ctx context.Context, f Found) error {
 func (p *Pool) occupy(ctx context.Context, f Found) (*Slot, error) {
 	s := p.checkoutSlot(nil)
 	s.theirs, s.holds = f.theirs, f.Commit
+	// HEAD does not move, but its reflog now shows where Ralph's time begins.
+	if err := s.repo.Attach(ctx, git.BranchRef(p.Branch.Name)); err != nil {
+		return nil, err
+	}
 	if err := p.claim(s, f.status, f.Base); err != nil {
 		return nil, err
 	}

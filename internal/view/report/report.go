@@ -78,6 +78,11 @@ func Build(state *journal.State, planID string, now time.Time) Report {
 	since := now
 	if run != nil {
 		since, r.reason = run.Started, run.End.Reason
+		if run.NoCommit && r.Next != "" {
+			r.Next += " --no-commit"
+		} else if run.NoCommit {
+			r.Next = "git status"
+		}
 		r.Branch, r.Outcome, r.Message = view.Line(run.Branch), outcome(run, now), view.Words(run.End.Message)
 		r.Effort = view.SpendSince(plan, since).After(view.Count(run.Iterations, "iteration"))
 	}

@@ -161,6 +161,8 @@ func (s Status) next(p view.Palette) []string {
 		command, why = needs[0].Commands[0], "or '"+needs[0].Commands[1]+"'"
 	case view.Open(s.Plan) > 0:
 		command, why = view.RunCommand(s.Plan), view.Count(view.Open(s.Plan), "task")+" to do"
+	case s.Run != nil && s.Run.NoCommit:
+		command, why = "git status", "the last run left its work uncommitted"
 	case s.Run != nil:
 		command, why = "ralph report", "or 'ralph pr' to open a pull request"
 	default:
