@@ -3,8 +3,8 @@
 // no way to set Hook.
 package crashpoint
 
-// Hook, unless nil, is called at every point: "before", "during" or "after" an
-// action on an object. It must be set before anything else runs.
+// Hook is called, unless it is nil, at every point: "before", "during" or "after"
+// an action on an object. It must be set before anything else runs.
 var Hook func(when, action, object string)
 
 // Around marks the point before an action, and returns the mark of the point

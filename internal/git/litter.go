@@ -62,5 +62,5 @@ func (r *Repo) litter(ours func(name string) bool) (paths []string) {
 func halfRegistered(dir string) bool {
 	_, missing := os.Stat(filepath.Join(dir, "commondir"))
 	reason, unlocked := os.ReadFile(filepath.Join(dir, "locked"))
-	return missing != nil || unlocked == nil && strings.HasPrefix("initializing\n", string(reason))
+	return missing != nil || unlocked == nil && (len(reason) == 0 || string(reason) == "initializing\n")
 }
