@@ -178,6 +178,8 @@ func (b board) offer() {
 	switch c := calls[0]; {
 	case c.Effect != step.ReadOnly:
 		b.say("Or give the prompt to your own agent, or edit by hand; then: %s", b.command("--action=loop"))
+	case c.Signal != "" && c.Word != flow.Approval:
+		b.say("Or have %s written; then: %s", b.typed(c.Signal), b.command("--action=loop"))
 	case len(c.Outputs) > 0:
 		b.say("Or have %s written; then: %s", b.typed(c.Outputs[0]), b.command("--action=loop"))
 	}
