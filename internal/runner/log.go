@@ -61,13 +61,15 @@ type copiedLog struct {
 	mu     sync.Mutex
 	masked io.WriteCloser
 	room   int
+	// midLine is set while the copy does not end with a newline.
+	midLine bool
 }
 
 func (c *copiedLog) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if n := min(len(p), c.room); n > 0 {
-		c.room -= n
+		c.room, c.midLine = c.room-n, p[n-1] != '\n'
 		_, _ = c.masked.Write(p[:n]) // the step's own log is the one that counts
 	}
 	return c.log.Write(p)
