@@ -76,5 +76,8 @@ func (c *copiedLog) Write(p []byte) (int, error) {
 }
 
 func (c *copiedLog) Close() error {
+	if c.midLine {
+		_, _ = io.WriteString(c.masked, "\n") // so that the next step's header opens a line
+	}
 	return errors.Join(c.masked.Close(), c.file.Close(), c.log.Close())
 }
