@@ -13,11 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/claudecode"
+	"ralph/internal/config"
 	"ralph/internal/engine"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"
 	"ralph/internal/view"
+	"ralph/internal/workspace"
 )
 
 // installClaude adds Ralph's commands and Stop hook to Claude Code's settings
@@ -79,6 +81,9 @@ func armCommand() *cobra.Command {
 			if err := s.load(flags, args); err != nil {
 				return err
 			}
+			if err := s.fitForClaude(cmd.Context()); err != nil {
+				return err
+			}
 			loop.MaxIterations = *s.Config.MaxIterations
 			loop.Args = append(flagsToHold(cmd.Flags()),
 				"--plan="+filepath.Join(p.root, s.Plan.Path), "--flow="+s.Flow.Profile().Name, "--task="+flags.task)
@@ -93,6 +98,21 @@ func armCommand() *cobra.Command {
 	flags.addTo(cmd)
 	cmd.SetUsageFunc(flags.usage)
 	return cmd
+}
+
+// fitForClaude refuses a checkout with changes of the user's own, which could not
+// be told from Claude's.
+func (s *session) fitForClaude(ctx context.Context) error {
+	state, err := journal.Read(s.dir())
+	if err != nil || s.NoCommit || state.Checkout.Loan != nil || state.Checkout.Taken {
+		return err
+	}
+	status, err := s.repo.Status(ctx, false)
+	own := append(s.Flow.Paths(s.Plan).Own, config.FileName)
+	if obstacle := workspace.Obstacle(s.repo, status, status.Branch, own); obstacle != "" {
+		return fmt.Errorf("%s, and that would enter the first task's commit; commit or stash it, or use /ralph-agent", obstacle)
+	}
+	return err
 }
 
 // refuseInLoop keeps Claude from taking, or approving, steps of its own loop.

@@ -103,3 +103,24 @@ func atEveryPoint(t *testing.T, disturb func(w *world, point int)) {
 		})
 	}
 }
+
+// Under --no-commit the user's edits are all that stands between the branch and
+// Ralph's private ref. A kill before HEAD has moved there must not lose them.
+func TestKillAsTheCheckoutIsTakenWithoutCommits(t *testing.T) {
+	edited := func() *world {
+		w := scenarios()[0].world(t)
+		w.args = append(w.args, "--no-commit")
+		w.run("sh", "-c", "echo old >notes && git add notes && git commit -qnm Notes && echo new >notes")
+		return w
+	}
+	w := edited()
+	w.ralph(0, nil)
+	point := slices.Index(w.points(), "after record checkout_taken") + 1
+	if w = edited(); !w.ralph(point, nil) {
+		t.Fatal("Ralph was not killed")
+	}
+	w.ralph(0, nil)
+	if got := w.run("cat", "notes"); got != "new\n" {
+		t.Errorf("the user's file holds %q\n%s", got, &w.output)
+	}
+}

@@ -119,11 +119,11 @@ func (e *Engine) Run(ctx context.Context) (journal.RunEnded, error) {
 	if err == nil {
 		err = e.schedule(ctx)
 	}
-	return e.end(ctx, err)
+	return e.end(ctx, err), nil
 }
 
 // end hands the checkout back and records why the run is over.
-func (e *Engine) end(ctx context.Context, cause error) (journal.RunEnded, error) {
+func (e *Engine) end(ctx context.Context, cause error) journal.RunEnded {
 	if err := errors.Join(e.pool.Release(context.WithoutCancel(ctx)), e.mirror("")); err != nil {
 		cause = errors.Join(cause, err)
 	}
@@ -132,7 +132,7 @@ func (e *Engine) end(ctx context.Context, cause error) (journal.RunEnded, error)
 		ended = e.ending(err)
 	}
 	_ = e.mirror("") // it was written a moment ago, and now only learns of the end
-	return ended, nil
+	return ended
 }
 
 // record appends events about a task, or about none, to the journal.

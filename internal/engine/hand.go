@@ -83,7 +83,7 @@ func (e *Engine) Step(ctx context.Context, h Hand) (Position, journal.RunEnded, 
 	if err = errors.Join(err, m.lend(context.WithoutCancel(ctx))); err == nil {
 		err = m.verdict(context.WithoutCancel(ctx))
 	}
-	ended, _ := e.end(ctx, err)
+	ended := e.end(ctx, err)
 	p, err := e.position()
 	p.Prompts, p.Stayed, p.Refused = m.prompts, m.stayed, m.refused
 	return p, ended, err

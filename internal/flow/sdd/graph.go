@@ -70,7 +70,7 @@ func provided(t flow.Turn) []provision {
 			rest = append(rest, p)
 		}
 	}
-	all := append(needed, rest...)
+	all := slices.Concat(needed, rest)
 	return all[:min(len(all), maxProvided)]
 }
 
