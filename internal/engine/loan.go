@@ -131,6 +131,9 @@ func (m *manual) borrow(ctx context.Context) (took bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if err := m.spareEarlierEdits(found); err != nil {
+		return false, err
+	}
 	p, _ := m.books()
 	listed, _ := p.Task(m.key)
 	was := m.history(m.key)
@@ -149,6 +152,19 @@ func (m *manual) borrow(ctx context.Context) (took bool, err error) {
 		return false, err
 	}
 	return took || was.Work.Base == "" && m.Action != Perform, m.pool.Borrow(ctx, found)
+}
+
+// spareEarlierEdits refuses to choose a task while the user has edits that its
+// commit would take along. They are the task's if another tool has begun it.
+func (m *manual) spareEarlierEdits(found workspace.Found) error {
+	if m.lent != nil || found.Empty() || m.branch.Private() {
+		return nil
+	}
+	move, err := m.decide()
+	if _, fresh := move.(flow.Run); fresh {
+		return fmt.Errorf("you have uncommitted changes, which would enter the commit of %s; commit or stash them, then call again", flow.Line(m.history(m.key).ID))
+	}
+	return err
 }
 
 // survey returns what is in the checkout. Unless an agent reports, a change to
