@@ -67,6 +67,7 @@ var realCLIs = []realCLI{
 		files: map[string]string{".qwen/settings.json": `{
 			"general": {"enableAutoUpdate": false},
 			"privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false},
+			"memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false, "enableAutoSkill": false},
 			"security": {"auth": {"selectedType": "openai"}}}`},
 	},
 	{
