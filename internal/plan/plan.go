@@ -166,7 +166,7 @@ func Single(file, title, text string) *Plan {
 
 // IsPrompt reports whether the plan is one that Single made. It has no file in
 // which a person could mark, rewrite or split its task.
-func (p *Plan) IsPrompt() bool { return p.Source == nil }
+func (p *Plan) IsPrompt() bool { return len(p.Files) == 0 }
 
 // Reread reads new content in the plan's format.
 func (p *Plan) Reread(files Files) (*Plan, error) {
