@@ -198,7 +198,7 @@ func (s *session) prompt(loop *claudecode.Loop, at engine.Position) (claudecode.
 	call := at.Offered()[0]
 	if call.Effect == step.Builds {
 		if loop.Iterations++; loop.MaxIterations > 0 && loop.Iterations > loop.MaxIterations {
-			return claudecode.Reply{Notice: fmt.Sprintf("Ralph has stopped at the cap of %d iterations. /ralph-loop goes on from here; /ralph-loop 0 lifts the cap.", loop.MaxIterations)}, nil
+			return claudecode.Reply{Notice: fmt.Sprintf("Ralph has stopped at the iteration cap of %d. /ralph-loop goes on from here; /ralph-loop 0 lifts the cap.", loop.MaxIterations)}, nil
 		}
 	}
 	prompt, err := os.ReadFile(at.Prompts[0])

@@ -12,6 +12,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/check"
+	"ralph/internal/textfile"
 )
 
 // FileName is the name of the settings file at a repository's root.
@@ -117,7 +118,7 @@ func readFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
+		return nil, textfile.CheckCase(path)
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():

@@ -17,6 +17,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/proc"
+	"ralph/internal/textfile"
 	"ralph/internal/workspace"
 )
 
@@ -98,6 +99,9 @@ func (e *Engine) vetBooks() error {
 	if progress := e.Flow.Paths(e.Plan).Progress; progress != "" {
 		if info, err := os.Stat(e.root.Path(progress)); err == nil && info.Size() > plan.MaxFileSize {
 			return fmt.Errorf("%s is larger than %d MB; move it away, and Ralph starts a new one", progress, plan.MaxFileSize>>20)
+		}
+		if err := textfile.CheckCase(e.root.Path(progress)); err != nil {
+			return err
 		}
 		names = append(names, progress)
 	}
@@ -209,7 +213,7 @@ func (e *Engine) notes() ([]string, error) {
 		notes = append(notes, "The sandbox is on: agents, checks and hooks write only to their worktree, temporary folders, caches and workspace.writable. They can still read your files and use the network.")
 	}
 	if limit := *c.MaxIterations; limit > 0 && limit < len(open) {
-		notes = append(notes, fmt.Sprintf("The cap of %d iterations is below the %d open tasks; --max-iterations 0 lifts it.", limit, len(open)))
+		notes = append(notes, fmt.Sprintf("The iteration cap of %d is below the %d open tasks; --max-iterations 0 lifts it.", limit, len(open)))
 	}
 	if (c.Jobs > 1 || c.KeepGoing) && !e.Plan.Declared && !c.Independent && len(open) > 1 {
 		notes = append(notes, "The plan declares no dependencies, so its order is taken as one: tasks run in order. --independent lets them pass each other.")

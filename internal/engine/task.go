@@ -131,7 +131,7 @@ func (t *task) count(move flow.Move) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if limit := *t.Config.MaxIterations; limit > 0 && t.iterations >= limit {
-		return halt(journal.ReasonIterationCap, "Stopped at the cap of %d iterations. The same command goes on; --max-iterations 0 lifts the cap.", limit)
+		return halt(journal.ReasonIterationCap, "Stopped at the iteration cap of %d. The same command goes on; --max-iterations 0 lifts the cap.", limit)
 	}
 	t.iterations, t.iterating = t.iterations+1, true
 	return t.record(t.key, journal.IterationStarted{Number: t.iterations, Attempt: attempt})
