@@ -30,11 +30,13 @@ const (
 	Polishes Effect = "polishes"
 )
 
-// The names of the steps that every flow shares. Agents see them as RALPH_STEP.
+// The names of the steps that the engine or the views know. Agents see them as RALPH_STEP.
 const (
 	Implement = "implement"
 	Review    = "review"
 	Resolve   = "resolve"
+	// QA is the review of a flow whose roles hand the task to each other.
+	QA = "qa"
 	// Verify runs the checks on an attempt.
 	Verify = "check"
 	// Merged runs them on an attempt put on top of what lands before it.

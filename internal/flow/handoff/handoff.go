@@ -23,7 +23,7 @@ var embedded embed.FS
 const (
 	pm        = "pm"
 	developer = "developer"
-	qa        = "qa"
+	qa        = step.QA
 )
 
 var roles = []string{pm, developer, qa}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"
 	"ralph/internal/view"
@@ -180,10 +179,15 @@ func evidence(t *journal.Task, landed time.Time) string {
 			passed, approvers, screenshots = nil, nil, 0
 		case s.Step.Kind == step.Check && s.Step.Name != step.Baseline && s.Result.Settled() && len(s.Result.Red()) == 0:
 			passed = passedChecks(s.Result)
-		case s.Result.ByUser && s.Step.Name == step.Review:
-			approvers = append(approvers, "you")
-		case s.Step.Kind == step.Agent && s.Step.Effect == step.ReadOnly && flow.VerdictOf(s) == step.Approved:
-			approvers = append(approvers, s.Step.Label())
+		case s.Step.Name == step.Review || s.Step.Name == step.QA:
+			// The work landed, so each judge's last word was approval, in whatever
+			// form its flow takes one.
+			judge := s.Step.Label()
+			approvers = slices.DeleteFunc(approvers, func(earlier string) bool { return earlier == judge })
+			if s.Result.ByUser {
+				judge = "you"
+			}
+			approvers = append(approvers, judge)
 		}
 		screenshots = max(screenshots, len(s.Result.Evidence))
 	}
