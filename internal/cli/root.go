@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"strconv"
@@ -51,9 +52,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true }) // 'ralph run --help' has them
 	root.SuggestionsMinimumDistance = 2
 	root.SetVersionTemplate("ralph {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 	cobra.EnableCommandSorting = false
 	group(root, "Start:",
 		demoCommand(),
@@ -87,6 +86,23 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	)
 	addCompletions(root)
 	return root
+}
+
+// flagError points to the help or, for a flag that just one other command has,
+// to that command.
+func flagError(cmd *cobra.Command, err error) error {
+	var owners []*cobra.Command
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		for _, other := range cmd.Root().Commands() {
+			if other.Flags().Lookup(unknown.GetSpecifiedName()) != nil {
+				owners = append(owners, other)
+			}
+		}
+	}
+	if len(owners) == 1 {
+		return fmt.Errorf("%w; it belongs to '%s'", err, owners[0].CommandPath())
+	}
+	return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 }
 
 // group adds commands under a heading of the help.
