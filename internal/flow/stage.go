@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ralph/internal/agent"
@@ -62,11 +63,20 @@ func Unclaimed(s *journal.Step) Reject {
 		r.Reason = "the agent failed"
 	default:
 		r.Reason = "the agent ended without claiming the task"
+		if mentionsClaim(s) {
+			r.Reason += " on a line of its own"
+		}
 	}
 	if s.Result.Detail != "" {
 		r.Reason += ": " + Line(s.Result.Detail)
 	}
 	return r
+}
+
+// mentionsClaim reports whether a claim's words are anywhere in a step's message.
+func mentionsClaim(s *journal.Step) bool {
+	said := func(phrase string) bool { return strings.Contains(s.Result.Message, phrase) }
+	return said(step.Done) || said(step.Complete) || slices.ContainsFunc(s.Step.Phrases, said)
 }
 
 // Verify is met when the checks have passed on the work, and it comes with
@@ -93,7 +103,7 @@ func Verify(t Turn) Move {
 		return Reject{
 			Cause:    journal.CauseEvidence,
 			Reason:   "the task asks for a look in a browser, and this attempt has no screenshot",
-			Feedback: "Save a screenshot of the working page in the folder that $RALPH_EVIDENCE_DIR names.",
+			Feedback: "Save a screenshot of the working page in the folder that $RALPH_EVIDENCE_DIR names. It must be a real image, such as a PNG.",
 		}
 	default:
 		return nil
