@@ -11,15 +11,12 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"ralph/internal/proc"
 )
 
 // scriptVariable makes the test binary play an agent.
 const scriptVariable = "FAKE_AGENT_SCRIPT"
 
 func TestMain(m *testing.M) {
-	proc.Init()
 	if script := os.Getenv(scriptVariable); script != "" {
 		play(script)
 		return

@@ -14,11 +14,6 @@ import (
 	"ralph/internal/proc"
 )
 
-func TestMain(m *testing.M) {
-	proc.Init()
-	os.Exit(m.Run())
-}
-
 func TestInhibitorRunsUntilReleased(t *testing.T) {
 	dir := t.TempDir()
 	fifo := filepath.Join(dir, "pid")

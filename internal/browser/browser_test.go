@@ -22,7 +22,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	proc.Init()
 	if len(os.Args) == 2 && os.Args[1] == "serve" {
 		fmt.Println("serving")
 		panic(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.FileServer(http.Dir("."))))

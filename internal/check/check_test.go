@@ -18,11 +18,6 @@ import (
 	"ralph/internal/proc"
 )
 
-func TestMain(m *testing.M) {
-	proc.Init()
-	os.Exit(m.Run())
-}
-
 func TestDetect(t *testing.T) {
 	type files = map[string]string
 	scripts := func(s string) string { return `{"scripts": {` + s + `}}` }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 
-	"ralph/internal/proc"
 	"ralph/internal/view"
 )
 
@@ -39,7 +38,6 @@ func Main() int { return Extension{}.Main() }
 
 // Main runs the extended command line, and returns the exit code.
 func (x Extension) Main() int {
-	proc.Init()
 	err := x.extend(rootCommand(x.Remote)).Execute()
 	if err == nil {
 		return exitDone

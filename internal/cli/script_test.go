@@ -18,7 +18,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	proc.Init()
 	testscript.Main(m, map[string]func(){"ralph": func() { os.Exit(Main()) }, "serve-files": serveFiles})
 }
 

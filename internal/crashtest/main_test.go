@@ -16,12 +16,10 @@ import (
 
 	"ralph/internal/cli"
 	"ralph/internal/crashpoint"
-	"ralph/internal/proc"
 )
 
 // TestMain makes the test binary Ralph when it is started under that name.
 func TestMain(m *testing.M) {
-	proc.Init()
 	if filepath.Base(os.Args[0]) == "ralph" {
 		last, _ := strconv.Atoi(os.Getenv("CRASH_AT"))
 		crashpoint.Hook = strikeAt(last, faults[os.Getenv("CRASH_FAULT")], os.Getenv("WORK")+"/points")

@@ -18,12 +18,9 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"ralph/internal/proc"
 )
 
 func TestMain(m *testing.M) {
-	proc.Init()
 	testscript.Main(m, map[string]func(){"ralph-fleet": func() { os.Exit(Main()) }})
 }
 

@@ -14,14 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 	"unicode/utf8"
-
-	"ralph/internal/proc"
 )
-
-func TestMain(m *testing.M) {
-	proc.Init()
-	os.Exit(m.Run())
-}
 
 // send delivers one message and returns the warnings.
 func send(c Config, dir string, m Message) string {

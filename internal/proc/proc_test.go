@@ -22,7 +22,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	proc.Init()
 	if len(os.Args) == 4 && os.Args[1] == "play-ralph" {
 		playRalph(os.Args[2], os.Args[3])
 	}

@@ -16,10 +16,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Init must be called first in main. Windows needs no supervisor, so here it
-// does nothing.
-func Init() {}
-
 var cmdExe = []string{"cmd", "/d", "/s", "/c"}
 
 // Shell returns the arguments that run script in sh, which comes with Git for

@@ -17,8 +17,7 @@ import (
 )
 
 // supervisorFlag is a supervisor's only argument. Unlike a variable it is not
-// inherited, and a test binary that forgot [Init] refuses it instead of running
-// its tests again.
+// inherited.
 const supervisorFlag = "--supervise"
 
 // The files that a supervisor inherits.
@@ -48,13 +47,10 @@ type report struct {
 	Err    string
 }
 
-// A supervisor takes over here, before the rest of the program is initialised:
-// that would cost every step some milliseconds.
-func init() { Init() }
-
-// Init must be called first in main, and in the TestMain of tests that reach
-// [Run]. In a process that was started as a supervisor it does not return.
-func Init() {
+// init takes over a process that was started as a supervisor, and then does not
+// return. Waiting for main would cost every step the initialisation of the rest
+// of the program.
+func init() {
 	if len(os.Args) != 2 || os.Args[1] != supervisorFlag {
 		return
 	}
