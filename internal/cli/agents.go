@@ -25,6 +25,16 @@ func installedAgents(c *config.Config, root string) []string {
 	})
 }
 
+// namedAgents returns, once each, the agents that a run may call.
+func namedAgents(c *config.Config) (names []string) {
+	for _, name := range append([]string{c.Agent, c.Reviewer}, c.Fallback...) {
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // chooseAgent settles the first agent if the user has named none, and returns
 // the lines that say so.
 func chooseAgent(c *config.Config, usual string, installed []string) (notes []string, err error) {
@@ -45,12 +55,7 @@ func chooseAgent(c *config.Config, usual string, installed []string) (notes []st
 // vetAgents makes sure that every agent the run may call can be started and
 // can be held to its budget. It returns what the user should know about them.
 func vetAgents(c *config.Config, root string) (notes []string, err error) {
-	seen := map[string]bool{"": true}
-	for _, name := range append([]string{c.Agent, c.Reviewer}, c.Fallback...) {
-		if seen[name] {
-			continue
-		}
-		seen[name] = true
+	for _, name := range namedAgents(c) {
 		a, err := openAgent(c, name)
 		if err != nil {
 			return nil, err
@@ -76,4 +81,19 @@ func vetBudget(c *config.Config, name string, a *agent.Agent) (notes []string, e
 		notes = append(notes, "Warning: "+name+" reports no tokens, so what it uses does not count against the budget.")
 	}
 	return notes, nil
+}
+
+// staff settles the agents.
+func (s *session) staff() error {
+	if s.remote != nil {
+		return s.staffRemote()
+	}
+	s.Installed = installedAgents(s.Config, s.root)
+	chosen, err := chooseAgent(s.Config, s.Flow.Profile().Agent, s.Installed)
+	if err != nil {
+		return err
+	}
+	vetted, err := vetAgents(s.Config, s.root)
+	s.Notes = append(append(s.Notes, chosen...), vetted...)
+	return err
 }

@@ -125,8 +125,8 @@ func (b board) status() {
 	b.say("Remaining: %s", cmp.Or(strings.Join(remaining, ", "), "none"))
 }
 
-// next says how a call has left the loop, and what to do now. Unless it may offer
-// the next step, that is to call again.
+// next says how a call has left the loop, and what to do now: take the next step
+// if offer is set, and otherwise call again.
 func (b board) next(ended journal.RunEnded, offer bool) {
 	b.say("State: %s", b.state())
 	if b.Task.Key != "" {

@@ -63,7 +63,8 @@ func runDemo(cmd *cobra.Command) (err error) {
 	}
 	// The run has its own brake. Around it, no signal may skip the tidying up.
 	defer OnSignals(io.Discard, func() {}, func() {})()
-	_, uninstalled := proc.LookPath("ralph") // before the demo has its own PATH
+	_, err = proc.LookPath("ralph") // before the demo has its own PATH
+	installed := err == nil
 	stage, err := demo.Enter(ctx, pace)
 	if err != nil {
 		return err
@@ -87,7 +88,7 @@ func runDemo(cmd *cobra.Command) (err error) {
 		fmt.Fprintf(w, "\nThe demo stopped early; 'ralph demo' starts afresh. What it did is in %s\n", view.Line(s.root))
 		return err
 	}
-	if err := s.closeDemo(w, paint); err != nil || uninstalled == nil {
+	if err := s.closeDemo(w, paint); err != nil || installed {
 		return err
 	}
 	_, err = fmt.Fprintf(w, "\nralph is not on your PATH yet. In its source folder: %s\n", paint.Accent("go install ./cmd/ralph"))

@@ -48,10 +48,13 @@ func examine(ctx context.Context, flags *runFlags) (findings []doctor.Finding) {
 	p, err := findRepository(ctx)
 	if err == nil {
 		findings = doctor.Git(ctx, p.repo)
-	} else if stop("git", err); !errors.Is(err, git.ErrNoRepository) {
-		return findings
+	} else {
+		stop("git", err)
+		if !errors.Is(err, git.ErrNoRepository) {
+			return findings
+		}
 	}
-	s := &session{project: p, Options: engine.Options{Repo: p.repo}}
+	s := newSession(p)
 	if s.Request, err = flags.request(p, nil); err != nil {
 		stop("settings", err)
 		return findings

@@ -20,7 +20,7 @@ func dryRun(cmd *cobra.Command, flags *runFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	s := &session{project: p, Options: engine.Options{Repo: p.repo}}
+	s := newSession(p)
 	if err := s.load(flags, args); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -37,12 +36,6 @@ type Remote interface {
 	Close() error
 }
 
-// OnSignals gives a command the signals of a run, until the returned function
-// is called: a first Ctrl-C calls stop, and a second or SIGTERM calls abort.
-func OnSignals(w io.Writer, stop, abort func()) (release func()) {
-	return (&brake{stop: stop, abort: abort}).listen(w)
-}
-
 func (x Extension) extend(root *cobra.Command) *cobra.Command {
 	if x.Program != "" {
 		root.Use = x.Program
@@ -66,8 +59,8 @@ func (s *session) staffRemote() error {
 		c.Agent = s.Flow.Profile().Agent
 		s.Notes = append(s.Notes, "Using "+c.Agent+", this flow's usual agent; --agent names another.")
 	}
-	for _, name := range append([]string{c.Agent, c.Reviewer}, c.Fallback...) {
-		if name == "" || slices.Contains(s.Installed, name) {
+	for _, name := range namedAgents(c) {
+		if slices.Contains(s.Installed, name) {
 			continue
 		}
 		s.Installed = append(s.Installed, name)

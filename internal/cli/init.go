@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -74,7 +75,7 @@ func (p project) writeStarter(w io.Writer) error {
 	}
 	paint := view.Palette(colored(w))
 	next := [][]string{{paint.Accent("ralph doctor"), "see that nothing would stop a run"}, {paint.Accent("ralph run"), "work through the plan"}}
-	if errors.Is(planErr, planfile.ErrNone) || planErr == nil && !unfinished(found) {
+	if errors.Is(planErr, planfile.ErrNone) || planErr == nil && !found.Unfinished() {
 		next = append([][]string{{paint.Accent(`ralph plan "a goal"`), "have an agent draft a plan"}}, next...)
 	}
 	_, err = fmt.Fprintf(w, "Wrote %s.\n\n%s\nNext:\n%s", config.FileName, indented(paint, rows), indented(paint, next))
@@ -123,8 +124,19 @@ func starterChecks(s *config.Starter, root string, c config.Config, found *plan.
 	return said
 }
 
-// indented returns rows as a table that stands in from the margin.
-func indented(paint view.Palette, rows [][]string) string {
-	heading := make([]string, len(rows[0])) // Table wants one
-	return "  " + strings.Join(paint.Table(append([][]string{heading}, rows...))[1:], "\n  ") + "\n"
+// installClaude adds Ralph's commands and Stop hook to Claude Code's settings
+// for the project, and says what it did.
+func installClaude(w io.Writer, root string, stepLimit time.Duration) error {
+	written, kept, err := claudecode.Install(root, stepLimit)
+	if err != nil {
+		return err
+	}
+	for _, file := range written {
+		fmt.Fprintf(w, "Wrote %s.\n", file)
+	}
+	for _, file := range kept {
+		fmt.Fprintf(w, "%s is your own, and is left as it is; move it away to get Ralph's.\n", file)
+	}
+	_, err = fmt.Fprint(w, "Claude Code has /ralph-validate, /ralph-agent and /ralph-loop from its next start.\n\n")
+	return err
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -112,18 +111,4 @@ func whileLive(dir journal.Dir, poll func() error) error {
 		}
 		time.Sleep(followInterval)
 	}
-}
-
-// readLastRun is readStanding for a command that has nothing to show before a
-// run. It also returns the plan's last run.
-func readLastRun(ctx context.Context, planFlag string) (standing, *journal.Run, error) {
-	s, err := readStanding(ctx, planFlag)
-	if err != nil {
-		return s, nil, err
-	}
-	run := s.state.LastRunOf(s.history.ID)
-	if run == nil {
-		return s, nil, fmt.Errorf("%s has not been run in this checkout; start with: %s", s.history.Path, view.RunCommand(s.history))
-	}
-	return s, run, nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/engine"
 	"ralph/internal/flow/loop"
 	"ralph/internal/plan"
 	"ralph/internal/textfile"
@@ -58,7 +57,7 @@ func runLoop(cmd *cobra.Command, flags *runFlags, args []string) error {
 		if err != nil {
 			return err
 		}
-		s := &session{project: p, Options: engine.Options{Repo: p.repo}}
+		s := newSession(p)
 		if err := s.loadLoop(flags, args); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -80,3 +81,9 @@ func isTerminal(stream any) bool {
 
 // colored reports whether w is a terminal whose user accepts colour.
 func colored(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
+
+// indented returns rows as a table that stands in from the margin.
+func indented(paint view.Palette, rows [][]string) string {
+	heading := make([]string, len(rows[0])) // Table wants one
+	return "  " + strings.Join(paint.Table(append([][]string{heading}, rows...))[1:], "\n  ") + "\n"
+}

@@ -3,22 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ralph/internal/config"
 	"ralph/internal/draft"
-	"ralph/internal/engine"
-	"ralph/internal/plan/planfile"
-	"ralph/internal/textfile"
 	"ralph/internal/view"
 )
 
@@ -112,83 +102,4 @@ func (s *session) drafter(ctx context.Context, flags planFlags, out *draftView) 
 		out.line(out.Dim("·"), view.Line(note))
 	}
 	return d, s.begin(ctx)
-}
-
-// depsBrief asks for the dependencies of the plan in use.
-func (s *session) depsBrief(args []string) (b draft.Brief, err error) {
-	if len(args) > 0 {
-		return b, errors.New("--deps takes no goal; a plan is named with --plan")
-	}
-	if b.Existing, err = s.openPlan(s.PlanPath, ""); err != nil {
-		return b, err
-	}
-	b.Path = b.Existing.Path
-	if !unfinished(b.Existing) {
-		return b, fmt.Errorf("%s has no open task, so there is nothing to put in order", b.Path)
-	}
-	if _, err := b.Existing.SetDependencies(nil); err != nil {
-		return b, err
-	}
-	return b, runnable(b.Existing)
-}
-
-// goalBrief asks for a new plan, in a place where it overwrites nothing unfinished.
-func (s *session) goalBrief(stdin io.Reader, args []string) (b draft.Brief, err error) {
-	if b.Goal, b.NotesFile, err = readGoal(stdin, args); err != nil {
-		return b, err
-	}
-	if b.Path = s.PlanPath; b.Path == "" {
-		b.Path, err = planfile.Find(s.root, s.cwd)
-		if err != nil && !errors.Is(err, planfile.ErrNone) {
-			return b, err
-		}
-	}
-	if filepath.IsAbs(b.Path) {
-		b.Path = s.relative(b.Path)
-	}
-	if !strings.EqualFold(path.Ext(b.Path), ".json") {
-		if s.PlanPath != s.Config.Plan {
-			return b, fmt.Errorf("a drafted plan is JSON, and %s is not; give --plan a name that ends in .json", b.Path)
-		}
-		b.Path = "prd.json"
-	}
-	const cure = "finish it with 'ralph run', move it away, or name another file with --plan"
-	switch old, err := s.openPlan(b.Path, ""); {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return b, fmt.Errorf("%w\n%s may hold unfinished work, so it is not overwritten; move it away, or name another file with --plan", err, b.Path)
-	case unfinished(old):
-		return b, fmt.Errorf("%s is unfinished, so it is not overwritten; %s", b.Path, cure)
-	}
-	b.Checks = engine.Checks(s.root, *s.Config, nil)
-	return b, nil
-}
-
-// readGoal returns the goal that the arguments give, in their own words or in a file.
-func readGoal(stdin io.Reader, args []string) (goal, file string, err error) {
-	const maxNotes = 1 << 20
-	goal = strings.Join(args, " ")
-	_, absent := os.Stat(goal)
-	if named := absent == nil || !strings.Contains(goal, " ") && len(path.Ext(goal)) > 1; named && len(args) == 1 {
-		f, err := os.Open(goal)
-		if err != nil {
-			return "", "", fmt.Errorf("read notes: %w; name a file that exists, or give the goal as a sentence", err)
-		}
-		defer f.Close()
-		stdin, file = f, goal
-	}
-	if file != "" || goal == "-" {
-		data, err := io.ReadAll(io.LimitReader(stdin, maxNotes+1))
-		if err != nil {
-			return "", "", fmt.Errorf("read notes: %w; name a file, or give the goal as a sentence", err)
-		}
-		if len(data) > maxNotes {
-			return "", "", errors.New("the notes are larger than 1 MB; shorten them, or split the goal into several plans")
-		}
-		goal = textfile.Text(data)
-	}
-	if goal = strings.TrimSpace(goal); goal == "" {
-		return "", "", errors.New(`there is no goal; say what you want: ralph plan "a sentence", or ralph plan NOTES.md`)
-	}
-	return goal, file, nil
 }

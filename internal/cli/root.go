@@ -42,7 +42,9 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 		SilenceUsage:  true,
 		Args:          capOrCommand,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if given := cmd.Flags().NFlag(); len(args) == 0 && (given == 0 || given == 1 && flags.plan != "") {
+			given := cmd.Flags().NFlag()
+			onlyPlan := given == 1 && flags.plan != ""
+			if len(args) == 0 && (given == 0 || onlyPlan) {
 				return overview(cmd, flags.plan)
 			}
 			return run(cmd, flags, args)
@@ -53,6 +55,13 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	root.SuggestionsMinimumDistance = 2
 	root.SetVersionTemplate("ralph {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)
+	addCommands(root, remote)
+	addCompletions(root)
+	return root
+}
+
+// addCommands adds every command, in the order in which help lists them.
+func addCommands(root *cobra.Command, remote Remote) {
 	cobra.EnableCommandSorting = false
 	group(root, "Start:",
 		demoCommand(),
@@ -84,8 +93,6 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 		browseCommand(),
 		hookCommand(),
 	)
-	addCompletions(root)
-	return root
 }
 
 // flagError points to the help or, for a flag that just one other command has,

@@ -46,7 +46,7 @@ func run(cmd *cobra.Command, flags *runFlags, args []string) error {
 	if err := s.load(flags, args); err != nil {
 		return err
 	}
-	if err := s.staff(); err != nil && unfinished(s.Plan) {
+	if err := s.staff(); err != nil && s.Plan.Unfinished() {
 		return err
 	}
 	return s.work(cmd, flags.output)

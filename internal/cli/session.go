@@ -23,6 +23,11 @@ type session struct {
 	remote Remote
 }
 
+// newSession returns a session that has read nothing and holds no journal.
+func newSession(p project) *session {
+	return &session{project: p, Options: engine.Options{Repo: p.repo}}
+}
+
 // openSession takes the checkout's journal, if it has one, and recovers what a
 // killed run left. Where Ralph has never run, nothing is created until begin.
 func openSession(ctx context.Context) (*session, error) {
@@ -30,7 +35,7 @@ func openSession(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{project: p, Options: engine.Options{Repo: p.repo}}
+	s := newSession(p)
 	if journal.Exists(p.dir()) {
 		err = s.begin(ctx)
 	}
@@ -120,19 +125,4 @@ func (s *session) use(f flow.Flow) error {
 // prompts returns the user's templates.
 func (s *session) prompts() (plan.Files, error) {
 	return workspace.Folder(s.root).Read([]string{path.Join(plan.Literal(s.Config.Prompts), "*.{md,MD}")})
-}
-
-// staff settles the agents.
-func (s *session) staff() error {
-	if s.remote != nil {
-		return s.staffRemote()
-	}
-	s.Installed = installedAgents(s.Config, s.root)
-	chosen, err := chooseAgent(s.Config, s.Flow.Profile().Agent, s.Installed)
-	if err != nil {
-		return err
-	}
-	vetted, err := vetAgents(s.Config, s.root)
-	s.Notes = append(append(s.Notes, chosen...), vetted...)
-	return err
 }

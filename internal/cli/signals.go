@@ -51,3 +51,9 @@ func (b *brake) listen(w io.Writer) (stop func()) {
 		close(signals)
 	}
 }
+
+// OnSignals gives a command the signals of a run, until the returned function
+// is called: a first Ctrl-C calls stop, and a second or SIGTERM calls abort.
+func OnSignals(w io.Writer, stop, abort func()) (release func()) {
+	return (&brake{stop: stop, abort: abort}).listen(w)
+}

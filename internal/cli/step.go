@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -80,7 +79,7 @@ func stepStatus(cmd *cobra.Command, flags *runFlags) error {
 	if err != nil {
 		return err
 	}
-	s := &session{project: p, Options: engine.Options{Repo: p.repo}}
+	s := newSession(p)
 	if s.Journal, err = journal.Scratch(s.dir()); err != nil {
 		return err
 	}
@@ -150,48 +149,12 @@ func (s *session) loadByHand(set *pflag.FlagSet, flags *runFlags, action engine.
 		c.Agent = handAgent
 	}
 	err := s.staff()
-	if c.Agent = cmp.Or(c.Agent, handAgent); action == engine.Perform {
+	c.Agent = cmp.Or(c.Agent, handAgent)
+	if action == engine.Perform {
 		return err
 	}
 	_, err = openAgent(c, c.Agent)
 	return err
-}
-
-// heldFlags returns those flags of the plan's last call by hand that set lacks.
-func (s *session) heldFlags(set *pflag.FlagSet) (held []string) {
-	if s.Journal == nil {
-		return nil
-	}
-	s.Journal.View(func(state *journal.State) {
-		id := state.Instance(journal.Listing(s.Plan, ""))
-		for _, run := range state.Runs {
-			if run.Plan == id && run.ByHand {
-				held = slices.Clone(run.Held)
-			}
-		}
-	})
-	return slices.DeleteFunc(held, func(arg string) bool {
-		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
-		return set.Changed(name)
-	})
-}
-
-// flagsToHold returns the flags that were given, as arguments, without those
-// that concern only one call.
-func flagsToHold(set *pflag.FlagSet) (held []string) {
-	set.Visit(func(f *pflag.Flag) {
-		if slices.Contains([]string{"action", "exec", "verbose", "plan", "spec", "task", "session"}, f.Name) {
-			return
-		}
-		values := []string{f.Value.String()}
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			held = append(held, "--"+f.Name+"="+value)
-		}
-	})
-	return held
 }
 
 // step makes one call of the manual loop, and prints what happens in it. Only

@@ -168,6 +168,11 @@ func Single(file, title, text string) *Plan {
 // which a person could mark, rewrite or split its task.
 func (p *Plan) IsPrompt() bool { return len(p.Files) == 0 }
 
+// Unfinished reports whether any task is open.
+func (p *Plan) Unfinished() bool {
+	return slices.ContainsFunc(p.Tasks, func(t Task) bool { return t.Status == Open })
+}
+
 // Reread reads new content in the plan's format.
 func (p *Plan) Reread(files Files) (*Plan, error) {
 	if p.Source == nil || p.Files.Equal(files) {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/plan"
 	"ralph/internal/plan/specfolder"
 	"ralph/internal/plan/taskfolder"
 )
@@ -99,7 +98,7 @@ func choose(root string, found []string) (string, error) {
 	}
 	unfinished := slices.DeleteFunc(slices.Clone(found), func(name string) bool {
 		p, err := Open(root, name, Options{})
-		return err == nil && !slices.ContainsFunc(p.Tasks, func(t plan.Task) bool { return t.Status == plan.Open })
+		return err == nil && !p.Unfinished()
 	})
 	if len(unfinished) > 1 {
 		return "", fmt.Errorf("several unfinished plans: %s; choose one with --plan", strings.Join(unfinished, ", "))

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,23 +20,6 @@ import (
 	"ralph/internal/view"
 	"ralph/internal/workspace"
 )
-
-// installClaude adds Ralph's commands and Stop hook to Claude Code's settings
-// for the project, and says what it did.
-func installClaude(w io.Writer, root string, stepLimit time.Duration) error {
-	written, kept, err := claudecode.Install(root, stepLimit)
-	if err != nil {
-		return err
-	}
-	for _, file := range written {
-		fmt.Fprintf(w, "Wrote %s.\n", file)
-	}
-	for _, file := range kept {
-		fmt.Fprintf(w, "%s is your own, and is left as it is; move it away to get Ralph's.\n", file)
-	}
-	_, err = fmt.Fprint(w, "Claude Code has /ralph-validate, /ralph-agent and /ralph-loop from its next start.\n\n")
-	return err
-}
 
 func hookCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -77,7 +59,7 @@ func armCommand() *cobra.Command {
 			if loop.Session == "" || flags.dryRun {
 				return errors.New("this command needs --session and has no dry run; in Claude Code, type /ralph-loop")
 			}
-			s := &session{project: p, Options: engine.Options{Repo: p.repo}}
+			s := newSession(p)
 			if err := s.load(flags, args); err != nil {
 				return err
 			}
