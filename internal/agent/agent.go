@@ -84,7 +84,7 @@ func (a *Agent) ReportsTokens() bool {
 
 // Plain reports whether the agent prints plain text, so that nothing but its
 // exit says that it has finished.
-func (a *Agent) Plain() bool { return a.profile.format == "text" }
+func (a *Agent) Plain() bool { return a.profile.format == formatText }
 
 // Notices returns what the user should know before the first run.
 func (a *Agent) Notices(environ []string) []string {

@@ -20,7 +20,7 @@ func addCompletions(cmd *cobra.Command) {
 		"agent": completeAgents, "reviewer": completeAgents, "fallback": completeAgents,
 		"task": completeTasks, "flow": completeFlows,
 		"model":  cobra.FixedCompletions([]string{"opus", "sonnet", "haiku"}, cobra.ShellCompDirectiveNoFileComp),
-		"on-red": cobra.FixedCompletions([]string{"stop", "fix", "ignore"}, cobra.ShellCompDirectiveNoFileComp),
+		"on-red": cobra.FixedCompletions([]string{config.StopOnRed, config.FixRed, config.IgnoreRed}, cobra.ShellCompDirectiveNoFileComp),
 	} {
 		if cmd.Flags().Lookup(flag) != nil {
 			_ = cmd.RegisterFlagCompletionFunc(flag, complete) // a command's own comes first

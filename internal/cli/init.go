@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/atomicfile"
+	"ralph/internal/claudecode"
 	"ralph/internal/config"
 	"ralph/internal/engine"
 	"ralph/internal/plan"

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"ralph/internal/journal"
+	"ralph/internal/view"
 	"ralph/internal/view/report"
 	"ralph/internal/view/text"
 	"ralph/internal/view/tui"

@@ -9,6 +9,7 @@ import (
 	"ralph/internal/engine"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/view"
 )
 
 // standing is a plan as it is now, with its history.

@@ -36,7 +36,7 @@ type Config struct {
 	KeepGoing, Independent, Worktree, Review, Sandbox bool
 
 	Reviewer  string
-	OnRed     string // "stop", "fix" or "ignore"
+	OnRed     string // StopOnRed, FixRed or IgnoreRed
 	Prompts   string
 	Limits    Limits
 	Workspace Workspace
@@ -44,6 +44,13 @@ type Config struct {
 	Notify    Notify
 	Agents    map[string]agent.Spec
 }
+
+// What a run may do about a check that is red before any work.
+const (
+	StopOnRed = "stop"
+	FixRed    = "fix"
+	IgnoreRed = "ignore"
+)
 
 // Limits bound a run's time and spending.
 type Limits struct {

@@ -46,7 +46,7 @@ var configKeys = table[Config]{
 		doc("the agent", "The agent that reviews."),
 	field("sandbox", func(c *Config) *bool { return &c.Sandbox }, boolean).
 		preset("false", "Confine what agents and checks may write."),
-	field("on_red", func(c *Config) *string { return &c.OnRed }, text, oneOf("stop", "fix", "ignore")).
+	field("on_red", func(c *Config) *string { return &c.OnRed }, text, oneOf(StopOnRed, FixRed, IgnoreRed)).
 		preset(`"stop"`, "When a check fails before any work: `stop`, `fix` it in the first task, or `ignore` it until it has passed once."),
 	field("prompts", func(c *Config) *string { return &c.Prompts }, text).
 		preset(`".ralph/prompts"`, "The folder of templates that replace the built-in prompts."),

@@ -22,7 +22,7 @@ func Checks(root string, c *config.Config, checks []check.Check) []Finding {
 	// A red check stops only a run that was not told to expect one. In a
 	// worktree, setup may install what is missing.
 	level := Stop
-	if c.OnRed != "stop" || c.Workspace.Setup != "" {
+	if c.OnRed != config.StopOnRed || c.Workspace.Setup != "" {
 		level = Warning
 	}
 	var findings []Finding

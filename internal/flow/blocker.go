@@ -67,13 +67,3 @@ func BlockedID(file []byte) string {
 	}
 	return id
 }
-
-var bareWord = regexp.MustCompile(`^[A-Za-z0-9_./][A-Za-z0-9_./-]*$`)
-
-// ShellWord returns text as one word of a command that a person may paste.
-func ShellWord(text string) string {
-	if bareWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(Line(text), "'", `'\''`) + "'"
-}

@@ -93,12 +93,12 @@ func Verify(t Turn) Move {
 			Feedback: "Take the value out of every file, and read it from the environment instead.",
 		}
 	}
-	built := t.SinceBuilt().Named(step.Verify)
+	checked := t.SinceBuilt().Named(step.Verify)
 	switch {
-	case len(built) == 0:
+	case len(checked) == 0:
 		return Run{{Step: t.CheckStep(step.Verify)}}
-	case len(built[0].Result.Red()) > 0:
-		return Red(journal.CauseCheck, built[0].Result)
+	case len(checked[0].Result.Red()) > 0:
+		return Red(journal.CauseCheck, checked[0].Result)
 	case t.NeedsEvidence() && len(t.Evidence()) == 0:
 		return Reject{
 			Cause:    journal.CauseEvidence,

@@ -60,7 +60,8 @@ func newLines(old, now []string) []string {
 		// Blank lines and labels such as "Learnings:" recur in every entry; they are new if what they follow is.
 		text := strings.TrimSpace(line)
 		recurs := text == "" || strings.HasSuffix(text, ":")
-		if isNew = recurs && isNew || text != "" && left[text] <= 0; !isNew {
+		unknown := text != "" && left[text] <= 0
+		if isNew = unknown || recurs && isNew; !isNew {
 			left[text]--
 		} else if !scaffold.MatchString(line) {
 			added = append(added, line)
