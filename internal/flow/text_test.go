@@ -1,0 +1,81 @@
+package flow
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func TestLine(t *testing.T) {
+	if got, want := Line(" Add\r\n\tlogin\x00now "), "Add login now"; got != want {
+		t.Errorf("Line = %q, want %q", got, want)
+	}
+	if got := Line(strings.Repeat("語", 2*maxLine)); utf8.RuneCountInString(got) != maxLine || !strings.HasSuffix(got, "語…") {
+		t.Errorf("Line of a long text = %q", got)
+	}
+}
+
+func TestFileNameKeepsOrdinaryIDs(t *testing.T) {
+	for _, id := range []string{"US-001", "1.2", "TASK_7", "login"} {
+		if got := FileName(id); got != id {
+			t.Errorf("FileName(%q) = %q", id, got)
+		}
+	}
+}
+
+func TestFileNameMakesOtherIDsHarmlessAndKeepsThemApart(t *testing.T) {
+	harmless := regexp.MustCompile(`^\w[\w-]{0,48}$`)
+	owners := map[string]string{}
+	for _, id := range []string{"", ".", "..", "../a", "a/b", "a b", "a:b", "-a", "a.lock", "語", "言", strings.Repeat("a", 300), strings.Repeat("a", 301)} {
+		name := FileName(id)
+		if !harmless.MatchString(name) {
+			t.Errorf("FileName(%q) = %q", id, name)
+		}
+		if other, taken := owners[name]; taken {
+			t.Errorf("%q and %q are both %q", id, other, name)
+		}
+		owners[name] = id
+	}
+}
+
+func TestFence(t *testing.T) {
+	for text, want := range map[string]string{
+		"plain\n":       "```\nplain\n```",
+		"```go\nx\n```": "````\n```go\nx\n```\n````",
+		"a ````` b":     "``````\na ````` b\n``````",
+	} {
+		if got := Fence(text); got != want {
+			t.Errorf("Fence(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestShellWord(t *testing.T) {
+	for text, want := range map[string]string{
+		"docs/US-1.md": "docs/US-1.md",
+		"":             "''",
+		"$HOME\nnext":  "'$HOME next'",
+		"it's":         `'it'\''s'`,
+	} {
+		if got := ShellWord(text); got != want {
+			t.Errorf("ShellWord(%q) = %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestBlockedID(t *testing.T) {
+	for file, want := range map[string]string{
+		"---\nstory_id: US-001\n---\n":        "US-001",
+		"\ufeffStory_ID: US-001 \r\nmore\r\n": "US-001",
+		"story_id: \"1.10\"\n":                "1.10",
+		"story_id: 007\n":                     "007",
+		"story_id: a: b\ntitle: [not yaml\n":  "a: b",
+		"story_id:\ntitle: Login\n":           "",
+		"# Blocked\n":                         "",
+	} {
+		if got := BlockedID([]byte(file)); got != want {
+			t.Errorf("BlockedID(%q) = %q, want %q", file, got, want)
+		}
+	}
+}
