@@ -32,9 +32,6 @@ type Entry struct {
 	Notes         Notes
 }
 
-// New returns an empty log.
-func New(now time.Time) []byte { return []byte(header(now, nil)) }
-
 func header(now time.Time, patterns []string) string {
 	return "# Ralph Progress Log\nStarted: " + now.Format(time.UnixDate) + "\n\n" + section(patterns)
 }

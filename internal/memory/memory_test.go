@@ -40,7 +40,7 @@ var login = Entry{
 }
 
 func TestAppend(t *testing.T) {
-	for _, start := range [][]byte{nil, New(noon), []byte(sample)} {
+	for _, start := range [][]byte{nil, []byte(header(noon, nil)), []byte(sample)} {
 		if diff := cmp.Diff(sample, string(Append(start, login))); diff != "" {
 			t.Errorf("Append to %q:\n%s", start, diff)
 		}
@@ -201,7 +201,7 @@ func TestEntriesStayWhole(t *testing.T) {
 		return strings.Join(rapid.SliceOfN(piece, 0, 8).Draw(t, "pieces"), "")
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		log := New(noon)
+		log := []byte(header(noon, nil))
 		for i := range 3 {
 			e := Entry{
 				Time: noon, TaskID: fmt.Sprint(i), Title: text.Draw(t, "title"), Files: slices.Repeat([]string{text.Draw(t, "file")}, 50),
