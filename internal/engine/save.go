@@ -52,6 +52,9 @@ func (e *Engine) save(ctx context.Context, key string, j step.Job, p step.Produc
 			work.Message = e.mask.Mask(p.Message)
 		}
 		saved, err = e.inspect(ctx, key, work)
+	case j.Edits() && p.Message != "": // the agent only committed what was there
+		work.Message = e.mask.Mask(p.Message)
+		saved.Work = &work
 	case !p.Unchanged && !p.Empty():
 		var ref string
 		if ref, err = e.pin(ctx, key, call.ID, p.Commit); call.Step.Kind == step.Agent {
