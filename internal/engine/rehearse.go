@@ -31,6 +31,9 @@ func (e *Engine) Rehearse(ctx context.Context) (r Rehearsal, err error) {
 	if err := e.open(ctx); err != nil {
 		return r, err
 	}
+	if err := e.vetOnly(); err != nil {
+		return r, err
+	}
 	started, err := e.header(ctx)
 	if err != nil {
 		return r, err

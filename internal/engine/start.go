@@ -37,6 +37,9 @@ func (e *Engine) start(ctx context.Context) error {
 	if err := e.open(ctx); err != nil {
 		return err
 	}
+	if err := e.vetOnly(); err != nil {
+		return err
+	}
 	if err := e.privatize(ctx); err != nil {
 		return err
 	}
@@ -107,6 +110,20 @@ func (e *Engine) vetBooks() error {
 	}
 	if i := slices.IndexFunc(names, e.root.Irregular); i >= 0 {
 		return fmt.Errorf("%s is a folder or a link, and Ralph has to write and commit it; put a plain file in its place", names[i])
+	}
+	return nil
+}
+
+// vetOnly refuses to do a single task ahead of one that it declares it needs.
+func (e *Engine) vetOnly() error {
+	task, ok := e.Plan.Task(e.Only)
+	if !ok || !e.Plan.Declared || task.Status != plan.Open {
+		return nil
+	}
+	for _, key := range e.Plan.Needs(task.Key, false) {
+		if need, _ := e.Plan.Task(key); need.Status == plan.Open && !e.history(key).Skipped {
+			return fmt.Errorf("task %s depends on %s, which is not done; do that first, or pass over it with 'ralph skip'", flow.Line(task.ID), flow.Line(need.ID))
+		}
 	}
 	return nil
 }
