@@ -110,10 +110,13 @@ func (b board) status() {
 		completed = append(completed, id+" ✓")
 	}
 	for _, id := range open {
-		if id == b.Task.ID {
-			completed = append(completed, id+" (in "+b.state()+")")
-		} else {
+		switch {
+		case id != b.Task.ID:
 			remaining = append(remaining, id)
+		case b.History.Phase() == journal.PhaseBlocked:
+			remaining = append(remaining, id+" (blocked)")
+		default:
+			completed = append(completed, id+" (in "+b.state()+")")
 		}
 	}
 	b.say("Status for %s", b.typed(b.Plan.Path))

@@ -84,7 +84,7 @@ func Parse(root, name string, files plan.Files) (*plan.Plan, error) {
 type missingError string
 
 func (e missingError) Error() string {
-	return "read plan " + string(e) + ": no such file or folder; check the path given to --plan"
+	return "read plan " + string(e) + ": no such file or folder; check the path"
 }
 
 func (missingError) Unwrap() error { return fs.ErrNotExist }
