@@ -101,7 +101,9 @@ func (c *candidate) Stack(ctx context.Context, onto land.Top) (_ land.Top, err e
 		reason := "it conflicts with what landed meanwhile, in " + strings.Join(c.conflicts, ", ")
 		return land.Top{}, &refusal{journal.Rejected{Cause: journal.CauseConflict, Reason: reason, Free: true, Resolve: true}}
 	}
-	c.code = c.codeOn(onto.Code)
+	if c.code = c.codeOn(onto.Code); !c.stacked.Empty() {
+		c.parents.Store(c.stacked.Commit, onto.Commit)
+	}
 	return land.Top{Commit: c.stacked.Commit, Code: c.code}, nil
 }
 

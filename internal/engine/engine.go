@@ -77,8 +77,9 @@ type Engine struct {
 	// desk is held while the blocker file or the flow's mirrors are written.
 	desk sync.Mutex
 
-	// codes holds the land.Top.Code of each commit that this run has landed.
-	codes sync.Map
+	// codes holds the land.Top.Code of each commit that this run has landed, and
+	// parents the parent of each that it has landed or queued.
+	codes, parents sync.Map
 	// ignored remembers which books git ignores.
 	ignored map[string]bool
 

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"ralph/internal/check"
 	"ralph/internal/flow"
 	"ralph/internal/git"
@@ -76,8 +78,12 @@ func (e *Engine) save(ctx context.Context, key string, j step.Job, p step.Produc
 // and returns the event that says what is in it.
 func (e *Engine) inspect(ctx context.Context, key string, w step.Work) (saved journal.WorkSaved, err error) {
 	var diff git.Diff
+	var ref string
 	if !w.Empty() {
-		if diff, err = e.Repo.Diff(ctx, w.Base, w.Commit); err != nil {
+		var both errgroup.Group
+		both.Go(func() (err error) { diff, err = e.Repo.Diff(ctx, w.Base, w.Commit); return err })
+		both.Go(func() (err error) { ref, err = e.pin(ctx, key, w.Revision, w.Commit); return err })
+		if err := both.Wait(); err != nil {
 			return saved, err
 		}
 	}
@@ -87,9 +93,7 @@ func (e *Engine) inspect(ctx context.Context, key string, w step.Work) (saved jo
 		w.Snapshot = step.At(w.Base)
 		return saved, nil
 	}
-	if saved.Ref, err = e.pin(ctx, key, w.Revision, w.Commit); err != nil {
-		return saved, err
-	}
+	saved.Ref = ref
 	for _, f := range diff.Files {
 		w.Changes = append(w.Changes, step.Change{Path: f.Path, Added: f.Added, Removed: f.Removed, Deleted: f.Absent()})
 	}

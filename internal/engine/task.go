@@ -206,19 +206,36 @@ func (t *task) catchUp(ctx context.Context) (moved bool, err error) {
 }
 
 // replay returns a snapshot's changes on another base, and the files that conflict.
-func (e *Engine) replay(ctx context.Context, snap step.Snapshot, onto string) (step.Snapshot, []string, error) {
+func (e *Engine) replay(ctx context.Context, snap step.Snapshot, onto string) (_ step.Snapshot, conflicts []string, err error) {
 	switch {
 	case snap.Base == onto:
 		return snap, nil, nil
 	case snap.Empty():
 		return step.At(onto), nil, nil
 	}
-	tree, conflicts, err := e.Repo.Replay(ctx, snap.Base, snap.Commit, onto)
+	var tree string
+	if e.descends(onto, snap.Base) {
+		tree, conflicts, err = e.Repo.Merge(ctx, snap.Commit, onto)
+	} else {
+		tree, conflicts, err = e.Repo.Replay(ctx, snap.Base, snap.Commit, onto)
+	}
 	if err != nil {
 		return snap, nil, err
 	}
 	commit, err := e.Repo.CommitTree(ctx, tree, onto, workspace.AttemptMessage)
 	return step.Snapshot{Base: onto, Commit: commit}, conflicts, err
+}
+
+// descends reports whether this run has itself built commit on top of base.
+func (e *Engine) descends(commit, base string) bool {
+	for commit != base {
+		parent, known := e.parents.Load(commit)
+		if !known {
+			return false
+		}
+		commit = parent.(string)
+	}
+	return true
 }
 
 // rebased returns the event that makes a replayed snapshot the task's work.

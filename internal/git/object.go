@@ -80,6 +80,11 @@ func (r *Repo) Replay(ctx context.Context, base, commit, onto string) (tree stri
 	if onto, err = r.CommitTree(ctx, onto+"^{tree}", base, "the branch"); err != nil {
 		return "", nil, err
 	}
+	return r.Merge(ctx, commit, onto)
+}
+
+// Merge is Replay for an onto that descends from the parent of commit.
+func (r *Repo) Merge(ctx context.Context, commit, onto string) (tree string, conflicts []string, err error) {
 	out, err := r.run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", onto, commit)
 	// A conflict and a bad commit both exit 1; only a conflict prints a tree.
 	if merged := fields(out); len(merged) > 0 && (err == nil || saidNo(err)) {

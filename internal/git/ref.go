@@ -36,6 +36,13 @@ func (r *Repo) ReadRef(ctx context.Context, ref string) (string, error) {
 	return r.Resolve(ctx, ref)
 }
 
+// IsOn reports whether HEAD's own file shows that ref is checked out here. False
+// is no answer, since git may keep HEAD elsewhere.
+func (r *Repo) IsOn(ref string) bool {
+	head, err := os.ReadFile(filepath.Join(r.GitDir, "HEAD"))
+	return err == nil && string(head) == "ref: "+ref+"\n"
+}
+
 // Branch returns the name of the branch that is checked out, or "".
 func (r *Repo) Branch(ctx context.Context) (string, error) {
 	ref, err := r.line(ctx, "symbolic-ref", "--quiet", "HEAD")

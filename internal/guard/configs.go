@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A config is a kind of file from which a tool takes its orders.
@@ -32,33 +33,35 @@ var (
 	quoted    = regexp.MustCompile(`:.*(?:["']|true)`)
 )
 
-var configs = []config{
-	{named(`(?:jest|vitest|playwright|ava)\.(?:config|workspace)\.\w+|\.mocharc(?:\.\w+)?`), jsRunners, logicalLines, jsNarrowing},
-	{named(`vite\.config\.\w+`), []string{"vitest"}, matching(anyOf(jsNarrowing.String(), `\b(?:include|thresholds)\s*:`)), jsNarrowing},
-	{named(`package\.json`), jsRunners, packageSettings, nil},
-	{named(`tsconfig[\w.]*\.json`), []string{"tsc"}, matching(anyOf(`"(?:strict\w*|no(?:Implicit|Unused|Unchecked|Check)\w*|checkJs|exclude|include|files)"`)), nil},
-	{named(`eslint\.config\.\w+|\.eslintrc(?:\.\w+)?|biome\.jsonc?`), []string{"eslint", "biome", "lint"}, logicalLines, nil},
-	{named(`\.eslintignore`), []string{"eslint", "lint"}, statements, anyOf(`\.[jt]sx?$|^src`)},
-	{named(`\.npmrc`), []string{"npm", "pnpm"}, matching(anyOf(`^script-shell`)), anyOf(`.`)},
+var configs = sync.OnceValue(func() []config {
+	return []config{
+		{named(`(?:jest|vitest|playwright|ava)\.(?:config|workspace)\.\w+|\.mocharc(?:\.\w+)?`), jsRunners, logicalLines, jsNarrowing},
+		{named(`vite\.config\.\w+`), []string{"vitest"}, matching(anyOf(jsNarrowing.String(), `\b(?:include|thresholds)\s*:`)), jsNarrowing},
+		{named(`package\.json`), jsRunners, packageSettings, nil},
+		{named(`tsconfig[\w.]*\.json`), []string{"tsc"}, matching(anyOf(`"(?:strict\w*|no(?:Implicit|Unused|Unchecked|Check)\w*|checkJs|exclude|include|files)"`)), nil},
+		{named(`eslint\.config\.\w+|\.eslintrc(?:\.\w+)?|biome\.jsonc?`), []string{"eslint", "biome", "lint"}, logicalLines, nil},
+		{named(`\.eslintignore`), []string{"eslint", "lint"}, statements, anyOf(`\.[jt]sx?$|^src`)},
+		{named(`\.npmrc`), []string{"npm", "pnpm"}, matching(anyOf(`^script-shell`)), anyOf(`.`)},
 
-	{named(`\.?pytest\.(?:ini|toml)`), []string{"pytest"}, logicalLines, pytestNarrowing},
-	{named(`conftest\.py`), []string{"pytest"}, matching(conftestHooks), conftestHooks},
-	{named(`pyproject\.toml|setup\.cfg|tox\.ini`), pythonTools, sections(anyOf(`pytest|mypy|ruff|flake8|coverage|testenv`)), pytestNarrowing},
-	{named(`\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.coveragerc`), pythonTools, logicalLines, nil},
+		{named(`\.?pytest\.(?:ini|toml)`), []string{"pytest"}, logicalLines, pytestNarrowing},
+		{named(`conftest\.py`), []string{"pytest"}, matching(conftestHooks), conftestHooks},
+		{named(`pyproject\.toml|setup\.cfg|tox\.ini`), pythonTools, sections(anyOf(`pytest|mypy|ruff|flake8|coverage|testenv`)), pytestNarrowing},
+		{named(`\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.coveragerc`), pythonTools, logicalLines, nil},
 
-	{named(`\.golangci\.\w+`), []string{"golangci"}, statements, nil},
-	{named(`go\.mod`), []string{"go"}, matching(anyOf(`^ignore\b`)), nil},
+		{named(`\.golangci\.\w+`), []string{"golangci"}, statements, nil},
+		{named(`go\.mod`), []string{"go"}, matching(anyOf(`^ignore\b`)), nil},
 
-	{named(`Cargo\.toml`), []string{"cargo"}, matching(anyOf(`^(?:test|doctest|autotests|harness) ?= ?false|^default-members`)), nil},
-	{named(`\.cargo/config(?:\.toml)?|nextest\.toml`), []string{"cargo"}, matching(anyOf(`^(?:runner|default-filter)\b`)), anyOf(`.`)},
+		{named(`Cargo\.toml`), []string{"cargo"}, matching(anyOf(`^(?:test|doctest|autotests|harness) ?= ?false|^default-members`)), nil},
+		{named(`\.cargo/config(?:\.toml)?|nextest\.toml`), []string{"cargo"}, matching(anyOf(`^(?:runner|default-filter)\b`)), anyOf(`.`)},
 
-	{named(`pom\.xml`), []string{"mvn", "mvnw"}, matching(anyOf(`<(?:skip\w*|maven\.test\.\w+[\w.]*|testFailureIgnore|exclude|include|excludedGroups|test|testSourceDirectory)>`)), nil},
-	{named(`\.mvn/maven\.config`), []string{"mvn", "mvnw"}, matching(anyOf(`(?i)test|fail-never`)), anyOf(`.`)},
-	{named(`build\.gradle(?:\.kts)?`), []string{"gradle", "gradlew"}, matching(anyOf(`ignoreFailures|\benabled ?=? ?false|\bonlyIf\b|(?:ex|in)clude(?:Tags|TestsMatching)|\bexclude[ (]+["'][^"']*[*/]`)), nil},
+		{named(`pom\.xml`), []string{"mvn", "mvnw"}, matching(anyOf(`<(?:skip\w*|maven\.test\.\w+[\w.]*|testFailureIgnore|exclude|include|excludedGroups|test|testSourceDirectory)>`)), nil},
+		{named(`\.mvn/maven\.config`), []string{"mvn", "mvnw"}, matching(anyOf(`(?i)test|fail-never`)), anyOf(`.`)},
+		{named(`build\.gradle(?:\.kts)?`), []string{"gradle", "gradlew"}, matching(anyOf(`ignoreFailures|\benabled ?=? ?false|\bonlyIf\b|(?:ex|in)clude(?:Tags|TestsMatching)|\bexclude[ (]+["'][^"']*[*/]`)), nil},
 
-	{named(`\.?[Jj]ustfile`), []string{"just"}, statements, nil},
-	{named(`Taskfile\.ya?ml`), []string{"task"}, statements, nil},
-}
+		{named(`\.?[Jj]ustfile`), []string{"just"}, statements, nil},
+		{named(`Taskfile\.ya?ml`), []string{"task"}, statements, nil},
+	}
+})
 
 // logicalLines is statements with each bracketed list on one line, so that an
 // item added to a long list is seen with its key.
@@ -110,7 +113,7 @@ func (t *trace) configuration(f file) {
 	if t.hidesPackages(f) {
 		t.report(f, "a new module hides existing packages from ./...")
 	}
-	for _, c := range configs {
+	for _, c := range configs() {
 		runs := t.blind || slices.ContainsFunc(c.tools, func(tool string) bool { return t.words[tool] })
 		if !runs || !c.name.MatchString(f.path) {
 			continue

@@ -15,7 +15,7 @@ import (
 // line belongs to, and whether it stands in a comment.
 func NeedsContext(name string) bool {
 	return testLanguage(name) != nil || isMakefile(name) || path.Base(name) == "package.json" || isShellScript(name) ||
-		slices.ContainsFunc(configs, func(c config) bool { return c.name.MatchString(name) })
+		slices.ContainsFunc(configs(), func(c config) bool { return c.name.MatchString(name) })
 }
 
 // Inspect returns, ordered by path, the places where a change weakens the tests

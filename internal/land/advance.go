@@ -49,6 +49,10 @@ func checkedOut(ctx context.Context, repo *git.Repo, ref string) (*git.Worktree,
 	if !repo.Linked() {
 		return nil, nil // so the checkout is the slot, and is detached while it commits
 	}
+	if repo.IsOn(ref) {
+		head, err := repo.ReadRef(ctx, ref)
+		return &git.Worktree{Path: repo.Root, Head: head, Ref: ref}, err
+	}
 	trees, err := repo.Worktrees(ctx)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,18 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/proc"
 	"ralph/internal/step"
+	"ralph/internal/workspace"
 )
+
+// runsNothing reports whether a job is a check step that has no check, and will
+// find none. Its slot then need not be made ready, nor looked at afterwards.
+func runsNothing(slot *workspace.Slot, job step.Job) bool {
+	s := job.Calls[0].Step
+	if s.Kind != step.Check || len(s.Checks) > 0 || s.Browse || !slot.Holds(job.From.Commit) {
+		return false
+	}
+	return !s.Detect || len(check.Detect(os.DirFS(string(slot.Folder)))) == 0
+}
 
 // checks runs every check of a step, so that a retry hears of all that is wrong.
 func (l *Local) checks(ctx context.Context, r run, log io.Writer) (step.Result, error) {

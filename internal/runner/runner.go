@@ -57,6 +57,9 @@ func (l *Local) Run(ctx context.Context, job step.Job, o step.Observer) (step.Pr
 		return step.Product{}, err
 	}
 	slot.Own = job.Own
+	if runsNothing(slot, job) {
+		return step.Product{Snapshot: job.From, Unchanged: true}, l.perform(ctx, slot, job, o)
+	}
 	if err := slot.Show(keep, job.From, job.Edits()); err != nil {
 		return step.Product{}, err
 	}

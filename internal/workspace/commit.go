@@ -23,13 +23,14 @@ func (s *Slot) Commit(ctx, hooks context.Context, snap step.Snapshot, files plan
 	}
 	// From here on, only a Capture can tell what a failure has left.
 	s.shown, s.dirty = snap, true
-	if err := s.repo.Stage(ctx, slices.Collect(maps.Keys(files))); err != nil {
-		return "", err
-	}
+	stage := func() error { return s.repo.Stage(ctx, slices.Collect(maps.Keys(files))) }
 	if s.branch.Unborn(snap.Base) || len(s.repo.CommitHooks()) > 0 {
+		if err := stage(); err != nil {
+			return "", err
+		}
 		return s.commitOnStandIn(ctx, hooks, message)
 	}
-	if err := s.setHead(ctx, head{commit: snap.Base}); err != nil {
+	if err := together(stage, func() error { return s.setHead(ctx, head{commit: snap.Base}) }); err != nil {
 		return "", err
 	}
 	commit, err := s.repo.Commit(hooks, message)

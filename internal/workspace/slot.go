@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"ralph/internal/git"
 	"ralph/internal/step"
 )
@@ -164,6 +166,18 @@ func (s *Slot) disown(ctx context.Context) error {
 	}
 	return err
 }
+
+// together runs two git commands at once, which must take no lock in common.
+// Starting git is most of what a task costs Ralph.
+func together(a, b func() error) error {
+	var both errgroup.Group
+	both.Go(a)
+	both.Go(b)
+	return both.Wait()
+}
+
+// Holds reports whether the slot's files are those of a commit already.
+func (s *Slot) Holds(commit string) bool { return !s.dirty && s.holds == commit }
 
 // excludes reports whether a path enters no snapshot.
 func (s *Slot) excludes(name string) bool { return s.theirs.has(name) || Matches(s.Own, name) }

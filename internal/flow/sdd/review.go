@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 
 	"ralph/internal/agent"
 	"ralph/internal/flow"
@@ -78,11 +79,13 @@ func verdictOf(s *journal.Step) step.Verdict {
 
 // verdictLines are the lines that may give a review's verdict, the most telling
 // first. A line that offers several verdicts, as a template does, matches none.
-var verdictLines = []*regexp.Regexp{
-	verdictLine(`review_status`),
-	verdictLine(`review status|verdict|result|评审状态|审查状态`),
-	verdictLine(`status|状态`),
-}
+var verdictLines = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		verdictLine(`review_status`),
+		verdictLine(`review status|verdict|result|评审状态|审查状态`),
+		verdictLine(`status|状态`),
+	}
+})
 
 func verdictLine(labels string) *regexp.Regexp {
 	const (
@@ -97,7 +100,7 @@ func verdictLine(labels string) *regexp.Regexp {
 // verdictIn returns the verdict of a review file. Where equally telling lines
 // disagree, the work needs changes.
 func verdictIn(text string) step.Verdict {
-	for _, line := range verdictLines {
+	for _, line := range verdictLines() {
 		matches := line.FindAllStringSubmatch(text, -1)
 		for _, m := range matches {
 			if m[1] == "" {

@@ -15,12 +15,6 @@ var (
 	markdownText string
 	//go:embed report.html.tmpl
 	htmlText string
-
-	markdownTemplate = template.Must(template.New("report.md").Funcs(template.FuncMap{
-		"text":  markdownEscaper.Replace,
-		"fence": func(lines []string) string { return flow.Fence(strings.Join(lines, "\n")) },
-	}).Parse(markdownText))
-	htmlTemplate = htmltemplate.Must(htmltemplate.New("report.html").Parse(htmlText))
 )
 
 // markdownEscaper makes text inert within a line of Markdown. On a forge, a
@@ -31,7 +25,14 @@ var markdownEscaper = strings.NewReplacer(
 )
 
 // Markdown writes the report as the body of a pull request.
-func (r Report) Markdown(w io.Writer) error { return markdownTemplate.Execute(w, r) }
+func (r Report) Markdown(w io.Writer) error {
+	return template.Must(template.New("report.md").Funcs(template.FuncMap{
+		"text":  markdownEscaper.Replace,
+		"fence": func(lines []string) string { return flow.Fence(strings.Join(lines, "\n")) },
+	}).Parse(markdownText)).Execute(w, r)
+}
 
 // HTML writes the report as one page that loads nothing else.
-func (r Report) HTML(w io.Writer) error { return htmlTemplate.Execute(w, r) }
+func (r Report) HTML(w io.Writer) error {
+	return htmltemplate.Must(htmltemplate.New("report.html").Parse(htmlText)).Execute(w, r)
+}

@@ -76,7 +76,7 @@ func (d *Dashboard) serveActivity(w http.ResponseWriter, r *http.Request) {
 
 func serveFragment(w http.ResponseWriter, name string, model any) {
 	var html bytes.Buffer
-	if err := templates.ExecuteTemplate(&html, name, model); err != nil {
+	if err := templates().ExecuteTemplate(&html, name, model); err != nil {
 		http.Error(w, "draw "+name+": "+err.Error(), http.StatusInternalServerError)
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"ralph/internal/journal"
@@ -17,11 +18,14 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"clean": view.Clean, "line": view.Line, "duration": view.Duration, "cost": view.Cost,
-	"words": words, "count": view.Count, "short": view.Commit,
-	"clock": func(t time.Time) string { return view.Clock(t, time.Now()) },
-}).ParseFS(templateFiles, "templates/*.html"))
+// templates are parsed when first needed, so that other commands start sooner.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"clean": view.Clean, "line": view.Line, "duration": view.Duration, "cost": view.Cost,
+		"words": words, "count": view.Count, "short": view.Commit,
+		"clock": func(t time.Time) string { return view.Clock(t, time.Now()) },
+	}).ParseFS(templateFiles, "templates/*.html"))
+})
 
 // words turns a name such as no_claim into words.
 func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
@@ -82,7 +86,7 @@ func (d *Dashboard) draw(query url.Values) (map[string]drawn, error) {
 			continue
 		}
 		var html strings.Builder
-		if err := templates.ExecuteTemplate(&html, p.name, p.model()); err != nil {
+		if err := templates().ExecuteTemplate(&html, p.name, p.model()); err != nil {
 			return nil, fmt.Errorf("draw %s: %w", p.name, err)
 		}
 		changed[p.name] = drawn{p.stamp, html.String()}
