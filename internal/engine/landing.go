@@ -299,7 +299,9 @@ func (c *candidate) advance(ctx context.Context, commit string, l *landing) (err
 		return errors.Join(err, pinErr)
 	}
 	c.codes.Store(commit, c.code)
-	c.parents.Store(commit, c.stacked.Base)
+	if !c.branch.Unborn(c.stacked.Base) {
+		c.parents.Store(commit, c.stacked.Base)
+	}
 	c.ledger.plan = l.closed
 	if log, ok := l.After[c.paths.Progress]; ok {
 		c.ledger.progress = log
