@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"ralph/internal/excerpt"
 )
 
 // A cause is why a run did not finish.
@@ -75,7 +77,7 @@ func anyOf(patterns ...string) *regexp.Regexp {
 // classify reads a CLI's own error text, and the HTTP status if it gave one.
 // It must never be given what the model read or said.
 func classify(text string, status int, now time.Time) *fault {
-	f := &fault{text: firstBytes(text, maxEventText)}
+	f := &fault{text: excerpt.Start(text, maxEventText)}
 	f.cause = causeOf(f.text, status)
 	if f.cause != causeLimit && f.cause != causeOutage && f.cause != causeCredit {
 		return f

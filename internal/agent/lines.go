@@ -6,7 +6,8 @@ import (
 	"errors"
 	"regexp"
 	"strings"
-	"unicode/utf8"
+
+	"ralph/internal/excerpt"
 )
 
 // maxEventLine is the size at which a JSON line's long strings are shortened.
@@ -132,31 +133,10 @@ func (f *few[T]) UnmarshalJSON(data []byte) error {
 // keepEnd moves the last n bytes of b to its start.
 func keepEnd(b []byte, n int) []byte { return append(b[:0], b[len(b)-n:]...) }
 
-// lastBytes returns at most the last n bytes of s, in whole characters.
-func lastBytes(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	s = s[len(s)-n:]
-	for s != "" && !utf8.RuneStart(s[0]) {
-		s = s[1:]
-	}
-	return s
-}
-
-// firstBytes returns at most the first n bytes of s as valid UTF-8, without
-// keeping a long s alive.
-func firstBytes(s string, n int) string {
-	if len(s) > n {
-		s = s[:n-len("…")] + "…"
-	}
-	return strings.ToValidUTF8(s, "")
-}
-
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // oneLine returns the start of a CLI's message as a short plain line.
 func oneLine(text string) string {
-	text = colourCode.ReplaceAllString(firstBytes(text, maxEventText), "")
-	return firstBytes(strings.Join(strings.Fields(text), " "), 500)
+	text = colourCode.ReplaceAllString(excerpt.Start(text, maxEventText), "")
+	return excerpt.Start(strings.Join(strings.Fields(text), " "), 500)
 }

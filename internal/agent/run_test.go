@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"ralph/internal/excerpt"
 )
 
 const claim = "<promise>DONE</promise>"
@@ -107,7 +109,7 @@ func flood(t testing.TB, shape, size int, emit func(Event)) {
 		fmt.Sprintf("repeat 1 %q", f.before), fmt.Sprintf("repeat %d %q", size/len(f.piece), f.piece), fmt.Sprintf("repeat 1 %q", f.after))
 	got, err := a.Run(t.Context(), Request{Prompt: "Go.", Dir: t.TempDir()}, emit)
 	if err != nil || got.Outcome != Finished || len(got.Message) > maxMessage || !strings.HasSuffix("\n"+got.Message, "\n"+claim) {
-		t.Fatalf("got %s (%s), %v, a message of %d bytes ending %q", got.Outcome, got.Detail, err, len(got.Message), lastBytes(got.Message, 60))
+		t.Fatalf("got %s (%s), %v, a message of %d bytes ending %q", got.Outcome, got.Detail, err, len(got.Message), excerpt.Suffix(got.Message, 60))
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ralph/internal/excerpt"
 )
 
 // textFault judges a CLI that prints plain text. It returns nil for a normal end.
@@ -60,7 +62,7 @@ type recentLines struct {
 func (r *recentLines) add(line string) {
 	if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "at ") { // not a stack frame
 		if len(line) > maxEventText {
-			line = firstBytes(line, maxEventText)
+			line = excerpt.Start(line, maxEventText)
 		}
 		r.ring[r.count%len(r.ring)] = line
 		r.count++

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"ralph/internal/excerpt"
 )
 
 const (
@@ -84,7 +86,7 @@ func (t *transcript) sayLine(line string) {
 func (t *transcript) endStream() { t.fragments.flush() }
 
 func (t *transcript) record(line string) {
-	t.message = append(append(t.message, lastBytes(line, maxMessage)...), '\n')
+	t.message = append(append(t.message, excerpt.Suffix(line, maxMessage)...), '\n')
 	if len(t.message) > 2*maxMessage {
 		t.message = keepEnd(t.message, maxMessage)
 	}
@@ -102,7 +104,7 @@ func (t *transcript) newMessage() {
 }
 
 func (t *transcript) finalMessage() string {
-	return strings.TrimSpace(lastBytes(strings.ToValidUTF8(string(t.message), "\uFFFD"), maxMessage))
+	return strings.TrimSpace(excerpt.Suffix(strings.ToValidUTF8(string(t.message), "\uFFFD"), maxMessage))
 }
 
 // toolInput holds the arguments that say most about a call, as CLIs name them.
@@ -127,16 +129,16 @@ func (t *transcript) callTool(id, name, summary string) {
 	t.active()
 	t.newMessage()
 	t.beginTool(id)
-	t.send(Event{Kind: ToolCall, Tool: firstBytes(name, maxName), Text: summary})
+	t.send(Event{Kind: ToolCall, Tool: excerpt.Start(name, maxName), Text: summary})
 }
 
 func (t *transcript) beginTool(id string) {
 	if len(t.tools) < maxOpenTools {
-		t.tools[firstBytes(id, maxName)] = struct{}{}
+		t.tools[excerpt.Start(id, maxName)] = struct{}{}
 	}
 }
 
-func (t *transcript) endTool(id string) { delete(t.tools, firstBytes(id, maxName)) }
+func (t *transcript) endTool(id string) { delete(t.tools, excerpt.Start(id, maxName)) }
 
 // forgetTools is for an event too large to read, which is a tool's result.
 func (t *transcript) forgetTools() { clear(t.tools) }
@@ -177,7 +179,7 @@ func (t *transcript) send(e Event) {
 	}
 	switch t.emitted++; {
 	case t.emitted <= maxEventsPerSecond:
-		e.Text = firstBytes(strings.TrimRight(e.Text, " \t\r\n"), maxEventText)
+		e.Text = excerpt.Start(strings.TrimRight(e.Text, " \t\r\n"), maxEventText)
 		t.emit(e)
 	case t.emitted == maxEventsPerSecond+1:
 		t.emit(Event{Kind: Notice, Text: "output comes too fast to show all of it"})
@@ -190,7 +192,7 @@ func (t *transcript) result() Result {
 		Message: t.finalMessage(),
 		Usage:   t.usage,
 		Window:  t.window,
-		Session: firstBytes(t.session, maxName),
-		Model:   firstBytes(t.model, maxName),
+		Session: excerpt.Start(t.session, maxName),
+		Model:   excerpt.Start(t.model, maxName),
 	}
 }

@@ -41,15 +41,15 @@ func launch(ctx context.Context, path string, hold *os.File) (tab context.Contex
 	go func() {
 		defer close(gone)
 		defer os.RemoveAll(profile)
-		var stderr tail
+		stderr := newOutput()
 		code, err := proc.Run(ctx, proc.Cmd{
-			Args: append(args, "about:blank"), Stdin: stdin, Stdout: stdout, Stderr: &stderr, Hold: hold,
+			Args: append(args, "about:blank"), Stdin: stdin, Stdout: stdout, Stderr: stderr, Hold: hold,
 			// All it writes goes with the profile. TMPDIR is relative because
 			// it holds a socket, whose path may be only about 100 bytes long.
 			Dir: profile, Env: append(os.Environ(), "TMPDIR=.", "XDG_CONFIG_HOME="+profile, "XDG_CACHE_HOME="+profile),
 		})
 		if err == nil {
-			err = errors.New(strings.TrimSpace(fmt.Sprintf("%s exited %d\n%s", path, code, &stderr)))
+			err = errors.New(strings.TrimSpace(fmt.Sprintf("%s exited %d\n%s", path, code, lastWords(stderr))))
 		}
 		cancel(err)
 	}()

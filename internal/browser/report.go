@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"ralph/internal/excerpt"
 )
 
 // Limits on what a page can put in a report.
@@ -54,14 +56,8 @@ func printable(text string) string {
 	}, text)
 }
 
-// A tail keeps the end of a process's output.
-type tail struct{ kept []byte }
+// newOutput returns a writer that keeps the end of a process's output.
+func newOutput() *excerpt.Tail { return &excerpt.Tail{Limit: 4 << 10} }
 
-func (t *tail) Write(p []byte) (int, error) {
-	const size = 4 << 10
-	t.kept = append(t.kept, p...)
-	t.kept = slices.Delete(t.kept, 0, max(0, len(t.kept)-size))
-	return len(p), nil
-}
-
-func (t *tail) String() string { return strings.TrimSpace(printable(string(t.kept))) }
+// lastWords returns that end, safe to print.
+func lastWords(output *excerpt.Tail) string { return strings.TrimSpace(printable(output.String())) }

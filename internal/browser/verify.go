@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/excerpt"
 	"ralph/internal/proc"
 )
 
@@ -67,7 +68,7 @@ func Verify(ctx context.Context, app App, base proc.Cmd, screenshot string) (Rep
 		report.faults = append(report.faults, fmt.Sprintf("the app did not answer at %s within %v", report.URL, serveLimit))
 	}
 	// The server's log is where the cause of a 500 is found.
-	if output := s.output.String(); len(report.faults) > 0 && output != "" {
+	if output := lastWords(s.output); len(report.faults) > 0 && output != "" {
 		report.faults = append(report.faults, "the app's last output:\n"+output)
 	}
 	return report, nil
@@ -118,17 +119,17 @@ type server struct {
 	done    chan struct{}
 
 	// These may be read after stop.
-	output tail
+	output *excerpt.Tail
 	code   int
 	err    error
 }
 
 func startServer(ctx context.Context, c proc.Cmd) *server {
-	s := &server{done: make(chan struct{})}
+	s := &server{output: newOutput(), done: make(chan struct{})}
 	s.running, s.cancel = context.WithCancel(ctx)
 	// Some development servers quit at the end of their input.
 	stdin, keepOpen := io.Pipe()
-	c.Stdin, c.Stdout, c.Stderr = stdin, &s.output, &s.output
+	c.Stdin, c.Stdout, c.Stderr = stdin, s.output, s.output
 	go func() {
 		defer close(s.done)
 		defer s.cancel()

@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"ralph/internal/excerpt"
 	"ralph/internal/proc"
 )
 
@@ -118,7 +119,7 @@ func TestDigestKeepsFailuresFromTheMiddle(t *testing.T) {
 			flood := strings.Repeat(noise, 1000)
 			got := digestOf("first\n", flood, failure+"\n", flood, "last")
 			if len(got) > maxOutput || !strings.HasPrefix(got, "first\n") || !strings.Contains(got, failure) || !strings.HasSuffix(got, "\nlast") {
-				t.Errorf("digest of %q amid %q has %d bytes:\n%s", failure, noise, len(got), Excerpt(got, 600))
+				t.Errorf("digest of %q amid %q has %d bytes:\n%s", failure, noise, len(got), excerpt.Of(got, 600))
 			}
 		}
 	}
@@ -147,20 +148,6 @@ func TestDigestIsBounded(t *testing.T) {
 		held := len(render(d.kept)) + d.tailSize + len(d.partial)
 		if got := d.finish(); len(got) > maxOutput || held > 3*maxOutput || !utf8.ValidString(got) {
 			t.Fatalf("digest has %d bytes and held %d", len(got), held)
-		}
-	})
-}
-
-func TestExcerpt(t *testing.T) {
-	got := Excerpt("first line\n"+strings.Repeat("middle line\n", 50)+"last line\n", 60)
-	if want := "first line\n[... 600 bytes left out ...]\nlast line\n"; got != want {
-		t.Errorf("Excerpt = %q, want %q", got, want)
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringOfN(rapid.SampledFrom([]rune("aé語\n")), 0, 200, -1).Draw(t, "text")
-		limit := rapid.IntRange(0, 200).Draw(t, "limit")
-		if got := Excerpt(text, limit); len(got) > limit || !utf8.ValidString(got) || len(text) <= limit && got != text {
-			t.Fatalf("Excerpt = %q", got)
 		}
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"ralph/internal/excerpt"
 )
 
 // A digest's budget in bytes. Failures stated in so many words have a share of
@@ -170,7 +172,7 @@ func (d *digest) finish() string {
 	for tail, size := d.tail, d.tailSize; ; tail, size = tail[1:], size-tail[0].size() {
 		above, _ := slices.BinarySearchFunc(d.kept, tail[0].number, func(l line, n int) int { return l.number - n })
 		if text := render(slices.Concat(d.kept[:above], tail)); len(text) <= maxOutput || size <= leastTail {
-			return Excerpt(text, maxOutput)
+			return excerpt.Of(text, maxOutput)
 		}
 	}
 }
@@ -198,7 +200,7 @@ func readable(raw []byte) string {
 		text = strings.Join(strings.FieldsFunc(ansi.Strip(text), isControl), "")
 	}
 	if len(text) > maxLine {
-		return prefix(text, maxLine/2) + " [...] " + suffix(text, maxLine/2)
+		return excerpt.Prefix(text, maxLine/2) + " [...] " + excerpt.Suffix(text, maxLine/2)
 	}
 	return text
 }

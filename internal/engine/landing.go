@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/git"
 	"ralph/internal/journal"
@@ -202,7 +202,7 @@ func (c *candidate) commit(abort context.Context, slot *workspace.Slot, l *landi
 	defer cancel()
 	commit, err := slot.Commit(ctx, hooks, c.stacked, l.books, c.mask.Mask(l.move.Subject))
 	if hook, refused := errors.AsType[*git.HookError](err); refused {
-		output := check.Excerpt(c.mask.Mask(hook.Output), 8<<10)
+		output := excerpt.Of(c.mask.Mask(hook.Output), 8<<10)
 		if hook.Hook != "pre-commit" && !l.move.Proposed {
 			return "", fmt.Errorf("the %s hook refuses Ralph's subject %q. No attempt was used: set commit_subject in ralph.toml to one that it accepts, such as \"chore: {title}\", and start Ralph again\n%s", hook.Hook, l.move.Subject, output)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -35,7 +35,7 @@ func (e *Engine) ask(key string, fn func(flow.Turn) error) (err error) {
 	}
 	if work := e.history(key).Work; !work.Empty() {
 		patch, _ := os.ReadFile(e.Journal.Dir.StepFile(work.Revision, journal.DiffFile)) // a prompt does without one that was cleaned away
-		t.Diff = check.Excerpt(string(patch), promptDiff)
+		t.Diff = excerpt.Of(string(patch), promptDiff)
 	}
 	e.Journal.View(func(s *journal.State) {
 		t.State, t.Run = s.Plan(e.planID), s.LastRunOf(e.planID)

@@ -2,7 +2,7 @@ package fleet
 
 import (
 	"ralph/internal/agent"
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/step"
 )
 
@@ -44,7 +44,7 @@ func (p progress) brief() progress {
 	p = p.newest(liveEvents)
 	events := make([]event, len(p.Events))
 	for i, e := range p.Events {
-		e.Text = check.Excerpt(e.Text, liveText)
+		e.Text = excerpt.Of(e.Text, liveText)
 		events[i] = e
 	}
 	p.Events = events

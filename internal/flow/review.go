@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"ralph/internal/agent"
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/journal"
 	"ralph/internal/step"
 )
@@ -71,7 +71,7 @@ func ReviewText(s *journal.Step) string {
 	if !strings.Contains(text, message) {
 		text = strings.TrimSpace(text + "\n\n" + message)
 	}
-	return check.Excerpt(text, maxReview)
+	return excerpt.Of(text, maxReview)
 }
 
 func written(s *journal.Step) string {

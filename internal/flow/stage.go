@@ -7,6 +7,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/journal"
 	"ralph/internal/step"
 )
@@ -53,7 +54,7 @@ const lastWords = 4 << 10
 
 // Unclaimed returns the rejection of a step that should have claimed the task.
 func Unclaimed(s *journal.Step) Reject {
-	r := Reject{Cause: journal.CauseNoClaim, Feedback: check.Excerpt(s.Result.Message, lastWords)}
+	r := Reject{Cause: journal.CauseNoClaim, Feedback: excerpt.Of(s.Result.Message, lastWords)}
 	switch s.Result.Outcome {
 	case agent.TimedOut:
 		r.Cause, r.Reason = journal.CauseTimeLimit, "the agent ran out of time"

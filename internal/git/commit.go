@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"ralph/internal/crashpoint"
+	"ralph/internal/excerpt"
 	"ralph/internal/proc"
 )
 
@@ -100,29 +101,21 @@ func (r *Repo) commitWithHooks(ctx context.Context, c command) error {
 	return err
 }
 
+// maxOutput bounds what is kept of the output of the user's programs.
+const maxOutput = 256 << 10
+
 // supervised runs a command that starts programs of the user's, so that none
 // of them outlives it.
 func (r *Repo) supervised(ctx context.Context, c command) error {
 	defer crashpoint.Around("git", c.name())()
-	var output tail
+	output := excerpt.Tail{Limit: maxOutput}
 	cmd := r.cmd(c)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	code, err := proc.Run(ctx, cmd)
 	if err == nil && code != 0 {
-		return &Error{Command: c.name(), Code: code, Stderr: strings.TrimSpace(string(output))}
+		return &Error{Command: c.name(), Code: code, Stderr: strings.TrimSpace(output.String())}
 	}
 	return err
-}
-
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 256 << 10
-	if *t = append(*t, p...); len(*t) > 2*keep {
-		*t = append((*t)[:0], (*t)[len(*t)-keep:]...)
-	}
-	return len(p), nil
 }
 
 // failedHook returns the hook that git's trace shows failing. Neither git's

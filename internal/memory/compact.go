@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/textfile"
 )
 
@@ -57,7 +57,7 @@ func Compact(source []byte, archivePath string) (kept []byte, did bool) {
 	size := func(text string) int { return len(l.encode(text)) }
 	patterns := l.patternLines()
 	if text := join(patterns); size(text) > keptPatterns {
-		patterns = lines(check.Excerpt(text, keptPatterns*len(text)/size(text)))
+		patterns = lines(excerpt.Of(text, keptPatterns*len(text)/size(text)))
 	}
 	head := l.title() + "\nOlder entries are in " + oneLine(archivePath) + "\n\n" + section(patterns)
 	entries := newest(l.entries(), min(keptEntries, keptTotal-size(head)), size)
@@ -104,7 +104,7 @@ func Restart(source []byte, now time.Time) []byte {
 func Digest(source []byte) (patterns, recent string) {
 	l := parse(source)
 	if len(l.patterns()) > 0 {
-		patterns = check.Excerpt(join(l.patternLines()), promptPatterns)
+		patterns = excerpt.Of(join(l.patternLines()), promptPatterns)
 	}
 	return patterns, newest(l.entries(), promptEntries, func(text string) int { return len(text) })
 }

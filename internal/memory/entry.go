@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/textfile"
 )
 
@@ -119,7 +119,7 @@ func nested(text string) string {
 	for i, line := range all {
 		all[i] = strings.TrimRight("  "+line, " \t")
 	}
-	all = lines(check.Excerpt(strings.Join(all, "\n"), maxNotes))
+	all = lines(excerpt.Of(strings.Join(all, "\n"), maxNotes))
 	for i, line := range all {
 		if line != "" && !strings.HasPrefix(line, "  ") { // the excerpt's note, or a line it cut
 			all[i] = "  " + line

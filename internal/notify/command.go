@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"ralph/internal/excerpt"
 	"ralph/internal/proc"
 )
 
@@ -31,5 +32,5 @@ func (c command) run(ctx context.Context, m Message) error {
 }
 
 func variable(name, value string) string {
-	return name + "=" + clip(strings.ReplaceAll(value, "\x00", ""), maxVariable)
+	return name + "=" + excerpt.Start(strings.ReplaceAll(value, "\x00", ""), maxVariable)
 }

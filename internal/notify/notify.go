@@ -139,12 +139,3 @@ func (n *Notifier) Close() {
 	n.workers.Wait()
 	n.abandon(nil)
 }
-
-// clip shortens text to at most limit bytes.
-func clip(text string, limit int) string {
-	const ellipsis = "…"
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
-}

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"ralph/internal/excerpt"
 )
 
 // maxChatText keeps a message within Discord's 2,000 characters.
@@ -43,7 +45,7 @@ var (
 )
 
 func (w webhook) post(ctx context.Context, m Message) error {
-	text := clip(broadcast.ReplaceAllString(m.Text, "@\u200b$1"), maxChatText)
+	text := excerpt.Start(broadcast.ReplaceAllString(m.Text, "@\u200b$1"), maxChatText)
 	body, err := json.Marshal(payload{Text: slackText.Replace(text), Content: text, Event: m.Event, Task: m.Task, Plan: m.Plan})
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/journal"
 	"ralph/internal/memory"
 	"ralph/internal/step"
@@ -74,11 +74,11 @@ func (l *Local) Read(s step.Step, ended agent.Result) step.Result {
 	ended.Message, ended.Detail = l.Mask.Mask(ended.Message), l.Mask.Mask(ended.Detail)
 	result := step.Result{Result: ended}
 	if ended.Outcome == agent.Finished {
-		result.Question = check.Excerpt(step.Question(ended.Message), maxMessage)
+		result.Question = excerpt.Of(step.Question(ended.Message), maxMessage)
 		result.Claimed = step.Claims(ended.Message, s.Phrases)
 		result.Notes = memory.FromMessage(ended.Message)
 	}
-	result.Message = check.Excerpt(ended.Message, maxMessage)
+	result.Message = excerpt.Of(ended.Message, maxMessage)
 	return result
 }
 
@@ -145,7 +145,7 @@ func Written(slot workspace.Folder, s step.Step, since time.Time, mask func(stri
 	for _, name := range outputs(s) {
 		info, err := os.Stat(slot.Path(name))
 		if data, _ := slot.File(name); err == nil && data != nil && info.ModTime().After(since) {
-			files[name] = check.Excerpt(mask(textfile.Text(data)), maxOutput)
+			files[name] = excerpt.Of(mask(textfile.Text(data)), maxOutput)
 		}
 	}
 	return files

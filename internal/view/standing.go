@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 )
@@ -93,7 +93,7 @@ func Needs(plan *journal.Plan) []Need {
 		} else {
 			need.Why, need.Ref = "is blocked: "+Phrase(t.Block.Reason), Line(t.Ref)
 			if rejections := t.Rejections(); len(rejections) > 0 {
-				need.Words = Words(check.Excerpt(rejections[len(rejections)-1].Feedback, maxNeedWords))
+				need.Words = Words(excerpt.Of(rejections[len(rejections)-1].Feedback, maxNeedWords))
 			}
 			need.Commands = []string{retryCommand(id), "ralph skip " + id}
 		}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -146,7 +146,7 @@ func (l *handoffLog) add(tasks []*journal.Task) {
 		for _, h := range follow(flow.Turn{History: task}).handoffs {
 			e := logEntry{
 				Timestamp: prose(h.At.UTC().Format("2006-01-02T15:04:05.0000000Z")), From: prose(h.From), To: prose(h.To),
-				Reason: "agent_request", Context: prose(check.Excerpt(h.Context, maxLogged)),
+				Reason: "agent_request", Context: prose(excerpt.Of(h.Context, maxLogged)),
 			}
 			if h.From == watchdog {
 				e.Reason = "watchdog"

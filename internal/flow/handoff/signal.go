@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"
@@ -106,7 +106,7 @@ func handoffOf(s *journal.Step) (handoff, error) {
 			h.flaw = err.Error()
 		}
 	}
-	h.Context = check.Excerpt(string(sig.Context), maxContext)
+	h.Context = excerpt.Of(string(sig.Context), maxContext)
 	h.To, err = sig.target()
 	return h, err
 }
@@ -153,7 +153,7 @@ func bugReport(s *journal.Step) string {
 	_ = decode(taskFile, s.Result.Files[taskFile], &file) // the verdict stands without a list of bugs
 	h, _ := handoffOf(s)
 	said := strings.TrimSpace(signalLines.ReplaceAllString(s.Result.Message, ""))
-	return check.Excerpt(paragraphs(h.Context, file.bugList(), said), maxContext)
+	return excerpt.Of(paragraphs(h.Context, file.bugList(), said), maxContext)
 }
 
 // paragraphs joins texts, leaving out those that add nothing.

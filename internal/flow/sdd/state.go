@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -134,7 +134,7 @@ func (f *Flow) inheritAttempts(t flow.Turn) flow.Move {
 		return nil
 	}
 	reason := fmt.Sprintf("its review failed in the loop that wrote %s", fixplan.Name)
-	return flow.Reject{Cause: journal.CauseReview, Reason: reason, Feedback: check.Excerpt(leftReview(t), maxFindings)}
+	return flow.Reject{Cause: journal.CauseReview, Reason: reason, Feedback: excerpt.Of(leftReview(t), maxFindings)}
 }
 
 func leftReview(t flow.Turn) string {

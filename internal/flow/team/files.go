@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"ralph/internal/agent"
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -71,7 +71,7 @@ type brief struct{ File, Text string }
 const maxBrief = 12 << 10
 
 // Excerpt returns the brief cut to a size that suits a prompt.
-func (b brief) Excerpt() string { return check.Excerpt(b.Text, maxBrief) }
+func (b brief) Excerpt() string { return excerpt.Of(b.Text, maxBrief) }
 
 // briefs returns the story's briefs: what each designer wrote in its file, or
 // failing that its final message.

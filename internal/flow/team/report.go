@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"
@@ -77,7 +77,7 @@ func summary(story *journal.Task, built *journal.Step) []string {
 		}
 	}
 	text := cmp.Or(strings.TrimSpace(said.String()), story.Landing.Subject)
-	return strings.Split(flow.Quote(check.Excerpt(text, maxSummary)), "\n")
+	return strings.Split(flow.Quote(excerpt.Of(text, maxSummary)), "\n")
 }
 
 func modified(paths []string) []string {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/check"
+	"ralph/internal/excerpt"
 	"ralph/internal/journal"
 	"ralph/internal/view"
 )
@@ -92,7 +92,7 @@ func (o *entry) note(format string, args ...any) { o.line(o.Dim("·"), format, a
 // quote adds lines that someone else wrote.
 func (o *entry) quote(text string) {
 	if !o.verbose {
-		text = check.Excerpt(text, maxQuote)
+		text = excerpt.Of(text, maxQuote)
 	}
 	for _, line := range view.Words(text) {
 		o.line(o.Dim("  │"), "%s", line)
