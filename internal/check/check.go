@@ -4,6 +4,7 @@ package check
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -20,6 +21,11 @@ type Check struct {
 
 // Label returns what a person calls the check: its name, else its command.
 func (c Check) Label() string { return cmp.Or(c.Name, c.Run) }
+
+// Includes reports whether one of checks runs the given command.
+func Includes(checks []Check, run string) bool {
+	return slices.ContainsFunc(checks, func(c Check) bool { return c.Run == run })
+}
 
 // A Result is the outcome of running a check.
 type Result struct {

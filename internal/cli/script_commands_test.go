@@ -11,12 +11,12 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"ralph/internal/journal"
 	"ralph/internal/proc"
+	"ralph/internal/scripttest"
 )
 
 var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
@@ -24,7 +24,7 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 	"spec":    cmdSpec,
 	"repo":    cmdRepo,
 	"browser": cmdBrowser,
-	"exits":   cmdExits,
+	"exits":   scripttest.Exits,
 	"await":   cmdAwait,
 	"crash":   cmdCrash,
 	"gone":    cmdGone,
@@ -65,20 +65,6 @@ func cmdSpec(ts *testscript.TestScript, _ bool, args []string) {
 func cmdRepo(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Chdir(ts.Getenv("WORK") + "/repo"))
 	ts.Check(ts.Exec("sh", "-c", "git init -q --template= && mkdir .git/hooks .git/info && git add -A && git commit -q --allow-empty -m Start"))
-}
-
-// cmdExits runs a program that must end with the given code: exits 2 ralph run.
-func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
-	code := 0
-	err := ts.Exec(args[1], args[2:]...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		code = exit.ExitCode()
-	} else {
-		ts.Check(err)
-	}
-	if strconv.Itoa(code) != args[0] {
-		ts.Fatalf("exit code %d, want %s", code, args[0])
-	}
 }
 
 // cmdAwait waits until a file exists and, if one is given, matches a pattern.
@@ -135,9 +121,7 @@ func running(pid int) bool {
 }
 
 func eventually(ts *testscript.TestScript, holds func() bool) {
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			ts.Fatalf("gave up waiting")
-		}
+	if !scripttest.Eventually(holds) {
+		ts.Fatalf("gave up waiting")
 	}
 }

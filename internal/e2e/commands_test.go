@@ -3,7 +3,6 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -12,13 +11,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"ralph/internal/e2e/mockmodel"
+	"ralph/internal/scripttest"
 )
 
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
 	"model":   cmdModel,
 	"replied": cmdReplied,
 	"repo":    cmdRepo,
-	"exits":   cmdExits,
+	"exits":   scripttest.Exits,
 }
 
 // modelKey finds a script's mock among its values.
@@ -61,18 +61,4 @@ func cmdReplied(ts *testscript.TestScript, _ bool, _ []string) {
 func cmdRepo(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Chdir(filepath.Join(ts.Getenv("WORK"), "repo")))
 	ts.Check(ts.Exec("sh", "-c", "git init -q -b main && git add -A && git commit -q -m Start"))
-}
-
-// cmdExits runs a program that must end with the given code: exits 1 ralph run.
-func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
-	code := 0
-	err := ts.Exec(args[1], args[2:]...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		code = exit.ExitCode()
-	} else {
-		ts.Check(err)
-	}
-	if strconv.Itoa(code) != args[0] {
-		ts.Fatalf("exit code %d, want %s", code, args[0])
-	}
 }

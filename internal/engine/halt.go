@@ -9,17 +9,17 @@ import (
 	"ralph/internal/journal"
 )
 
-// Halt is an error that ends a run for a reason of its own, where any other
+// haltError is an error that ends a run for a reason of its own, where any other
 // error ends it as a failure.
-type Halt struct {
+type haltError struct {
 	Reason  journal.Reason
 	Message string
 }
 
-func (h *Halt) Error() string { return h.Message }
+func (h *haltError) Error() string { return h.Message }
 
 func halt(reason journal.Reason, format string, args ...any) error {
-	return &Halt{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return &haltError{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 var errInterrupted = halt(journal.ReasonInterrupted, "Interrupted. The work so far is saved; the same command goes on from here.")
@@ -35,14 +35,14 @@ func (e *Engine) interrupted() error {
 }
 
 // reasonOf returns the reason for which err ends a run. Of several errors, any
-// that is no Halt makes it a failure.
+// that is no halt makes it a failure.
 func reasonOf(err error) journal.Reason {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // each branch is looked at in turn
 		if slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return reasonOf(err) == journal.ReasonError }) {
 			return journal.ReasonError
 		}
 	}
-	if h, ok := errors.AsType[*Halt](err); ok {
+	if h, ok := errors.AsType[*haltError](err); ok {
 		return h.Reason
 	}
 	if errors.Is(err, context.Canceled) {
@@ -56,10 +56,7 @@ func reasonOf(err error) journal.Reason {
 func (e *Engine) ending(cause error) journal.RunEnded {
 	if cause == nil {
 		ended := journal.RunEnded{Reason: journal.ReasonComplete}
-		e.Journal.View(func(s *journal.State) {
-			p := s.Plan(e.planID)
-			ended.Partly = p.Count(journal.PhaseDone)+p.Count(journal.PhaseSkipped) < len(p.Tasks)
-		})
+		e.Journal.View(func(s *journal.State) { ended.Partly = s.Plan(e.planID).Unfinished() > 0 })
 		return ended
 	}
 	reason := reasonOf(cause)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ralph/internal/check"
+	"ralph/internal/config"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -63,7 +64,7 @@ func (p Position) Offered() flow.Run {
 }
 
 // errPaused ends a call of the manual loop that leaves work to do.
-var errPaused = &Halt{Reason: journal.ReasonByHand}
+var errPaused = &haltError{Reason: journal.ReasonByHand}
 
 // Step is Run for the manual loop, for which Options.ByHand must be set. It makes
 // one move that a person would call a step: it chooses a task, takes an agent's
@@ -129,7 +130,7 @@ func (e *Engine) takeUp(ctx context.Context) error {
 		var move flow.Move
 		switch move, err = t.decide(); move.(type) {
 		case flow.Adopt, flow.Reject:
-			err = t.make(ctx, move)
+			err = t.makeMove(ctx, move)
 		default:
 			return err
 		}
@@ -224,7 +225,7 @@ func (m *manual) proceed(ctx context.Context, took bool) error {
 			}
 		}
 		steps := m.steps.Load()
-		if err := errors.Join(m.make(ctx, move), m.mirror(m.key)); err != nil {
+		if err := errors.Join(m.makeMove(ctx, move), m.mirror(m.key)); err != nil {
 			return err
 		}
 		switch made := move.(type) {
@@ -286,7 +287,7 @@ func (m *manual) openingChecksOnce(ctx context.Context) error {
 		return m.openingChecks(ctx)
 	}
 	red := last.Result.Red()
-	if len(red) > 0 && (m.Config.OnRed == "stop" || last.From.Base != m.history(m.key).Work.Base) {
+	if len(red) > 0 && (m.Config.OnRed == config.StopOnRed || last.From.Base != m.history(m.key).Work.Base) {
 		return m.openingChecks(ctx)
 	}
 	return m.heed(red)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -54,7 +55,7 @@ func (e *Engine) trueFiles() plan.Files {
 func (e *Engine) watched() []string {
 	globs := e.Plan.Globs()
 	if e.paths.Progress != "" {
-		globs = append(globs[:len(globs):len(globs)], plan.Literal(e.paths.Progress))
+		globs = append(slices.Clip(globs), plan.Literal(e.paths.Progress))
 	}
 	return globs
 }
@@ -149,9 +150,7 @@ func (e *Engine) reconcile(ctx context.Context, key string, was given, call step
 		return nil, nil
 	}
 	for name, data := range left {
-		if len(e.mask.Find(string(data))) > len(e.mask.Find(string(was.plan.Files[name]))) {
-			left[name] = []byte(e.mask.Mask(string(data)))
-		}
+		left[name] = e.mask.MaskEdit(was.plan.Files[name], data)
 	}
 	outcome, err := e.accept(ctx, key, was.plan, left)
 	if err != nil {

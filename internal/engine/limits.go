@@ -38,7 +38,7 @@ func (t *task) staff(ctx context.Context, c *step.Call) (waited bool, err error)
 	return false, err
 }
 
-// afford returns the Halt of a limit that forbids starting an agent at a time.
+// afford returns the halt of a limit that forbids starting an agent at a time.
 func (e *Engine) afford(spent agent.Usage, at time.Time) error {
 	const goOn = "The work so far is saved, and the next run goes on from here."
 	switch limits := e.Config.Limits; {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ralph/internal/check"
+	"ralph/internal/config"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"
@@ -44,10 +45,10 @@ func (e *Engine) heed(red []step.Checked) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	switch e.Config.OnRed {
-	case "fix":
+	case config.FixRed:
 		e.settings.MustFix = red
 		return e.record("", journal.Notice{Text: "the first task has to turn these green: " + strings.Join(names(red), ", ")})
-	case "ignore":
+	case config.IgnoreRed:
 		e.settings.Excused = names(red)
 		return e.record("", journal.Notice{Text: "not held against tasks until first seen green: " + strings.Join(names(red), ", "), Warning: true})
 	}
@@ -67,7 +68,7 @@ func names(checks []step.Checked) []string {
 	return all
 }
 
-// blameless returns a Halt if the run's checks that failed a task are red on the
+// blameless returns a halt if the run's checks that failed a task are red on the
 // branch too, so that the task is not at fault.
 func (t *task) blameless(ctx context.Context, failed []step.Checked) error {
 	settings := t.current()
@@ -96,7 +97,7 @@ func (e *Engine) learn(checks []step.Checked) {
 		if c.Passed {
 			s.Excused = slices.DeleteFunc(slices.Clone(s.Excused), func(name string) bool { return name == c.Name })
 		}
-		if c.Detected && !slices.ContainsFunc(s.Checks, func(have check.Check) bool { return have.Run == c.Run }) {
+		if c.Detected && !check.Includes(s.Checks, c.Run) {
 			s.Checks, s.Detect = append(slices.Clip(s.Checks), check.Check{Name: c.Name, Run: c.Run}), false
 		}
 	}

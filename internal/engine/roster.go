@@ -85,7 +85,7 @@ func (r *roster) note(name string, result agent.Result) {
 }
 
 // pick returns the first of an agent and the fallbacks that can be called now.
-// Failing that it returns the shortest wait, or a Halt if none is worth it.
+// Failing that it returns the shortest wait, or a halt if none is worth it.
 func (r *roster) pick(wish string, windows map[string]agent.Window) (string, *journal.Waiting, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -91,13 +91,14 @@ func (t *task) advance(ctx context.Context) error {
 	if err := t.count(move); err != nil {
 		return err
 	}
-	if err := t.make(ctx, move); err != nil {
+	if err := t.makeMove(ctx, move); err != nil {
 		return err
 	}
 	return t.mirror(t.key)
 }
 
-func (t *task) make(ctx context.Context, move flow.Move) error {
+// makeMove does what the flow has asked for.
+func (t *task) makeMove(ctx context.Context, move flow.Move) error {
 	switch move := move.(type) {
 	case flow.Run:
 		return t.run(ctx, move)
@@ -117,7 +118,7 @@ func (t *task) make(ctx context.Context, move flow.Move) error {
 }
 
 // count records an iteration before the first move of an attempt that does any
-// work, or returns the Halt of the cap.
+// work, or returns the halt of the cap.
 func (t *task) count(move flow.Move) error {
 	switch move.(type) {
 	case flow.Run, flow.Land:

@@ -20,9 +20,7 @@ func (t *try) withhold(ctx context.Context, r *report, job step.Job) error {
 	r.Product.Message = mask.Mask(r.Product.Message)
 	for _, result := range r.Results {
 		for name, data := range result.Left {
-			if len(mask.Find(string(data))) > len(mask.Find(string(job.Inputs[name]))) {
-				result.Left[name] = []byte(mask.Mask(string(data)))
-			}
+			result.Left[name] = mask.MaskEdit(job.Inputs[name], data)
 		}
 	}
 	names, err := t.leaks(ctx, job.From, r.Product)

@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"ralph/internal/scripttest"
 )
 
 func TestMain(m *testing.M) {
@@ -121,10 +123,8 @@ func (s *site) equal(what string, got, want any) {
 
 func (s *site) eventually(what string, holds func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.Fatalf("gave up waiting for %s", what)
-		}
+	if !scripttest.Eventually(holds) {
+		s.Fatalf("gave up waiting for %s", what)
 	}
 }
 

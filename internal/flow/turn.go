@@ -72,7 +72,7 @@ func (t Turn) Work() step.Work { return t.History.Work }
 func (t Turn) AllChecks() []check.Check {
 	checks := slices.Clone(t.Checks)
 	add := func(c check.Check) {
-		if !slices.ContainsFunc(checks, func(have check.Check) bool { return have.Run == c.Run }) {
+		if !check.Includes(checks, c.Run) {
 			checks = append(checks, c)
 		}
 	}

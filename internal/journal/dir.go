@@ -22,7 +22,7 @@ func (d Dir) Path(elem ...string) string {
 const (
 	PromptFile   = "prompt.md"
 	OutputFile   = "output.log"
-	ActivityFile = "activity.jsonl"
+	activityFile = "activity.jsonl"
 	// DiffFile is the whole work after the step, if the step changed it.
 	DiffFile = "diff.patch"
 )

@@ -53,6 +53,9 @@ func (p *Plan) Count(phase Phase) int {
 	return n
 }
 
+// Unfinished returns how many tasks are neither done nor skipped.
+func (p *Plan) Unfinished() int { return len(p.Tasks) - p.Count(PhaseDone) - p.Count(PhaseSkipped) }
+
 // Usage adds up what the plan's tasks have used, in every run.
 func (p *Plan) Usage() agent.Usage {
 	var total agent.Usage

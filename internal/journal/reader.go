@@ -54,7 +54,7 @@ type ActivityReader struct {
 
 // Poll calls each for the Activity events written since the last call.
 func (r *ActivityReader) Poll(each func(Event)) error {
-	return r.lines.next(r.Dir.StepFile(r.Step, ActivityFile), each)
+	return r.lines.next(r.Dir.StepFile(r.Step, activityFile), each)
 }
 
 // lineReader reads a growing file of events. A last line without its newline

@@ -48,7 +48,7 @@ func TestSampleFoldsToItsState(t *testing.T) {
 // is also written again and must hold all that it held.
 func TestSampleHasEveryEventAndLosesNoField(t *testing.T) {
 	seen := map[string]bool{}
-	for _, path := range []string{sample.journal(), sample.StepFile(2, ActivityFile)} {
+	for _, path := range []string{sample.journal(), sample.StepFile(2, activityFile)} {
 		data, err := os.ReadFile(path)
 		must(t, err)
 		for line := range bytes.Lines(data) {

@@ -102,6 +102,9 @@ func (t *Task) Phase() Phase {
 	}
 }
 
+// Unfinished reports whether the task is neither done nor skipped.
+func (t *Task) Unfinished() bool { return t.Phase() != PhaseDone && t.Phase() != PhaseSkipped }
+
 // Attempt returns the number, from 1, of the attempt that is under way or next.
 func (t *Task) Attempt() int { return t.Used + 1 }
 

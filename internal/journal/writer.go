@@ -170,7 +170,7 @@ func (j *Journal) Announce(plan, task string, a Activity) {
 	}
 	line, _ := json.Marshal(e)
 	j.activity[a.Step] += len(line)
-	path := j.Dir.StepFile(a.Step, ActivityFile)
+	path := j.Dir.StepFile(a.Step, activityFile)
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
 	if f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
 		_, _ = f.Write(append(line, '\n'))

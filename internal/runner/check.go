@@ -42,7 +42,7 @@ func (l *Local) checks(ctx context.Context, r run, log io.Writer) (step.Result, 
 	checks := slices.Clone(r.Step.Checks)
 	if r.Step.Detect {
 		for _, found := range check.Detect(os.DirFS(base.Dir)) {
-			if !slices.ContainsFunc(checks, func(c check.Check) bool { return c.Run == found.Run }) {
+			if !check.Includes(checks, found.Run) {
 				checks = append(checks, found)
 			}
 		}

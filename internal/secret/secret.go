@@ -62,6 +62,15 @@ func (m *Masker) Find(text string) []string {
 	return slices.Compact(names)
 }
 
+// MaskEdit returns a file as an edit left it, masked if the edit added a secret.
+// One that held its secrets before keeps them.
+func (m *Masker) MaskEdit(before, after []byte) []byte {
+	if len(m.Find(string(after))) > len(m.Find(string(before))) {
+		return []byte(m.Mask(string(after)))
+	}
+	return after
+}
+
 // mask appends text[:limit] to out, masked. It goes past limit to the end of a
 // secret that starts before it, and returns the text that it did not use.
 func (m *Masker) mask(out, text []byte, limit int) (masked, rest []byte) {

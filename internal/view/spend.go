@@ -21,10 +21,8 @@ type Spend struct {
 // TaskSpend returns what a task has used, in every run.
 func TaskSpend(t *journal.Task) Spend {
 	var total Spend
-	for _, round := range t.Rounds {
-		for _, s := range round.Steps {
-			total.Add(s)
-		}
+	for _, s := range t.Steps() {
+		total.Add(s)
 	}
 	return total
 }

@@ -21,11 +21,6 @@ func Progress(plan *journal.Plan) string {
 	return strings.Join(parts, ", ")
 }
 
-// Open counts the tasks of a plan that are neither done nor skipped.
-func Open(plan *journal.Plan) int {
-	return len(plan.Tasks) - plan.Count(journal.PhaseDone) - plan.Count(journal.PhaseSkipped)
-}
-
 var endings = map[journal.Reason]string{
 	journal.ReasonComplete:     "finished",
 	journal.ReasonIterationCap: "stopped at the iteration cap",

@@ -28,9 +28,9 @@ func ClearTemps(ctx context.Context, repo *git.Repo) error {
 	return err
 }
 
-// ChangedSince reports whether a file has been written after a time, or may
+// changedSince reports whether a file has been written after a time, or may
 // have been removed after it.
-func (f Folder) ChangedSince(name string, since time.Time) bool {
+func (f Folder) changedSince(name string, since time.Time) bool {
 	for path := f.Path(name); path != filepath.Dir(path); path = filepath.Dir(path) {
 		if info, err := os.Lstat(path); err == nil {
 			return info.ModTime().After(since)
@@ -53,16 +53,16 @@ func (p *Pool) Retake(ctx context.Context, taken journal.CheckoutTaken, alive ti
 		return false, err
 	}
 	for _, c := range status.Changes {
-		if s.ChangedSince(c.Path, alive) && !Matches(p.Own, c.Path) {
+		if s.changedSince(c.Path, alive) && !Matches(p.Own, c.Path) {
 			s.theirs[c.Path] = true
 		}
 	}
 	for _, name := range books {
-		if s.ChangedSince(name, alive) {
+		if s.changedSince(name, alive) {
 			s.theirs[name] = true
 		}
 	}
-	if status.Head != "" && status.Branch != taken.Branch && Folder(s.repo.GitDir).ChangedSince("HEAD", alive) {
+	if status.Head != "" && status.Branch != taken.Branch && Folder(s.repo.GitDir).changedSince("HEAD", alive) {
 		moves, err := s.repo.MovesSince(ctx, "HEAD", "")
 		if err != nil {
 			return false, err

@@ -54,9 +54,6 @@ type head struct {
 // InPlace reports whether the slot is the user's checkout.
 func (s *Slot) InPlace() bool { return s.checkout != nil }
 
-// GitDir returns the slot's own git directory.
-func (s *Slot) GitDir() string { return s.repo.GitDir }
-
 // Show makes the slot hold a snapshot. For editing, HEAD is its base and its
 // changes are uncommitted, as an agent expects to find its own work. Otherwise
 // HEAD is the snapshot itself, so that checks and reviewers see a clean commit.

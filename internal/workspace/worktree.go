@@ -193,10 +193,10 @@ func (s *Slot) copyTree(from, name string) error {
 	})
 }
 
-// SetupError reports that the user's setup command failed.
-type SetupError struct{ check.Result }
+// setupError reports that the user's setup command failed.
+type setupError struct{ check.Result }
 
-func (e *SetupError) Error() string {
+func (e *setupError) Error() string {
 	return fmt.Sprintf("workspace.setup (%s) exited %d in a worktree; mend it in ralph.toml, or list the files that it needs in workspace.copy\n%s", e.Run, e.ExitCode, e.Output)
 }
 
@@ -212,7 +212,7 @@ func (s *Slot) setUp(ctx context.Context, digest string) error {
 	}
 	if !result.Passed {
 		result.Output = p.Mask.Mask(result.Output)
-		return errors.Join(&SetupError{result}, s.remember())
+		return errors.Join(&setupError{result}, s.remember())
 	}
 	s.tree.record.Setup = digest
 	return s.remember()

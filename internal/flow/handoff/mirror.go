@@ -77,8 +77,8 @@ func stateOf(t flow.Turn) coordinatorState {
 		Status: statusOf(run), Mode: "single-agent", CurrentAgent: pm,
 		Stats: stats{Total: len(t.State.Tasks), Completed: t.State.Count(journal.PhaseDone), Failed: t.State.Count(journal.PhaseBlocked)},
 	}
-	if t.Task.Key == "" || !unfinished(t.History) {
-		i := slices.IndexFunc(t.State.Tasks, func(task *journal.Task) bool { return unfinished(task) && len(task.Live()) > 0 })
+	if t.Task.Key == "" || !t.History.Unfinished() {
+		i := slices.IndexFunc(t.State.Tasks, func(task *journal.Task) bool { return task.Unfinished() && len(task.Live()) > 0 })
 		if i < 0 {
 			return state
 		}
@@ -91,10 +91,6 @@ func stateOf(t flow.Turn) coordinatorState {
 		state.PendingHandoff = &pendingHandoff{Target: h.To, Context: h.Context, RequestedAt: flow.Stamp(h.At)}
 	}
 	return state
-}
-
-func unfinished(t *journal.Task) bool {
-	return t.Phase() != journal.PhaseDone && t.Phase() != journal.PhaseSkipped
 }
 
 func statusOf(run *journal.Run) string {

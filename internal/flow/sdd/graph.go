@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path"
 	"slices"
-	"time"
 
 	"ralph/internal/flow"
 	"ralph/internal/plan"
@@ -86,7 +85,7 @@ func (f *Flow) graph(t flow.Turn) plan.Files {
 	if err != nil {
 		files[file+brokenSuffix] = t.Files[file]
 	}
-	now := t.Now.UTC().Format(time.RFC3339)
+	now := flow.Stamp(t.Now)
 	data := encode(object{"metadata": encode(map[string]string{"spec_id": specName(t.Plan), "created_at": now, "version": "1.0"})})
 	data = merge(data, encode(was.all))
 	if synced := t.SinceBuilt().Named(syncStep).Last(); synced != nil {

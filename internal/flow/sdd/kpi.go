@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"ralph/internal/flow"
 	"ralph/internal/journal"
@@ -119,7 +118,7 @@ func (f *Flow) score(id string, steps flow.Steps, review *journal.Step) score {
 	}
 	before := steps[:slices.Index(steps, review)]
 	k := kpi{
-		TaskID: id, EvaluatedAt: review.Ended.UTC().Format(time.RFC3339), Threshold: f.threshold, Recommendations: []string{},
+		TaskID: id, EvaluatedAt: flow.Stamp(review.Ended), Threshold: f.threshold, Recommendations: []string{},
 		Scores: []category{compliance(review, before), quality(review), coverage(before.Named(step.Verify).Last())},
 	}
 	k.total()

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"ralph/internal/agent"
 	"ralph/internal/excerpt"
@@ -27,8 +26,8 @@ func (f *Flow) Mirror(t flow.Turn) plan.Files {
 	if t.Plan.Kind == plan.TaskFolder {
 		s.Spec += "/"
 	}
-	s.LastUpdated = t.Now.UTC().Format(time.RFC3339)
-	s.StartedAt = cmp.Or(s.StartedAt, t.Run.Started.UTC().Format(time.RFC3339))
+	s.LastUpdated = flow.Stamp(t.Now)
+	s.StartedAt = cmp.Or(s.StartedAt, flow.Stamp(t.Run.Started))
 	s.Completed, s.Failed, s.Retries, s.Error = nil, nil, map[string]int{}, ""
 	var tasks []plan.Task
 	for _, task := range t.Plan.Tasks {
@@ -63,7 +62,7 @@ func (f *Flow) position(t flow.Turn, tasks []plan.Task) (state, id string) {
 	for _, task := range tasks {
 		t.Task, t.History = task, t.State.Task(task.Key)
 		switch phase := t.History.Phase(); {
-		case phase == journal.PhaseDone || phase == journal.PhaseSkipped:
+		case !t.History.Unfinished():
 		case phase == journal.PhaseBlocked:
 			state, id = "failed", task.ID
 		case len(t.History.Rounds) == 0 && task.ID == f.found.Left.Task:

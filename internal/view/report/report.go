@@ -71,7 +71,7 @@ func Build(state *journal.State, planID string, now time.Time) Report {
 		Done: plan.Count(journal.PhaseDone), Total: len(plan.Tasks),
 		Progress: view.Progress(plan), Outcome: "No run yet", Needs: view.Needs(plan), Time: now,
 	}
-	if view.Open(plan) > 0 {
+	if plan.Unfinished() > 0 {
 		r.Next = view.RunCommand(plan)
 	}
 	since := now

@@ -112,7 +112,7 @@ func (o *entry) header(r journal.RunStarted, plan *journal.Plan) {
 			fmt.Fprintf(&o.text, "%s %s\n", o.Dim(view.Pad(name+":", 7)), value)
 		}
 	}
-	field("Plan", fmt.Sprintf("%s, %d of %s open", view.Line(plan.Path), view.Open(plan), view.Count(len(plan.Tasks), "task")))
+	field("Plan", fmt.Sprintf("%s, %d of %s open", view.Line(plan.Path), plan.Unfinished(), view.Count(len(plan.Tasks), "task")))
 	field("Flow", view.Line(r.Flow))
 	field("Branch", view.Line(r.Branch))
 	field("Agent", view.Line(agents(r)))

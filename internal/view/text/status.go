@@ -130,7 +130,7 @@ func (s Status) lastRun(now time.Time) []string {
 // or it no longer matters.
 func (s Status) hindrance() []string {
 	reason := s.Run.End.Reason
-	if reason == journal.ReasonBlocked || reason == journal.ReasonQuestion || view.Open(s.Plan) == 0 {
+	if reason == journal.ReasonBlocked || reason == journal.ReasonQuestion || s.Plan.Unfinished() == 0 {
 		return nil
 	}
 	lines := view.Words(s.Run.End.Message)
@@ -159,8 +159,8 @@ func (s Status) next(p view.Palette) []string {
 		command, why = "ralph logs -f", "to watch, or 'ralph stop'"
 	case len(needs) > 0:
 		command, why = needs[0].Commands[0], "or '"+needs[0].Commands[1]+"'"
-	case view.Open(s.Plan) > 0:
-		command, why = view.RunCommand(s.Plan), view.Count(view.Open(s.Plan), "task")+" to do"
+	case s.Plan.Unfinished() > 0:
+		command, why = view.RunCommand(s.Plan), view.Count(s.Plan.Unfinished(), "task")+" to do"
 	case s.Run != nil && s.Run.NoCommit:
 		command, why = "git status", "the last run left its work uncommitted"
 	case s.Run != nil:

@@ -40,7 +40,7 @@ func (f frame) tasks(n int) []string {
 		pointer, title := " ", view.Line(t.Title)
 		if f.top+i == f.selected {
 			pointer, title = f.Accent("❯"), f.Bold(title)
-		} else if t.Phase() == journal.PhaseSkipped || t.Phase() == journal.PhaseDone {
+		} else if !t.Unfinished() {
 			title = f.Dim(title)
 		}
 		rows[i] = spread(pointer+" "+f.mark(t)+" "+view.Pad(id(t), idWidth)+"  "+title, f.standing(t), f.inner())
