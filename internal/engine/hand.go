@@ -126,16 +126,18 @@ func (e *Engine) takeUp(ctx context.Context) error {
 	if err != nil || len(ready) == 0 {
 		return err
 	}
-	for t := (&task{Engine: e, key: ready[0]}); err == nil; {
-		var move flow.Move
-		switch move, err = t.decide(); move.(type) {
+	t := &task{Engine: e, key: ready[0]}
+	for {
+		move, err := t.decide()
+		switch move.(type) {
 		case flow.Adopt, flow.Reject:
-			err = t.makeMove(ctx, move)
+			if err := t.makeMove(ctx, move); err != nil {
+				return err
+			}
 		default:
 			return err
 		}
 	}
-	return err
 }
 
 func (e *Engine) position() (p Position, err error) {
@@ -147,8 +149,10 @@ func (e *Engine) position() (p Position, err error) {
 				continue
 			}
 			p.Tasks = append(p.Tasks, *t.History)
-			begun := task.Status == plan.Open && !t.History.Skipped && (t.History.Work.Base != "" || len(t.History.Live()) > 0 || t.History.Block != nil)
-			if begun && (p.Task.Key == "" || loan != nil && loan.Task == task.Key) {
+			open := task.Status == plan.Open && !t.History.Skipped
+			begun := t.History.Work.Base != "" || len(t.History.Live()) > 0 || t.History.Block != nil
+			onLoan := loan != nil && loan.Task == task.Key
+			if open && begun && (p.Task.Key == "" || onLoan) {
 				p.Task, p.History = task, *t.History
 			}
 		}
@@ -257,7 +261,8 @@ func (m *manual) stopsAt(move flow.Move, took bool) bool {
 }
 
 // unreverted returns the rejection that stands in for taking back what the user
-// did to approved work, since by hand nothing is undone. What an agent of Ralph's did is taken back as always.
+// did to approved work, since by hand nothing is undone. What an agent of Ralph's
+// did is taken back as always.
 func (m *manual) unreverted(revert flow.Revert) (move flow.Move, err error) {
 	move = revert
 	err = m.ask(m.key, func(t flow.Turn) error {

@@ -93,7 +93,9 @@ func (c *candidate) takeBack(l *landing) error {
 		if err != nil {
 			return err
 		}
-		if want, written := l.After[name]; c.pool.Taken() && written && !workspace.Same(have, want) && !workspace.Same(have, l.Before[name]) {
+		want, written := l.After[name]
+		neither := !workspace.Same(have, want) && !workspace.Same(have, l.Before[name])
+		if c.pool.Taken() && written && neither {
 			edited[name], l.After[name] = have, have
 		}
 	}
@@ -139,14 +141,14 @@ func (c *candidate) draft(ctx context.Context) (*landing, error) {
 		if err != nil {
 			return err
 		}
-		var still bool
-		if l.move, still = move.(flow.Land); !still || t.Task.Status != plan.Open || t.History.Skipped || t.Task.Fingerprint() != t.History.Fingerprint {
+		var lands bool
+		l.move, lands = move.(flow.Land)
+		rewritten := t.Task.Fingerprint() != t.History.Fingerprint
+		if !lands || rewritten || t.Task.Status != plan.Open || t.History.Skipped {
 			return errWithdrawn
 		}
 		l.was, l.After, archived = t.Plan, absent(c.Flow.Working(t)), t.State.Archived
-		for _, s := range t.Live() {
-			l.checks = append(l.checks, slices.DeleteFunc(slices.Clone(s.Result.Checks), func(c step.Checked) bool { return s != t.Checked() && !c.Detected })...)
-		}
+		l.checks = lessons(t)
 		l.closed, l.books, err = c.Flow.Close(t, l.move)
 		return err
 	})
@@ -360,4 +362,18 @@ func forgetLanding(dir journal.Dir) error {
 		return err
 	}
 	return nil
+}
+
+// lessons returns the results that the run learns from if a task lands: the
+// newest on its work, and those of every check that was found on the way.
+func lessons(t flow.Turn) (checks []step.Checked) {
+	newest := t.Checked()
+	for _, s := range t.Live() {
+		for _, c := range s.Result.Checks {
+			if s == newest || c.Detected {
+				checks = append(checks, c)
+			}
+		}
+	}
+	return checks
 }

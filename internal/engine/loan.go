@@ -246,7 +246,8 @@ func (m *manual) takeIn(ctx context.Context, found step.Snapshot, lent step.Work
 	}
 	var saved journal.WorkSaved
 	if work := h.Work; edited || !found.Empty() && work.Empty() {
-		if work.Snapshot, work.Revision = found, int(m.steps.Load()); len(steps) == 0 {
+		work.Snapshot, work.Revision = found, int(m.steps.Load())
+		if len(steps) == 0 {
 			work.Revision = int(m.steps.Add(1))
 		}
 		if saved, err = m.inspect(ctx, m.key, work); err != nil {
@@ -336,7 +337,8 @@ func (m *manual) offer(run flow.Run, loan *journal.Loan) error {
 		}
 		var steps []step.Step
 		for _, c := range run {
-			if steps = append(steps, c.Step); c.Signal != "" {
+			steps = append(steps, c.Step)
+			if c.Signal != "" {
 				files = files.With(c.Signal, nil)
 			}
 		}

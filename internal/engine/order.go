@@ -139,8 +139,11 @@ func (s *scheduler) readInbox() bool {
 	came := false
 	for _, entry := range entries {
 		name, isOrder := strings.CutSuffix(filepath.Join(inbox, entry.Name()), orderSuffix)
+		if !isOrder {
+			continue
+		}
 		var o Order
-		if found, _ := load(s.Journal.Dir, name+orderSuffix, &o); !isOrder || !found || os.Remove(s.Journal.Dir.Path(name+orderSuffix)) != nil {
+		if found, _ := load(s.Journal.Dir, name+orderSuffix, &o); !found || os.Remove(s.Journal.Dir.Path(name+orderSuffix)) != nil {
 			continue // its sender has given up
 		}
 		var r reply

@@ -64,7 +64,8 @@ func (r recovery) run(ctx context.Context) (err error) {
 		}
 	}
 	var taken journal.Checkout
-	if r.journal.View(func(s *journal.State) { taken = s.Checkout }); taken.Taken {
+	r.journal.View(func(s *journal.State) { taken = s.Checkout })
+	if taken.Taken {
 		err = r.inPlace(ctx, taken)
 	} else {
 		err = r.inWorktrees(ctx)
@@ -163,7 +164,8 @@ func (j *job) drop(ctx context.Context, left step.Snapshot) error {
 	for _, s := range j.history(j.key).Running {
 		events = append(events, journal.StepFinished{ID: s.ID, Result: step.Result{Result: agent.Result{Outcome: agent.Interrupted}}})
 	}
-	if events = append(events, journal.WorkSaved{}); !left.Empty() {
+	events = append(events, journal.WorkSaved{})
+	if !left.Empty() {
 		ref, err := j.pin(ctx, j.key, j.Calls[0].ID, left.Commit)
 		if err != nil {
 			return err

@@ -130,16 +130,21 @@ func (s *scheduler) room() int {
 	return s.Config.Jobs
 }
 
-func (s *scheduler) launch(ctx context.Context, key string) {
-	t := &task{Engine: s.Engine, key: key, slot: workspace.FirstSlot}
-	for taken := true; taken; {
-		taken = false
-		for _, other := range s.running {
-			if other.slot == t.slot {
-				t.slot, taken = t.slot+1, true
-			}
-		}
+// freeSlot returns the lowest slot in which no task is running.
+func (s *scheduler) freeSlot() int {
+	taken := map[int]bool{}
+	for _, t := range s.running {
+		taken[t.slot] = true
 	}
+	slot := workspace.FirstSlot
+	for taken[slot] {
+		slot++
+	}
+	return slot
+}
+
+func (s *scheduler) launch(ctx context.Context, key string) {
+	t := &task{Engine: s.Engine, key: key, slot: s.freeSlot()}
 	ctx, t.cancel = context.WithCancel(ctx)
 	s.running[key] = t
 	go func() {
@@ -213,7 +218,8 @@ func (s *scheduler) verdict() error {
 	err := s.ask("", func(t flow.Turn) error {
 		for _, task := range s.selected(t) {
 			id := flow.Line(task.ID)
-			switch open = append(open, id); t.State.Task(task.Key).Phase() {
+			open = append(open, id)
+			switch t.State.Task(task.Key).Phase() {
 			case journal.PhaseBlocked:
 				blocked = append(blocked, id)
 			case journal.PhaseWaiting:
@@ -222,10 +228,10 @@ func (s *scheduler) verdict() error {
 		}
 		return nil
 	})
-	switch capped := s.halt != nil && reasonOf(s.halt) == journal.ReasonIterationCap; {
+	switch {
 	case err != nil:
 		return errors.Join(s.halt, err)
-	case s.halt != nil && (reasonOf(s.halt) == journal.ReasonError || len(open) > 0 && (!capped || len(blocked) == 0)):
+	case s.halt != nil && prevails(s.halt, len(open) > 0, len(blocked) > 0):
 		return s.halt
 	case len(open) == 0:
 		return nil
@@ -237,5 +243,19 @@ func (s *scheduler) verdict() error {
 		return halt(journal.ReasonQuestion, "Waiting for your answer: %s.", strings.Join(waiting, ", "))
 	default:
 		return halt(journal.ReasonBlocked, "No open task can start, because they wait for each other; 'ralph validate' shows how.")
+	}
+}
+
+// prevails reports whether what halted a run is also the reason to give for its
+// end. Nothing but a failure matters once the work is done, and a blocked task
+// says more than the cap does.
+func prevails(halted error, workLeft, blocked bool) bool {
+	switch reasonOf(halted) {
+	case journal.ReasonError:
+		return true
+	case journal.ReasonIterationCap:
+		return workLeft && !blocked
+	default:
+		return workLeft
 	}
 }

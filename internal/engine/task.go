@@ -166,7 +166,8 @@ func (t *task) run(ctx context.Context, calls flow.Run) error {
 	}
 	ready := make([]step.Call, len(calls))
 	for i, c := range calls {
-		if ready[i] = (step.Call{Step: c.Step, Prompt: t.mask.Mask(c.Prompt)}); c.Kind != step.Agent {
+		ready[i] = step.Call{Step: c.Step, Prompt: t.mask.Mask(c.Prompt)}
+		if c.Kind != step.Agent {
 			continue
 		}
 		if waited, err := t.staff(ctx, &ready[i]); waited || err != nil {

@@ -60,7 +60,9 @@ func (r *Repo) litter(ours func(name string) bool) (paths []string) {
 // halfRegistered reports whether git worktree add has not finished with a
 // worktree's git directory, which it keeps locked meanwhile.
 func halfRegistered(dir string) bool {
-	_, missing := os.Stat(filepath.Join(dir, "commondir"))
-	reason, unlocked := os.ReadFile(filepath.Join(dir, "locked"))
-	return missing != nil || unlocked == nil && (len(reason) == 0 || string(reason) == "initializing\n")
+	if _, err := os.Stat(filepath.Join(dir, "commondir")); err != nil {
+		return true
+	}
+	reason, err := os.ReadFile(filepath.Join(dir, "locked"))
+	return err == nil && (len(reason) == 0 || string(reason) == "initializing\n")
 }

@@ -43,8 +43,8 @@ func Open(dir Dir) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, closed := os.Stat(dir.pid())
-	j := &Journal{Dir: dir, Killed: closed == nil, lock: lock, activity: map[int]int{}}
+	_, err = os.Stat(dir.pid()) // Close removes it
+	j := &Journal{Dir: dir, Killed: err == nil, lock: lock, activity: map[int]int{}}
 	if err := os.WriteFile(dir.pid(), []byte(strconv.Itoa(os.Getpid())), 0o600); err != nil {
 		return nil, errors.Join(fmt.Errorf("lock journal: %w", err), lock.Close())
 	}

@@ -60,13 +60,13 @@ func checkedOut(ctx context.Context, repo *git.Repo, ref string) (*git.Worktree,
 	// What a slot says of itself is up to the agent that is at work there.
 	users := append(repo.LinkedRoots(workspace.IsSlot), trees[0].Path, repo.Root)
 	i := slices.IndexFunc(trees, func(t git.Worktree) bool {
-		_, gone := os.Stat(t.Path)
-		return t.Ref == ref && gone == nil && slices.Contains(users, t.Path)
+		_, err := os.Stat(t.Path)
+		return t.Ref == ref && err == nil && slices.Contains(users, t.Path)
 	})
 	if i < 0 {
 		return nil, nil
 	}
-	return &trees[i], err
+	return &trees[i], nil
 }
 
 func advanceRef(ctx context.Context, repo *git.Repo, ref, old, to string) error {

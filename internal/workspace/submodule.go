@@ -11,8 +11,8 @@ import (
 // editedSubmodules returns the submodules whose tracked files have uncommitted
 // changes. The list is nil if the project has no submodules.
 func (s *Slot) editedSubmodules(ctx context.Context) ([]string, error) {
-	if _, none := os.Stat(s.Path(".gitmodules")); none != nil {
-		return nil, nil //nolint:nilerr // most projects have none
+	if _, err := os.Stat(s.Path(".gitmodules")); err != nil {
+		return nil, nil // most projects have none
 	}
 	return s.repo.EditedSubmodules(ctx)
 }
