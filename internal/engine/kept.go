@@ -1,26 +1,14 @@
 package engine
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 
-	"ralph/internal/atomicfile"
 	"ralph/internal/check"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/plan/planfile"
-)
-
-// The files beside the journal that hold what is too large for an event.
-const (
-	keptFile    = "kept.json"
-	landingFile = "landing.json"
 )
 
 // kept is the last plan and progress log that Ralph read, for restoring and
@@ -95,26 +83,4 @@ func TruePlan(repo *git.Repo, s *journal.State) *plan.Plan {
 	}
 	p, _ := readKept(journal.In(repo.GitDir)).plan(repo.Root) // without one, the files have to do
 	return p
-}
-
-func store(dir journal.Dir, name string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Errorf("encode %s: %w", name, err)
-	}
-	return atomicfile.Write(dir.Path(name), data, 0o600)
-}
-
-func load(dir journal.Dir, name string, value any) (found bool, err error) {
-	data, err := os.ReadFile(dir.Path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, value)
-	}
-	if err != nil {
-		return false, fmt.Errorf("read %s: %w", dir.Path(name), err)
-	}
-	return true, nil
 }

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"ralph/internal/agent"
 	"ralph/internal/atomicfile"
 	"ralph/internal/config"
 	"ralph/internal/flow"
@@ -38,71 +35,6 @@ func (e *Engine) loan() (loan *journal.Loan) {
 		}
 	})
 	return loan
-}
-
-// unmark reads the plan without the done mark that the task on loan has been
-// given, which is a claim and no more. It returns the files to restore, and nil
-// if there is no such mark. A mark that the user has committed stands, and so
-// does one on a blocked task. If an agent reports, it had no say in other tasks.
-func (e *Engine) unmark(ctx context.Context) (restored plan.Files, err error) {
-	var key string
-	e.Journal.View(func(s *journal.State) {
-		if c := s.Checkout; c.Loan != nil && c.Branch == e.branch.Name && s.Plan(c.Plan).Task(c.Loan.Task).Block == nil {
-			key = c.Loan.Task
-		}
-	})
-	k := readKept(e.Journal.Dir)
-	if key == "" || k.Path != e.Plan.Path {
-		return nil, nil
-	}
-	task, _ := e.Plan.Task(key)
-	marked := task.Status == plan.Done
-	if was, err := k.plan(e.Repo.Root); err == nil && e.manual != nil && e.manual.Action == Report {
-		e.Plan, e.manual.marked = was.Reconcile(was, e.Plan.Files, key, maxAdded).Plan, marked
-		return e.Plan.Files, nil
-	}
-	if !marked {
-		return nil, nil
-	}
-	if committed, err := e.committed(ctx); err != nil || committed {
-		return nil, err
-	}
-	if e.manual != nil {
-		e.manual.marked = true
-	}
-	restored = maps.Clone(e.Plan.Files)
-	maps.Copy(restored, e.Plan.Unmark(key))
-	e.Plan, err = e.Plan.Reread(restored)
-	return restored, err
-}
-
-// committed reports whether the plan is as the last commit has it.
-func (e *Engine) committed(ctx context.Context) (bool, error) {
-	status, err := e.Repo.Status(ctx, true)
-	for _, c := range status.Changes {
-		for name := range e.Plan.Files {
-			if name == c.Path || strings.HasSuffix(c.Path, "/") && strings.HasPrefix(name, c.Path) {
-				return false, err
-			}
-		}
-	}
-	return true, err
-}
-
-// restorePlan is unmark, and puts the files right too.
-func (e *Engine) restorePlan(ctx context.Context) error {
-	left := e.Plan.Files
-	restored, err := e.unmark(ctx)
-	if err != nil || restored == nil || restored.Equal(left) {
-		return err
-	}
-	copies := workspace.Folder(e.Journal.Dir.Path("plan-as-left"))
-	files := absent(left)
-	maps.Copy(files, restored)
-	if err := errors.Join(copies.Write(workspace.Inside(left)), e.root.Write(files)); err != nil {
-		return err
-	}
-	return e.record("", journal.Notice{Text: "a task is marked done only when it lands, so the plan is restored (the edit is kept in " + string(copies) + ")"})
 }
 
 // reclaim lets an automatic run go on from the manual loop: what is in the
@@ -206,100 +138,6 @@ func (m *manual) announce(found workspace.Found) error {
 		notices = append(notices, journal.Notice{Text: "these files stay out of the task's commit unless you 'git add' them: " + strings.Join(names, ", ")})
 	}
 	return m.record(m.key, notices...)
-}
-
-// editStep stands for changes that were made by hand outside any step. Since it
-// builds, the checks and reviews before it no longer count.
-var editStep = step.Step{Kind: step.Agent, Name: "edit", Effect: step.Builds}
-
-// takeIn makes what was found the task's work, and records the steps whose
-// result is there. It reports whether there were any.
-func (m *manual) takeIn(ctx context.Context, found step.Snapshot, lent step.Work) (took bool, err error) {
-	edited, err := m.differs(ctx, found, lent.Snapshot)
-	if err != nil {
-		return false, err
-	}
-	move, err := m.decide()
-	if err != nil {
-		return false, err
-	}
-	offered := Position{Move: move}.Offered()
-	var steps []step.Step
-	results := m.results(offered, edited)
-	for i := range results {
-		steps = append(steps, offered[i].Step)
-	}
-	h := m.history(m.key)
-	ownEdits := len(offered) > 0 && (offered[0].Effect == step.Builds || offered[0].Effect == step.Polishes && len(results) > 0)
-	if edited && !ownEdits && len(flow.Steps(h.Round().Steps).Building()) > 0 {
-		steps, results = []step.Step{editStep}, []step.Result{{Result: agent.Result{Outcome: agent.Finished}, Claimed: true, ByHand: true}}
-	}
-	var events []journal.Payload
-	for i, s := range steps {
-		id := int(m.steps.Add(1))
-		events = append(events,
-			journal.StepStarted{ID: id, Step: s, Slot: m.slot, Attempt: h.Attempt(), From: lent.Snapshot},
-			journal.StepFinished{ID: id, Result: results[i]})
-		if question := results[i].Question; question != "" {
-			events = append(events, journal.Asked{Question: question})
-		}
-	}
-	var saved journal.WorkSaved
-	if work := h.Work; edited || !found.Empty() && work.Empty() {
-		work.Snapshot, work.Revision = found, int(m.steps.Load())
-		if len(steps) == 0 {
-			work.Revision = int(m.steps.Add(1))
-		}
-		if saved, err = m.inspect(ctx, m.key, work); err != nil {
-			return false, err
-		}
-	}
-	return len(steps) > 0, m.record(m.key, append(events, saved)...)
-}
-
-// differs reports whether the checkout has changed since it was lent.
-func (m *manual) differs(ctx context.Context, found, lent step.Snapshot) (bool, error) {
-	if m.lent == nil || lent.Base == "" {
-		return !found.Empty(), nil
-	}
-	changed, err := m.Repo.Changed(ctx, lent.Commit, found.Commit)
-	return len(changed) > 0 || found.Base != lent.Base, err
-}
-
-// results returns a result for each of the calls that were offered, or none if
-// the step is not over yet.
-func (m *manual) results(offered flow.Run, edited bool) []step.Result {
-	if len(offered) == 0 || !m.stillOffered(offered) {
-		return nil
-	}
-	var results []step.Result
-	for _, c := range offered {
-		r := step.Result{Result: agent.Result{Outcome: agent.Finished}, Claimed: c.Effect == step.Builds}
-		files := runner.Written(m.root, c.Step, m.lent.Since, m.mask.Mask)
-		switch edits := c.Effect != step.ReadOnly; {
-		case m.Action == Report:
-			r = m.local.Read(c.Step, agent.Result{Outcome: agent.Finished, Message: m.Message})
-			r.Claimed = r.Claimed || m.marked
-		case m.Action == Perform && (edits || len(files) == 0):
-			return nil // the agent goes on from the edits
-		case len(files) > 0:
-		case edits && (edited || m.marked):
-			r.Message = c.Word
-		case m.Action != Pass || m.lent.Unseen:
-			m.stayed = !m.lent.Unseen
-			return nil
-		default:
-			r.ByUser, r.Message = true, c.Word
-		}
-		r.ByHand, r.Files, r.Evidence = true, files, runner.Screenshots(m.evidence())
-		results = append(results, r)
-	}
-	return results
-}
-
-// evidence returns the attempt's folder for screenshots.
-func (m *manual) evidence() string {
-	return filepath.Join(m.Journal.Dir.Evidence(), m.evidenceOf(m.key))
 }
 
 // stillOffered reports whether the last call offered the same steps, and none

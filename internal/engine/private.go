@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"path"
 
 	"ralph/internal/flow"
@@ -31,16 +30,4 @@ func (e *Engine) privatize(ctx context.Context) error {
 		return err // beyond that tip, the checkout holds the work of a task
 	}
 	return private.Mirror(ctx, e.paths.Own)
-}
-
-// onlyInPlace refuses the settings that would take the steps of a run out of the
-// checkout, if it can work nowhere else.
-func (e *Engine) onlyInPlace() error {
-	if c := e.Config; e.NoCommit && (c.Jobs > 1 || c.Worktree || c.Sandbox || e.Remote != nil) {
-		return errors.New("--no-commit leaves the work in your checkout, so it cannot go with --jobs, --worktree, --sandbox or a fleet; leave one of them out")
-	}
-	if e.ByHand && e.Config.Sandbox {
-		return errors.New("the manual loop works in your checkout, where the sandbox cannot be enforced; add --sandbox=false, or use 'ralph run'")
-	}
-	return nil
 }

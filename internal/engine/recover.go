@@ -7,7 +7,6 @@ import (
 	"maps"
 	"time"
 
-	"ralph/internal/agent"
 	"ralph/internal/config"
 	"ralph/internal/flow"
 	"ralph/internal/git"
@@ -131,50 +130,6 @@ func (r recovery) inPlace(ctx context.Context, taken journal.Checkout) error {
 	return open.salvage(ctx, switched)
 }
 
-// salvage saves what is in the checkout as the job's, and gives the checkout
-// back. A job that was not started stands for the time between two.
-func (j *job) salvage(ctx context.Context, switched bool) error {
-	if switched {
-		return j.pool.Withdraw(ctx, func(left step.Snapshot) error { return j.drop(ctx, left) })
-	}
-	if !j.started {
-		tip, err := j.branch.Tip(ctx)
-		if err != nil {
-			return err
-		}
-		j.From = step.At(tip)
-	}
-	product, err := j.pool.Salvage(ctx, workspace.FirstSlot, j.From)
-	if errors.Is(err, workspace.ErrSwitched) {
-		return j.drop(ctx, step.Snapshot{})
-	}
-	if err != nil {
-		return err
-	}
-	if err := j.save(ctx, j.key, j.Job, product); err != nil {
-		return err
-	}
-	return j.pool.Release(ctx)
-}
-
-// drop closes a job whose work cannot be built on, so that its steps run again.
-// What is left of the work is kept on a ref.
-func (j *job) drop(ctx context.Context, left step.Snapshot) error {
-	var events []journal.Payload
-	for _, s := range j.history(j.key).Running {
-		events = append(events, journal.StepFinished{ID: s.ID, Result: step.Result{Result: agent.Result{Outcome: agent.Interrupted}}})
-	}
-	events = append(events, journal.WorkSaved{})
-	if !left.Empty() {
-		ref, err := j.pin(ctx, j.key, j.Calls[0].ID, left.Commit)
-		if err != nil {
-			return err
-		}
-		events = append(events, journal.Notice{Text: "a step that was cut off will start again; what it had changed is kept on " + ref, Warning: true})
-	}
-	return j.record(j.key, events...)
-}
-
 // books puts back the plan and the other books that an agent was given, with
 // the edits that it may make. A file edited since the crash is the user's, but
 // for a mark on the agent's own task.
@@ -230,34 +185,4 @@ func (r recovery) mark(planID, key string, done bool) error {
 		return err
 	}
 	return r.root.Write(marked.Files)
-}
-
-// vacate saves what a killed run of another plan left in the worktrees, which
-// this run is about to reuse.
-func (e *Engine) vacate(ctx context.Context) error {
-	var others []string
-	e.Journal.View(func(s *journal.State) {
-		for _, p := range s.Plans {
-			if p.ID != e.planID && len(openJobs(p)) > 0 {
-				others = append(others, p.ID)
-			}
-		}
-	})
-	for _, id := range others {
-		other := New(e.Options)
-		other.planID, other.ledger = id, e.ledger
-		for _, j := range other.reopen(ctx) {
-			if j.before[0].Remote {
-				continue
-			}
-			left, err := e.pool.Salvage(ctx, j.Slot, j.From)
-			if err != nil {
-				return err
-			}
-			if err := j.drop(ctx, left.Snapshot); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -3,13 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
-	"ralph/internal/workspace"
 )
 
 // task is one task being worked on in one slot.
@@ -188,46 +186,6 @@ func (t *task) run(ctx context.Context, calls flow.Run) error {
 	return t.pause(ctx, t.Delay)
 }
 
-// catchUp moves the work onto the tip of the branch, so that an agent builds
-// on what has landed and on what the user has committed.
-func (t *task) catchUp(ctx context.Context) (moved bool, err error) {
-	work := t.history(t.key).Work
-	tip, err := t.branch.Tip(ctx)
-	if err != nil || tip == work.Base {
-		return false, err
-	}
-	snap, conflicts, err := t.replay(ctx, work.Snapshot, tip)
-	if err != nil {
-		return false, err
-	}
-	saved, err := t.rebased(ctx, snap, conflicts)
-	if err != nil {
-		return false, err
-	}
-	return true, t.record(t.key, saved)
-}
-
-// replay returns a snapshot's changes on another base, and the files that conflict.
-func (e *Engine) replay(ctx context.Context, snap step.Snapshot, onto string) (_ step.Snapshot, conflicts []string, err error) {
-	switch {
-	case snap.Base == onto:
-		return snap, nil, nil
-	case snap.Empty():
-		return step.At(onto), nil, nil
-	}
-	var tree string
-	if e.descends(onto, snap.Base) {
-		tree, conflicts, err = e.Repo.Merge(ctx, snap.Commit, onto)
-	} else {
-		tree, conflicts, err = e.Repo.Replay(ctx, snap.Base, snap.Commit, onto)
-	}
-	if err != nil {
-		return snap, nil, err
-	}
-	commit, err := e.Repo.CommitTree(ctx, tree, onto, workspace.AttemptMessage)
-	return step.Snapshot{Base: onto, Commit: commit}, conflicts, err
-}
-
 // descends reports whether this run has itself built commit on top of base.
 func (e *Engine) descends(commit, base string) bool {
 	for commit != base {
@@ -238,11 +196,4 @@ func (e *Engine) descends(commit, base string) bool {
 		commit = parent.(string)
 	}
 	return true
-}
-
-// rebased returns the event that makes a replayed snapshot the task's work.
-func (t *task) rebased(ctx context.Context, snap step.Snapshot, conflicts []string) (journal.WorkSaved, error) {
-	work := t.history(t.key).Work
-	work.Snapshot, work.Conflicts = snap, slices.Concat(work.Conflicts, conflicts)
-	return t.inspect(ctx, t.key, work)
 }

@@ -8,14 +8,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"ralph/internal/crashpoint"
-	"ralph/internal/excerpt"
-	"ralph/internal/proc"
 )
 
 // signPatience is how long signing may take before it is thought to be waiting
@@ -101,23 +96,6 @@ func (r *Repo) commitWithHooks(ctx context.Context, c command) error {
 	return err
 }
 
-// maxOutput bounds what is kept of the output of the user's programs.
-const maxOutput = 256 << 10
-
-// supervised runs a command that starts programs of the user's, so that none
-// of them outlives it.
-func (r *Repo) supervised(ctx context.Context, c command) error {
-	defer crashpoint.Around("git", c.name())()
-	output := excerpt.Tail{Limit: maxOutput}
-	cmd := r.cmd(c)
-	cmd.Stdout, cmd.Stderr = &output, &output
-	code, err := proc.Run(ctx, cmd)
-	if err == nil && code != 0 {
-		return &Error{Command: c.name(), Code: code, Stderr: strings.TrimSpace(output.String())}
-	}
-	return err
-}
-
 // failedHook returns the hook that git's trace shows failing. Neither git's
 // output nor its exit code says which it was.
 func failedHook(trace string) string {
@@ -146,60 +124,6 @@ func failedHook(trace string) string {
 		}
 	}
 	return ""
-}
-
-// FastForward moves the branch that is checked out here, with its files, to
-// commit. It refuses if that would touch an edit or an untracked file.
-func (r *Repo) FastForward(ctx context.Context, commit string) error {
-	return r.do(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
-}
-
-// InTheWay reports whether FastForward refused, and so has changed nothing.
-func InTheWay(err error) bool {
-	failed, ok := errors.AsType[*Error](err)
-	return ok && refusal.MatchString(failed.Stderr)
-}
-
-var refusal = regexp.MustCompile(`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward`)
-
-// operations lists what git leaves in its directory while a command is half
-// done, with the command that can be told to give up.
-var operations = []struct{ marker, command string }{
-	{"rebase-apply/applying", "am"},
-	{"rebase-apply", "rebase"},
-	{"rebase-merge", "rebase"},
-	{"MERGE_HEAD", "merge"},
-	{"CHERRY_PICK_HEAD", "cherry-pick"},
-	{"REVERT_HEAD", "revert"},
-	{"sequencer", "cherry-pick"},
-}
-
-// HalfDone returns the command that is half done here, or "".
-func (r *Repo) HalfDone() string { return r.HalfDoneSince(time.Time{}) }
-
-// HalfDoneSince is HalfDone for a command that was run after the given time.
-func (r *Repo) HalfDoneSince(since time.Time) string {
-	for _, op := range operations {
-		if info, err := os.Stat(filepath.Join(r.GitDir, op.marker)); err == nil && info.ModTime().After(since) {
-			return op.command
-		}
-	}
-	return ""
-}
-
-// Quit forgets whatever is half done, and leaves HEAD, the index and the files
-// as they are.
-func (r *Repo) Quit(ctx context.Context) error {
-	for range operations {
-		op := r.HalfDone()
-		if op == "" {
-			break
-		}
-		if err := r.do(ctx, op, "--quit"); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Committer returns the name and address under which commits are made, and

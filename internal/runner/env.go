@@ -2,10 +2,8 @@ package runner
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +14,6 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/secret"
-	"ralph/internal/step"
 )
 
 // Masker returns a masker for the secrets among all that a step may see.
@@ -94,31 +91,4 @@ func (l *Local) writable(r run, a *agent.Agent) []string {
 		paths = append(paths, a.StateDirs(os.Environ())...)
 	}
 	return append(paths, l.evidenceDir(r.job))
-}
-
-func (l *Local) evidenceDir(job step.Job) string {
-	return filepath.Join(l.Dir.Evidence(), job.Evidence)
-}
-
-// Screenshots returns the images in dir. A file is one by its content, so that
-// an empty shot.png is no evidence.
-func Screenshots(dir string) []string {
-	var images []string
-	_ = filepath.WalkDir(dir, func(path string, d os.DirEntry, err error) error { // what cannot be read is no evidence
-		if err == nil && d.Type().IsRegular() && isImage(path) {
-			images = append(images, path)
-		}
-		return nil
-	})
-	return images
-}
-
-func isImage(path string) bool {
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	start, _ := io.ReadAll(io.LimitReader(f, 512))
-	return strings.HasPrefix(http.DetectContentType(start), "image/")
 }

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -141,28 +140,4 @@ func Inside(files plan.Files) plan.Files {
 // Matches reports whether a file matches any of the doublestar patterns.
 func Matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
-}
-
-// pathSet is a set of files, and of folders written with a final slash.
-type pathSet map[string]bool
-
-func newPathSet(paths []string) pathSet {
-	set := pathSet{}
-	for _, p := range paths {
-		set[p] = true
-	}
-	return set
-}
-
-// has reports whether the set holds name or a folder above it.
-func (s pathSet) has(name string) bool {
-	if s[name] {
-		return true
-	}
-	for dir := strings.TrimSuffix(name, "/"); dir != "."; dir = path.Dir(dir) {
-		if s[dir+"/"] {
-			return true
-		}
-	}
-	return false
 }

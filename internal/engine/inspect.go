@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"ralph/internal/check"
+	"ralph/internal/git"
+	"ralph/internal/guard"
+	"ralph/internal/journal"
+	"ralph/internal/step"
+	"ralph/internal/workspace"
+)
+
+// inspect pins a task's new work, takes out its changes to protected files,
+// and returns the event that says what is in it.
+func (e *Engine) inspect(ctx context.Context, key string, w step.Work) (saved journal.WorkSaved, err error) {
+	var diff git.Diff
+	var ref string
+	if !w.Empty() {
+		var both errgroup.Group
+		both.Go(func() (err error) { diff, err = e.Repo.Diff(ctx, w.Base, w.Commit); return err })
+		both.Go(func() (err error) { ref, err = e.pin(ctx, key, w.Revision, w.Commit); return err })
+		if err := both.Wait(); err != nil {
+			return saved, err
+		}
+	}
+	conflicts := w.Conflicts
+	w.Changes, w.Findings, w.Secrets, w.Conflicts = nil, nil, nil, nil
+	if saved.Work = &w; len(diff.Files) == 0 {
+		w.Snapshot = step.At(w.Base)
+		return saved, nil
+	}
+	saved.Ref = ref
+	for _, f := range diff.Files {
+		w.Changes = append(w.Changes, step.Change{Path: f.Path, Added: f.Added, Removed: f.Removed, Deleted: f.Absent()})
+	}
+	if touched := guard.Protected(w.Paths(), e.protected()); len(touched) > 0 {
+		w.Conflicts = conflicts
+		return e.unprotect(ctx, key, w, touched)
+	}
+	w.Secrets = e.mask.Find(guard.AddedLines(diff.Patch))
+	if w.Findings, err = e.guard(ctx, key, w, diff); err != nil {
+		return saved, err
+	}
+	if w.Conflicts, err = e.marked(ctx, w, conflicts); err != nil {
+		return saved, err
+	}
+	// The patch is only a copy of what the ref holds, so it need not be synced.
+	patch := e.Journal.Dir.StepFile(w.Revision, journal.DiffFile)
+	if err := os.MkdirAll(filepath.Dir(patch), 0o700); err != nil {
+		return saved, err
+	}
+	return saved, os.WriteFile(patch, []byte(e.mask.Mask(diff.Patch)), 0o600)
+}
+
+// unprotect is inspect for work without its changes to some files.
+func (e *Engine) unprotect(ctx context.Context, key string, w step.Work, touched []string) (saved journal.WorkSaved, err error) {
+	back, err := e.Repo.Changed(ctx, w.Commit, w.Base)
+	if err != nil {
+		return saved, err
+	}
+	back = slices.DeleteFunc(back, func(entry git.Entry) bool { return !slices.Contains(touched, entry.Path) })
+	tree, err := e.Repo.Overlay(ctx, w.Commit, back)
+	if err != nil {
+		return saved, err
+	}
+	if w.Commit, err = e.Repo.CommitTree(ctx, tree, w.Base, workspace.AttemptMessage); err != nil {
+		return saved, err
+	}
+	saved, err = e.inspect(ctx, key, w)
+	saved.Undone = touched
+	return saved, err
+}
+
+// guard returns where the work may weaken the task's checks.
+func (e *Engine) guard(ctx context.Context, key string, w step.Work, diff git.Diff) (findings []guard.Finding, err error) {
+	if slices.ContainsFunc(w.Paths(), guard.NeedsContext) {
+		var texts []string
+		for _, c := range w.Changes {
+			if c.Added+c.Removed > 0 || guard.NeedsContext(c.Path) {
+				texts = append(texts, c.Path)
+			}
+		}
+		if diff.Patch, err = e.Repo.WholePatch(ctx, w.Base, w.Commit, texts); err != nil {
+			return nil, err
+		}
+	}
+	checks := slices.Clone(e.current().Checks)
+	p, _ := e.books()
+	listed, _ := p.Task(key)
+	for _, run := range listed.Checks {
+		checks = append(checks, check.Check{Run: run})
+	}
+	findings = guard.Inspect(diff.Patch, checks)
+	for i := range findings {
+		findings[i].Detail = e.mask.Mask(findings[i].Detail)
+	}
+	return findings, nil
+}
+
+var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|>{7})( |\r?$)`)
+
+// displaced matches the name that git gives a file whose own name a folder has
+// on the other side of a merge.
+var displaced = regexp.MustCompile(`~[0-9a-f]{40,64}$`)
+
+// marked returns those of the conflicted files to which the work still adds a
+// conflict marker, or that it keeps under a makeshift name.
+func (e *Engine) marked(ctx context.Context, w step.Work, conflicts []string) ([]string, error) {
+	var marked []string
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(conflicts))) {
+		patch, err := e.Repo.WholePatch(ctx, w.Base, w.Commit, []string{file})
+		if err != nil {
+			return nil, err
+		}
+		if conflictMarker.MatchString(guard.AddedLines(patch)) || patch != "" && displaced.MatchString(file) {
+			marked = append(marked, file)
+		}
+	}
+	return marked, nil
+}

@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"ralph/internal/journal"
+	"ralph/internal/step"
+	"ralph/internal/workspace"
+)
+
+// catchUp moves the work onto the tip of the branch, so that an agent builds
+// on what has landed and on what the user has committed.
+func (t *task) catchUp(ctx context.Context) (moved bool, err error) {
+	work := t.history(t.key).Work
+	tip, err := t.branch.Tip(ctx)
+	if err != nil || tip == work.Base {
+		return false, err
+	}
+	snap, conflicts, err := t.replay(ctx, work.Snapshot, tip)
+	if err != nil {
+		return false, err
+	}
+	saved, err := t.rebased(ctx, snap, conflicts)
+	if err != nil {
+		return false, err
+	}
+	return true, t.record(t.key, saved)
+}
+
+// replay returns a snapshot's changes on another base, and the files that conflict.
+func (e *Engine) replay(ctx context.Context, snap step.Snapshot, onto string) (_ step.Snapshot, conflicts []string, err error) {
+	switch {
+	case snap.Base == onto:
+		return snap, nil, nil
+	case snap.Empty():
+		return step.At(onto), nil, nil
+	}
+	var tree string
+	if e.descends(onto, snap.Base) {
+		tree, conflicts, err = e.Repo.Merge(ctx, snap.Commit, onto)
+	} else {
+		tree, conflicts, err = e.Repo.Replay(ctx, snap.Base, snap.Commit, onto)
+	}
+	if err != nil {
+		return snap, nil, err
+	}
+	commit, err := e.Repo.CommitTree(ctx, tree, onto, workspace.AttemptMessage)
+	return step.Snapshot{Base: onto, Commit: commit}, conflicts, err
+}
+
+// rebased returns the event that makes a replayed snapshot the task's work.
+func (t *task) rebased(ctx context.Context, snap step.Snapshot, conflicts []string) (journal.WorkSaved, error) {
+	work := t.history(t.key).Work
+	work.Snapshot, work.Conflicts = snap, slices.Concat(work.Conflicts, conflicts)
+	return t.inspect(ctx, t.key, work)
+}

@@ -1,0 +1,21 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"regexp"
+)
+
+// FastForward moves the branch that is checked out here, with its files, to
+// commit. It refuses if that would touch an edit or an untracked file.
+func (r *Repo) FastForward(ctx context.Context, commit string) error {
+	return r.do(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
+}
+
+// InTheWay reports whether FastForward refused, and so has changed nothing.
+func InTheWay(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && refusal.MatchString(failed.Stderr)
+}
+
+var refusal = regexp.MustCompile(`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward`)
