@@ -32,11 +32,12 @@ func BenchmarkParallel(b *testing.B) {
 			medians(b, func() map[string]float64 {
 				p := newProject(b, "sleep 2\n"+instant)
 				p.plan(12, layered)
-				makefile := "all: " + strings.Join(layered(12), " ") + "\n"
+				var makefile strings.Builder
+				fmt.Fprintln(&makefile, "all:", strings.Join(layered(12), " "))
 				for i := range 12 {
-					makefile += fmt.Sprintf("T%d: %s\n\tRALPH_TASK_ID=$@ sh agent.sh && %s\n", i, strings.Join(layered(i), " "), c.check)
+					fmt.Fprintf(&makefile, "T%d: %s\n\tRALPH_TASK_ID=$@ sh agent.sh && %s\n", i, strings.Join(layered(i), " "), c.check)
 				}
-				p.write("graph.mk", makefile)
+				p.write("graph.mk", makefile.String())
 				p.commit()
 				floor := p.run(0, "make -j4 -f graph.mk && rm T*.txt").time
 				ralph := p.run(0, "ralph run -j 4 "+c.flags).time

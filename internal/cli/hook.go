@@ -90,7 +90,7 @@ func (s *session) fitForClaude(ctx context.Context) error {
 		return err
 	}
 	status, err := s.repo.Status(ctx, false)
-	own := append(s.Flow.Paths(s.Plan).Own, config.FileName)
+	own := append([]string{config.FileName}, s.Flow.Paths(s.Plan).Own...)
 	if obstacle := workspace.Obstacle(s.repo, status, status.Branch, own); obstacle != "" {
 		return fmt.Errorf("%s, and that would enter the first task's commit; commit or stash it, or use /ralph-agent", obstacle)
 	}

@@ -37,7 +37,7 @@ func (e *Engine) interrupted() error {
 // reasonOf returns the reason for which err ends a run. Of several errors, any
 // that is no halt makes it a failure.
 func reasonOf(err error) journal.Reason {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // each branch is looked at in turn
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		if slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return reasonOf(err) == journal.ReasonError }) {
 			return journal.ReasonError
 		}

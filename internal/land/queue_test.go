@@ -144,7 +144,9 @@ func TestQueueKeepsTheBranchGreen(t *testing.T) {
 		for _, c := range changes {
 			landed := strings.Count(w.branch+" ", " "+c.name+" ")
 			atFault := holdsPair(w.branch+" "+c.name, slices.Concat(w.breaks, w.clashes))
-			if !(c.err == nil && landed == 1 || errors.Is(c.err, ErrUnfit) && landed == 0 && atFault) {
+			landedOnce := c.err == nil && landed == 1
+			rightlyRefused := errors.Is(c.err, ErrUnfit) && landed == 0 && atFault
+			if !landedOnce && !rightlyRefused {
 				rt.Errorf("%s ended with %v, and the branch is %q", c.name, c.err, w.branch)
 			}
 		}
