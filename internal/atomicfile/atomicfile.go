@@ -22,18 +22,25 @@ const TempSuffix = ".ralph-tmp"
 // Write replaces the file at path with data, creating its folder if needed.
 // A symbolic link is followed and an existing file keeps its mode; a new one
 // gets perm.
-func Write(path string, data []byte, perm fs.FileMode) error {
+func Write(path string, data []byte, perm fs.FileMode) error { return write(path, data, perm, true) }
+
+// WriteUnsynced is Write for a file that need not survive a power cut.
+func WriteUnsynced(path string, data []byte, perm fs.FileMode) error {
+	return write(path, data, perm, false)
+}
+
+func write(path string, data []byte, perm fs.FileMode, synced bool) error {
 	defer crashpoint.Around("write", path)()
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err := replace(path, data, perm); err != nil {
+	if err := replace(path, data, perm, synced); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil
 }
 
-func replace(path string, data []byte, perm fs.FileMode) error {
+func replace(path string, data []byte, perm fs.FileMode, synced bool) error {
 	dir := filepath.Dir(path)
 	// Whoever may read the file may enter its folder.
 	if err := os.MkdirAll(dir, perm|(perm&0o444)>>2); err != nil {
@@ -50,20 +57,23 @@ func replace(path string, data []byte, perm fs.FileMode) error {
 	if old, statErr := os.Stat(path); statErr == nil {
 		err = errors.Join(err, f.Chmod(old.Mode().Perm()))
 	}
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+	if synced {
+		err = errors.Join(err, f.Sync())
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
 		err = robustio.Rename(temp, path)
 	}
 	if err != nil {
 		_ = os.Remove(temp)
 		return err
 	}
+	if !synced || runtime.GOOS == "windows" { // where a folder cannot be synced
+		return nil
+	}
 	return syncDir(dir)
 }
 
 func syncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // a folder cannot be synced there
-	}
 	d, err := os.Open(dir)
 	if err != nil {
 		return err

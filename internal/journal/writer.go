@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"ralph/internal/crashpoint"
+	"ralph/internal/step"
 )
 
 // Journal is a checkout's journal, open for writing. There is one at a time.
@@ -111,7 +113,7 @@ func (j *Journal) View(fn func(*State)) {
 }
 
 // Append records events about a task of a plan; either key may be empty. When
-// it returns they are on disk.
+// it returns they are in the file, and synced unless all can be made again.
 func (j *Journal) Append(plan, task string, payloads ...Payload) error {
 	if len(payloads) == 0 {
 		return nil
@@ -129,7 +131,7 @@ func (j *Journal) Append(plan, task string, payloads ...Payload) error {
 		lines = append(append(lines, line...), '\n')
 	}
 	defer crashpoint.Around("record", payloads[0].kind())()
-	if err := j.write(lines); err != nil {
+	if err := j.write(lines, slices.ContainsFunc(payloads, precious)); err != nil {
 		return fmt.Errorf("write journal: %w", err)
 	}
 	for _, e := range events {
@@ -138,12 +140,30 @@ func (j *Journal) Append(plan, task string, payloads ...Payload) error {
 	return nil
 }
 
-func (j *Journal) write(lines []byte) error {
+// precious reports whether an event must be synced before Ralph goes on. The
+// others cost at most a check to make again after a power cut, and the next
+// precious one syncs them too.
+func precious(p Payload) bool {
+	switch p := p.(type) {
+	case TaskStarted, IterationStarted, Notice:
+		return false
+	case StepStarted:
+		return p.Step.Kind != step.Check
+	case StepFinished:
+		return p.Result.Checks == nil
+	case WorkSaved:
+		return p.Work != nil || p.Undone != nil
+	default:
+		return true
+	}
+}
+
+func (j *Journal) write(lines []byte, durable bool) error {
 	if j.file == nil {
 		return nil
 	}
 	_, err := j.file.WriteAt(lines, j.size)
-	if err == nil {
+	if err == nil && durable {
 		err = j.file.Sync()
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/atomicfile"
 	"ralph/internal/plan"
 )
 
@@ -72,14 +73,18 @@ func (s *Slot) retie() error {
 	return gitDir.Write(s.tree.ties)
 }
 
-// Write is Folder.Write, after Unlink.
+// Write is Folder.Write, after Unlink. A worktree has only copies, which are not
+// worth waiting for the disk.
 func (s *Slot) Write(files plan.Files) error {
 	for name := range files {
 		if err := s.Unlink(name); err != nil {
 			return err
 		}
 	}
-	return s.Folder.Write(files)
+	if s.InPlace() {
+		return s.Folder.Write(files)
+	}
+	return s.write(files, atomicfile.WriteUnsynced)
 }
 
 // Unlink removes a link on the way to a file of a confined slot, unless it leads

@@ -92,7 +92,9 @@ func (f Folder) Irregular(name string) bool {
 
 // Write makes the files hold the given content, and removes those that are
 // nil. It does not touch one that is right already.
-func (f Folder) Write(files plan.Files) error {
+func (f Folder) Write(files plan.Files) error { return f.write(files, atomicfile.Write) }
+
+func (f Folder) write(files plan.Files, replace func(string, []byte, fs.FileMode) error) error {
 	for name, want := range files {
 		have, err := f.File(name)
 		switch {
@@ -101,7 +103,7 @@ func (f Folder) Write(files plan.Files) error {
 		case want == nil:
 			err = remove(f.Path(name))
 		default:
-			err = atomicfile.Write(f.Path(name), want, 0o644)
+			err = replace(f.Path(name), want, 0o644)
 		}
 		if err != nil {
 			return err

@@ -102,17 +102,32 @@ func (s *Slot) setHead(ctx context.Context, at head) (err error) {
 
 // hold makes the index and the files agree with a commit, ready for a step.
 func (s *Slot) hold(ctx context.Context, commit string) error {
+	if !s.InPlace() {
+		return s.holdInWorktree(ctx, commit)
+	}
 	changed, err := s.differences(ctx, commit)
 	if err != nil {
 		return err
 	}
 	for _, e := range changed {
-		if s.InPlace() && s.theirs.has(e.Path) && !Matches(s.Own, e.Path) {
+		if s.theirs.has(e.Path) && !Matches(s.Own, e.Path) {
 			return fmt.Errorf("your file %s is in the way of the saved attempt; move it, or run with --worktree", e.Path)
 		}
 	}
-	if err := s.switchTo(ctx, commit, changed); err != nil || s.InPlace() {
-		return err
+	return s.switchTo(ctx, commit, changed)
+}
+
+// holdInWorktree has no file to spare, so it need not know beforehand which differ.
+func (s *Slot) holdInWorktree(ctx context.Context, commit string) error {
+	var changed []git.Entry
+	if commit != s.holds {
+		err := together(
+			func() (err error) { changed, err = s.differences(ctx, commit); return err },
+			func() error { return s.repo.SwitchTree(ctx, s.holds, commit) },
+		)
+		if err := s.switched(ctx, commit, changed, err); err != nil {
+			return err
+		}
 	}
 	return s.equip(ctx, slices.ContainsFunc(changed, git.Entry.Submodule))
 }
@@ -137,6 +152,11 @@ func (s *Slot) switchTo(ctx context.Context, commit string, changed []git.Entry)
 	if err == nil {
 		err = s.repo.SwitchTree(ctx, s.holds, commit)
 	}
+	return s.switched(ctx, commit, changed, err)
+}
+
+// switched takes note of a switch to commit that ended with err.
+func (s *Slot) switched(ctx context.Context, commit string, changed []git.Entry, err error) error {
 	if err != nil {
 		s.dirty = true // some files may have been written
 		return err
