@@ -55,3 +55,15 @@ func (t *task) rebased(ctx context.Context, snap step.Snapshot, conflicts []stri
 	work.Snapshot, work.Conflicts = snap, slices.Concat(work.Conflicts, conflicts)
 	return t.inspect(ctx, t.key, work)
 }
+
+// descends reports whether this run has itself built commit on top of base.
+func (e *Engine) descends(commit, base string) bool {
+	for commit != base {
+		parent, known := e.parents.Load(commit)
+		if !known {
+			return false
+		}
+		commit = parent.(string)
+	}
+	return true
+}

@@ -185,15 +185,3 @@ func (t *task) run(ctx context.Context, calls flow.Run) error {
 	}
 	return t.pause(ctx, t.Delay)
 }
-
-// descends reports whether this run has itself built commit on top of base.
-func (e *Engine) descends(commit, base string) bool {
-	for commit != base {
-		parent, known := e.parents.Load(commit)
-		if !known {
-			return false
-		}
-		commit = parent.(string)
-	}
-	return true
-}
