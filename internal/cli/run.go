@@ -46,8 +46,11 @@ func run(cmd *cobra.Command, flags *runFlags, args []string) error {
 	if err := s.load(flags, args); err != nil {
 		return err
 	}
-	if err := s.staff(); err != nil && s.Plan.Unfinished() {
-		return err
+	if err := s.staff(); err != nil {
+		// A finished plan needs no agent, but a mistyped name is still a mistake.
+		if _, unknown := openAgent(s.Config, s.Config.Agent); s.Plan.Unfinished() || s.Config.Agent != "" && unknown != nil {
+			return err
+		}
 	}
 	return s.work(cmd, flags.output)
 }

@@ -98,8 +98,9 @@ func lessons(t flow.Turn) (checks []step.Checked) {
 	return checks
 }
 
-// errWithdrawn ends a landing whose task the user has changed meanwhile.
-var errWithdrawn = errors.New("the task has changed")
+// errWithdrawn ends a landing that the flow no longer asks for, as when the user
+// has changed the task meanwhile.
+var errWithdrawn = errors.New("the task is no longer ready to land")
 
 // committable returns books without the files that git ignores, or that lie
 // outside the repository. Only one landing at a time calls it.

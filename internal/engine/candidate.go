@@ -22,8 +22,8 @@ type candidate struct {
 	stacked   step.Snapshot
 	code      string
 	conflicts []string
-	// checked holds the result of every code that has been checked.
-	checked map[string]step.Result
+	// early is set if the work has not been checked on its own.
+	early bool
 }
 
 // refusal is a candidate's error for a fault that goes back to its agent.
@@ -33,13 +33,32 @@ func (r *refusal) Error() string { return r.Reason }
 
 func (*refusal) Unwrap() error { return land.ErrUnfit }
 
+// mayQueueEarly reports whether a check that the flow asks for can be left to the
+// queue. Among parallel tasks the branch has usually moved, so the work would be
+// checked twice, and the first time on code that never lands.
+func (t *task) mayQueueEarly(run flow.Run) (early bool, err error) {
+	s := run[0].Step
+	if t.Config.Jobs == 1 || t.queued != nil || s.Kind != step.Check || len(s.Checks) == 0 {
+		return false, nil
+	}
+	err = t.ask(t.key, func(turn flow.Turn) error {
+		early = t.Flow.LandsIfGreen(turn, s)
+		return nil
+	})
+	return early, err
+}
+
 // land takes the task's work through the queue, onto the branch or back to an
-// agent.
-func (t *task) land(ctx context.Context) error {
-	c := &candidate{task: t, work: t.history(t.key).Work, checked: map[string]step.Result{}}
+// agent. Work that is queued early and does not fit just leaves the queue: its
+// own check, which comes next, tells whose fault that is.
+func (t *task) land(ctx context.Context, early bool) error {
+	c := &candidate{task: t, work: t.history(t.key).Work, early: early}
+	if t.queued == nil {
+		t.queued = map[string]step.Result{}
+	}
 	err := t.ask(t.key, func(turn flow.Turn) error {
 		if own := turn.Checked(); own != nil && own.From == c.work.Snapshot {
-			c.checked[c.codeOn(t.codeOf(c.work.Base))] = own.Result
+			c.queued[c.codeOn(t.codeOf(c.work.Base))] = own.Result
 		}
 		return nil
 	})
@@ -53,8 +72,11 @@ func (t *task) land(ctx context.Context) error {
 	if !ok {
 		return err
 	}
-	if !refused.Resolve {
+	switch {
+	case refused.Cause != journal.CauseConflict && refused.Cause != journal.CauseMerged:
 		return t.reject(refused.Rejected)
+	case early:
+		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
 	meanwhile, err := t.Repo.Summary(ctx, c.work.Base, c.stacked.Base)
@@ -109,28 +131,36 @@ func (c *candidate) Stack(ctx context.Context, onto land.Top) (_ land.Top, err e
 
 // Check implements land.Candidate.
 func (c *candidate) Check(ctx context.Context) (err error) {
-	result, known := c.checked[c.code]
+	result, known := c.queued[c.code]
 	if !known {
 		if result, err = c.recheck(ctx, c.stacked); err != nil {
 			return err
 		}
 		if len(result.Checks) > 0 { // while there are none, one may yet be found
-			c.checked[c.code] = result
+			c.queued[c.code] = result
 		}
 	}
 	if len(result.Red()) == 0 {
 		return nil
+	}
+	if c.alone(c.stacked) {
+		return errWithdrawn // it is red whatever lands before it
 	}
 	r := journal.Rejected(flow.Red(journal.CauseMerged, result))
 	r.Reason, r.Free, r.Resolve = "together with what landed meanwhile, "+r.Reason, true, true
 	return &refusal{r}
 }
 
-// recheck runs the task's checks on other code than its own.
+// alone reports whether a check of a snapshot is the work's own.
+func (c *candidate) alone(snap step.Snapshot) bool { return c.early && snap == c.work.Snapshot }
+
+// recheck runs the task's checks on the code that would land.
 func (c *candidate) recheck(ctx context.Context, on step.Snapshot) (step.Result, error) {
 	var s step.Step
 	err := c.ask(c.key, func(t flow.Turn) error {
-		s = t.CheckStep(step.Merged)
+		if s = t.CheckStep(step.Merged); c.alone(on) {
+			s.Name = step.Verify
+		}
 		return nil
 	})
 	if err == nil {

@@ -17,6 +17,9 @@ type task struct {
 	slot int
 	// iterating is set while the attempt under way has been counted.
 	iterating bool
+	// queued holds the result of every code that the merge queue has checked in
+	// this round. It is nil until the work has been there.
+	queued map[string]step.Result
 
 	// cancel ends the task's step, and err is why its goroutine returned.
 	cancel context.CancelFunc
@@ -99,6 +102,11 @@ func (t *task) advance(ctx context.Context) error {
 func (t *task) makeMove(ctx context.Context, move flow.Move) error {
 	switch move := move.(type) {
 	case flow.Run:
+		if early, err := t.mayQueueEarly(move); err != nil {
+			return err
+		} else if early {
+			return t.land(ctx, true)
+		}
 		return t.run(ctx, move)
 	case flow.Adopt:
 		return t.adopt(move)
@@ -107,7 +115,7 @@ func (t *task) makeMove(ctx context.Context, move flow.Move) error {
 	case flow.Revert:
 		return t.record(t.key, journal.WorkSaved{Work: &move.To}, journal.Notice{Text: move.Reason, Warning: true})
 	case flow.Land:
-		return t.land(ctx)
+		return t.land(ctx, false)
 	case flow.Block:
 		return t.block(ctx, move.Reason)
 	default:
@@ -138,7 +146,7 @@ func (t *task) count(move flow.Move) error {
 
 // reject ends the round, after any events that lead up to that.
 func (t *task) reject(r journal.Rejected, before ...journal.Payload) error {
-	t.iterating = t.iterating && r.Free
+	t.iterating, t.queued = t.iterating && r.Free, nil
 	return t.record(t.key, append(before, r)...)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/template"
 
+	"ralph/internal/agent"
 	"ralph/internal/atomicfile"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -69,6 +70,19 @@ func (d *Driver) Decide(t Turn) (Move, error) {
 	default:
 		return move, nil
 	}
+}
+
+// LandsIfGreen reports whether a check step, which the flow has asked for, is all
+// that stands between the work and landing.
+func (d *Driver) LandsIfGreen(t Turn, s step.Step) bool {
+	green := &journal.Step{StepStarted: journal.StepStarted{Step: s}, Before: t.Work()}
+	green.Result.Outcome = agent.Finished
+	history, open := *t.History, t.History.Round()
+	history.Rounds = slices.DeleteFunc(slices.Clone(history.Rounds), func(r *journal.Round) bool { return r == open })
+	history.Rounds = append(history.Rounds, &journal.Round{Steps: append(slices.Clone(open.Steps), green)})
+	t.History = &history
+	_, lands := d.Next(t).(Land)
+	return lands
 }
 
 // exhausted blocks a task that has had all its rounds.

@@ -94,7 +94,7 @@ func Verify(t Turn) Move {
 			Feedback: "Take the value out of every file, and read it from the environment instead.",
 		}
 	}
-	checked := t.SinceBuilt().Named(step.Verify)
+	checked := t.SinceBuilt().Checking()
 	switch {
 	case len(checked) == 0:
 		return Run{{Step: t.CheckStep(step.Verify)}}

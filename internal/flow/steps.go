@@ -34,6 +34,14 @@ func (ss Steps) Building() Steps {
 	return ss.Where(func(s *journal.Step) bool { return s.Step.Effect == step.Builds })
 }
 
+// Checking returns the check steps that judge the task's own work. One in the
+// merge queue does if it passed; if it failed, other work may be to blame.
+func (ss Steps) Checking() Steps {
+	return ss.Where(func(s *journal.Step) bool {
+		return s.Step.Name == step.Verify || s.Step.Name == step.Merged && len(s.Result.Red()) == 0
+	})
+}
+
 // Last returns the newest step, or nil.
 func (ss Steps) Last() *journal.Step {
 	if len(ss) == 0 {

@@ -137,10 +137,8 @@ func (t Turn) SinceBuilt() Steps {
 
 // Checked returns the newest result of the checks on the work, or nil.
 func (t Turn) Checked() *journal.Step {
-	onWork := func(s *journal.Step) bool {
-		return s.Step.Name == step.Verify && s.Before.Revision == t.Work().Revision
-	}
-	return t.SinceBuilt().Where(onWork).Last()
+	onWork := func(s *journal.Step) bool { return s.Before.Revision == t.Work().Revision }
+	return t.SinceBuilt().Checking().Where(onWork).Last()
 }
 
 // Evidence returns the screenshots of this attempt.

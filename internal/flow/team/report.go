@@ -51,7 +51,7 @@ func completed(story *journal.Task) []string {
 		},
 		summary(story, steps.Named(step.Implement).Last()),
 		[]string{"", "### Files Modified"}, modified(story.Landing.Work.Paths()),
-		[]string{"", "### Quality Checks"}, quality(steps.Named(step.Verify).Last()),
+		[]string{"", "### Quality Checks"}, quality(steps.Checking().Last()),
 		[]string{"", "### Success: true", ""},
 	)
 }
