@@ -54,7 +54,7 @@ func about(t flow.Turn, task plan.Task) flow.Turn {
 // selected returns, in the order of work, the unfinished tasks that the run is
 // asked to do.
 func (e *Engine) selected(t flow.Turn) []plan.Task {
-	return slices.DeleteFunc(slices.Clone(t.Plan.Order()), func(task plan.Task) bool {
+	return slices.DeleteFunc(t.Plan.Order(), func(task plan.Task) bool {
 		if task.Status != plan.Open || e.Only != "" && task.Key != e.Only {
 			return true
 		}

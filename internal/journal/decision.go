@@ -1,7 +1,10 @@
 package journal
 
 import (
+	"ralph/internal/excerpt"
+	"ralph/internal/memory"
 	"ralph/internal/plan"
+	"ralph/internal/step"
 )
 
 // Cause is the kind of fault that ended a round.
@@ -157,6 +160,7 @@ func (p Landed) apply(s *State, e Event) {
 	t, run := s.task(e), s.run()
 	landing := Landing{Landed: p, Time: e.Time, Work: t.Work}
 	s.plan(e.Plan).Archived = nil
+	t.shed()
 	if p.Partial {
 		t.Partials = append(t.Partials, landing)
 		t.restart()
@@ -165,6 +169,22 @@ func (p Landed) apply(s *State, e Event) {
 	t.Round().Closed = true
 	t.Landing, t.Status, t.Active, t.Pending = &landing, plan.Done, false, nil
 	run.Landed = append(run.Landed, e.Task)
+}
+
+// landedMessage bounds what stays in memory of a building step's final message
+// once its work has landed. The file has all of it.
+const landedMessage = 4 << 10
+
+// shed lets go of what only landing needed, so that memory stays flat however
+// many tasks a run lands.
+func (t *Task) shed() {
+	for _, round := range t.Live() {
+		for _, s := range round.Steps {
+			if s.Result.Notes = (memory.Notes{}); s.Step.Effect == step.Builds {
+				s.Result.Message = excerpt.Of(s.Result.Message, landedMessage)
+			}
+		}
+	}
 }
 
 // Remark is a reason to look closely at landed work.

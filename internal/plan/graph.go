@@ -227,6 +227,7 @@ func (h *rankHeap) Pop() any {
 
 // Order returns every task in the order of work: by priority, then position,
 // dependencies permitting.
+// The slice is the caller's own.
 func (p *Plan) Order() []Task {
 	tasks := make([]Task, len(p.Tasks))
 	for n, i := range p.graph().order {

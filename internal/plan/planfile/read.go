@@ -38,22 +38,37 @@ func readFolder(root, dir string, wanted func(file string) bool, others ...strin
 
 // readFiles gives nil content to what is missing or is no regular file.
 func readFiles(root string, names ...string) (plan.Files, error) {
+	type content struct {
+		data []byte
+		err  error
+	}
+	contents := plan.Spread(names, func(name string) (c content) {
+		c.data, c.err = readFile(root, name)
+		return c
+	})
 	files := make(plan.Files, len(names))
-	for _, name := range names {
-		full := filepath.Join(root, name)
-		info, err := os.Stat(full)
-		files[name] = nil
-		if err == nil && info.Mode().IsRegular() {
-			if err := plan.CheckSize(name, info.Size()); err != nil {
-				return nil, err
-			}
-			files[name], err = os.ReadFile(full)
+	for i, c := range contents {
+		if c.err != nil {
+			return nil, c.err
 		}
-		if err != nil && !absent(err) {
-			return nil, fmt.Errorf("read plan: %w", err)
-		}
+		files[names[i]] = c.data
 	}
 	return files, nil
+}
+
+func readFile(root, name string) (data []byte, err error) {
+	full := filepath.Join(root, name)
+	info, err := os.Stat(full)
+	if err == nil && info.Mode().IsRegular() {
+		if err := plan.CheckSize(name, info.Size()); err != nil {
+			return nil, err
+		}
+		data, err = os.ReadFile(full)
+	}
+	if err != nil && !absent(err) {
+		return nil, fmt.Errorf("read plan: %w", err)
+	}
+	return data, nil
 }
 
 // holds reports whether a folder has a file with a wanted name.

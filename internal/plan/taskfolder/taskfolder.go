@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -65,15 +66,17 @@ func (s *source) Read(files plan.Files) (*plan.Plan, error) {
 	next := &source{Folder: s.Folder}
 	p := &plan.Plan{Path: s.Path, Dir: s.Path, Kind: plan.TaskFolder, Name: path.Base(s.Path), Files: plan.Files{}, Source: next}
 	for name, data := range files {
-		if data == nil || !s.Owns(name) {
-			continue
+		if data != nil && s.Owns(name) {
+			p.Files[name] = data
 		}
-		f := known[name]
-		if f == nil || !bytes.Equal(f.data, data) {
-			f = s.readFile(name, data)
-		}
-		next.files, p.Files[name], p.Declared = append(next.files, f), data, p.Declared || f.declared
 	}
+	next.files = plan.Spread(slices.Collect(maps.Keys(p.Files)), func(name string) *taskFile {
+		if f := known[name]; f != nil && bytes.Equal(f.data, files[name]) {
+			return f
+		}
+		return s.readFile(name, files[name])
+	})
+	p.Declared = slices.ContainsFunc(next.files, func(f *taskFile) bool { return f.declared })
 	if len(next.files) == 0 {
 		return nil, fmt.Errorf("read plan %s: %s holds no TASK-*.md file; restore the tasks, or name another plan with --plan", s.Path, s.Tasks)
 	}
