@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -114,39 +113,4 @@ func awaitSignal(ctx context.Context, slot workspace.Folder, name string) <-chan
 		}
 	}()
 	return signalled
-}
-
-// outputs returns the files that a step may bring back.
-func outputs(s step.Step) []string {
-	if s.Signal == "" {
-		return s.Outputs
-	}
-	return append(slices.Clone(s.Outputs), s.Signal)
-}
-
-// Outdate returns a time after which no output of the steps has been written yet.
-// The file system's clock is too coarse to show a quick rewrite with the same
-// content, so a file that is there already is dated back.
-func Outdate(slot workspace.Folder, steps ...step.Step) time.Time {
-	before := time.Now().Add(-2 * time.Second)
-	for _, s := range steps {
-		for _, name := range outputs(s) {
-			if info, err := os.Stat(slot.Path(name)); err == nil && info.ModTime().After(before) {
-				_ = os.Chtimes(slot.Path(name), time.Time{}, before) // a file that is not ours to date is not the agent's to write
-			}
-		}
-	}
-	return before
-}
-
-// Written reads those of a step's outputs that have been written since a time.
-func Written(slot workspace.Folder, s step.Step, since time.Time, mask func(string) string) map[string]string {
-	files := map[string]string{}
-	for _, name := range outputs(s) {
-		info, err := os.Stat(slot.Path(name))
-		if data, _ := slot.File(name); err == nil && data != nil && info.ModTime().After(since) {
-			files[name] = excerpt.Of(mask(textfile.Text(data)), maxOutput)
-		}
-	}
-	return files
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -81,6 +82,18 @@ func (f Folder) File(name string) ([]byte, error) {
 		err = nil // the file shrank meanwhile
 	}
 	return data[:n], err
+}
+
+// Spellings returns the files whose name differs from this one in letter case at most.
+func (f Folder) Spellings(name string) (names []string) {
+	dir, base := path.Split(name)
+	entries, _ := os.ReadDir(f.Path(dir)) // without the folder there is no such file
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), base) {
+			names = append(names, dir+entry.Name())
+		}
+	}
+	return names
 }
 
 // Irregular reports whether something other than a plain file has that name,
