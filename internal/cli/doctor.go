@@ -37,7 +37,7 @@ would stop a run.`,
 	for _, name := range []string{"plan", "flow", "agent", "fallback", "reviewer", "check", "no-browser"} {
 		cmd.Flags().AddFlag(flags.core.Lookup(name))
 	}
-	cmd.Flags().SetNormalizeFunc(toolIsAgent)
+	cmd.Flags().SetNormalizeFunc(otherNames)
 	return cmd
 }
 

@@ -32,7 +32,7 @@ func (s *session) heldFlags(set *pflag.FlagSet) (held []string) {
 // that concern only one call.
 func flagsToHold(set *pflag.FlagSet) (held []string) {
 	set.Visit(func(f *pflag.Flag) {
-		if slices.Contains([]string{"action", "exec", "verbose", "plan", "spec", "task", "session"}, f.Name) {
+		if slices.Contains([]string{"action", "exec", "verbose", "plan", "spec", "task", "session"}, f.Name) || f.Value.Type() == "boolfunc" {
 			return
 		}
 		values := []string{f.Value.String()}

@@ -38,7 +38,7 @@ An unfinished plan is never overwritten.`,
 	set.StringVar(&flags.plan, "plan", "", "the plan's JSON file (default: the one in use, else prd.json)")
 	set.StringVar(&flags.agent, "agent", "", "the agent that drafts (default: configured, else the first installed)")
 	set.StringVar(&flags.model, "model", "", "its model, or a tier: opus, sonnet, haiku")
-	set.SetNormalizeFunc(toolIsAgent)
+	set.SetNormalizeFunc(otherNames)
 	return cmd
 }
 

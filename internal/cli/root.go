@@ -101,7 +101,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	var owners []*cobra.Command
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		for _, other := range cmd.Root().Commands() {
-			if other.Flags().Lookup(unknown.GetSpecifiedName()) != nil {
+			if f := other.Flags().Lookup(unknown.GetSpecifiedName()); f != nil && !f.Hidden {
 				owners = append(owners, other)
 			}
 		}

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +16,7 @@ import (
 
 func runCommand(remote Remote) *cobra.Command {
 	flags := newRunFlags().with(remote)
+	var workdir, action string
 	cmd := &cobra.Command{
 		Use:   "run [N]",
 		Short: "Work through the plan",
@@ -27,8 +30,19 @@ Exit codes: 0 done, 1 stopped with work left, 2 could not start, 130 interrupted
 		Example: `  ralph run --agent claude --check "npm test"
   ralph run -j 4 --keep-going --fallback codex --until 07:00`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, flags, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if flags.starts = action == "start"; !flags.starts && action != "loop" {
+				return fmt.Errorf("--action=%s belongs to 'ralph step'; a run takes start or loop", action)
+			}
+			if err := os.Chdir(workdir); err != nil {
+				return fmt.Errorf("--workdir: %w", err)
+			}
+			return run(cmd, flags, args)
+		},
 	}
+	flags.core.StringVarP(&workdir, "workdir", "C", ".", "run as if started in this `folder`")
+	flags.core.StringVar(&action, "action", "loop", "start keeps this run's range and agent for later ones, as in 'ralph step'")
+	flags.core.Lookup("action").Hidden = true
 	flags.addTo(cmd)
 	cmd.SetUsageFunc(flags.usage)
 	return cmd

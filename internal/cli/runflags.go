@@ -98,13 +98,16 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	for _, own := range f.groups {
 		cmd.Flags().AddFlagSet(own)
 	}
-	cmd.Flags().SetNormalizeFunc(toolIsAgent)
+	cmd.Flags().SetNormalizeFunc(otherNames)
 }
 
-// toolIsAgent makes --tool another name for --agent.
-func toolIsAgent(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	if name == "tool" {
+// otherNames accepts a flag under the name that an older tool gave it.
+func otherNames(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	switch name {
+	case "tool":
 		name = "agent"
+	case "debug-stream":
+		name = "verbose"
 	}
 	return pflag.NormalizedName(name)
 }

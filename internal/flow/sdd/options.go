@@ -41,10 +41,23 @@ func (f *Flow) Flags(set *pflag.FlagSet) {
 	set.Float64Var(&f.timeout, "agent-timeout", 1200, "the limit on one step, in `seconds`")
 	set.Float64Var(&f.delay, "delay", 0, "a pause after each agent step, in `seconds`")
 	set.BoolVar(&f.noLogs, "no-log-files", false, "copy no agent output to "+logDir)
-	for _, always := range []string{"yolo", "dangerously-bypass-approvals", "full-auto"} {
-		set.Bool(always, true, "built-in agents always run with approvals off")
-		set.Lookup(always).Hidden = true
+	set.String("ralph-script", "", "has no effect")
+	set.Lookup("ralph-script").Hidden = true
+	for _, name := range []string{"yolo", "dangerously-bypass-approvals", "full-auto"} {
+		always(set, name, "true")
+		always(set, "no-"+name, "false")
 	}
+}
+
+// always declares a flag for approvals, which is accepted with one value only.
+func always(set *pflag.FlagSet, name, value string) {
+	set.BoolFunc(name, "built-in agents always run with approvals off", func(given string) error {
+		if given == value {
+			return nil
+		}
+		return errors.New("built-in agents always run with approvals off; confine them with --sandbox, or give your own command under [agents.NAME] in ralph.toml")
+	})
+	set.Lookup(name).Hidden = true
 }
 
 // maxSeconds keeps a number of seconds within what a Duration can hold.
