@@ -18,7 +18,7 @@ func (e *Engine) header(ctx context.Context) (journal.RunStarted, error) {
 	c := e.Config
 	started := journal.RunStarted{
 		PID: os.Getpid(), Flow: e.Flow.Profile().Name, Branch: e.branch.Name,
-		Agent: c.Agent, Model: c.Model, Fallback: c.Fallback, Jobs: c.Jobs,
+		Agent: c.Agent, Model: c.Model, Fallback: c.Fallback, Jobs: c.Jobs, Independent: c.Independent,
 		Checks: e.settings.Checks, Attempts: c.Attempts, MaxIterations: *c.MaxIterations, DonePath: e.DonePath, Only: e.Only,
 		NoCommit: e.NoCommit, ByHand: e.ByHand, Held: e.Held,
 	}

@@ -41,6 +41,8 @@ type RunStarted struct {
 	Fallback []string `json:"fallback,omitempty"`
 	Jobs     int      `json:"jobs"`
 	InPlace  bool     `json:"in_place,omitempty"`
+	// Independent is set when the plan's order is not taken as dependency.
+	Independent bool `json:"independent,omitempty"`
 	// Where says where agents work, and why there.
 	Where         string        `json:"where"`
 	Checks        []check.Check `json:"checks,omitempty"`

@@ -14,9 +14,11 @@ func Remaining(plan *journal.Plan, run *journal.Run, now time.Time) (time.Durati
 		return 0, false
 	}
 	var landed, open int
+	slots := 1 // those used so far: dependencies may keep some of the run's idle
 	var total time.Duration
 	var begun []time.Duration
 	for _, t := range plan.Tasks {
+		slots = max(slots, t.Slot)
 		switch phase := t.Phase(); {
 		case t.Landing != nil:
 			landed++
@@ -35,7 +37,7 @@ func Remaining(plan *journal.Plan, run *journal.Run, now time.Time) (time.Durati
 	for _, spent := range begun {
 		left += max(each-spent, each/10) // a task that is overdue is still not done
 	}
-	left /= time.Duration(max(1, min(run.Jobs, open+len(begun))))
+	left /= time.Duration(max(1, min(run.Jobs, slots, open+len(begun))))
 	if run.Wait != nil {
 		left += max(0, run.Wait.Until.Sub(now))
 	}

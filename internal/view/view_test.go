@@ -76,8 +76,9 @@ func TestRemaining(t *testing.T) {
 	}
 	expect("before any landing", 0)
 	h.Land("T1")
+	expect("four tasks, so far one at a time", 512*time.Second)
+	h.Add("T2", journal.TaskStarted{Slot: 2})
 	expect("four tasks in two slots", 256*time.Second)
-	h.Attempt("T2", 1)
 	h.Begin("T2", viewtest.Implement)
 	h.Now = h.Now.Add(20 * time.Second)
 	expect("one of them begun", 246*time.Second)

@@ -57,7 +57,7 @@ func (s *scene) graph() graph {
 func (s *scene) node(number int, t *journal.Task, numbers map[string]int) node {
 	n := node{ref: refTo(t), Number: number, Note: s.note(t), Flagged: t.Landing != nil && len(t.Landing.Remarks) > 0}
 	var edges []string
-	for i, key := range s.outline.Needs(t.Key, false) {
+	for i, key := range s.outline.Needs(t.Key, s.independent()) {
 		n.needs = append(n.needs, numbers[key])
 		if i < maxEdges {
 			edges = append(edges, strconv.Itoa(numbers[key]))

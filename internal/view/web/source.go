@@ -176,6 +176,9 @@ func (s *scene) lastRun() *journal.Run {
 	return s.runs[len(s.runs)-1]
 }
 
+// independent reports whether the newest run let tasks pass each other.
+func (s *scene) independent() bool { return s.lastRun() != nil && s.lastRun().Independent }
+
 // running returns the steps of t that are under way.
 func (s *scene) running(t *journal.Task) []*journal.Step {
 	return slices.DeleteFunc(slices.Clone(t.Running), func(st *journal.Step) bool { return !s.underWay(st) })
