@@ -144,7 +144,7 @@ func (j *job) Finished(id int, r step.Result) error {
 	call := j.Calls[slices.IndexFunc(j.Calls, func(c step.Call) bool { return c.ID == id })]
 	// The result is paid for, so it is recorded even if the plan is in a bad way.
 	notices, err := j.reconcile(j.ctx, j.key, j.given, call, &r)
-	events := append([]journal.Payload{journal.StepFinished{ID: id, Result: r}}, notices...)
+	events := append([]journal.Payload{j.finished(id, call.Step, r)}, notices...)
 	if r.Question != "" {
 		events = append(events, journal.Asked{Question: r.Question})
 	}
@@ -155,16 +155,31 @@ func (j *job) Finished(id int, r step.Result) error {
 	return errors.Join(err, j.record(j.key, events...))
 }
 
+// finished returns the event for a step's result, which views can show without
+// knowing how the flow's reviewers give a verdict.
+func (e *Engine) finished(id int, s step.Step, r step.Result) journal.StepFinished {
+	if s.Kind == step.Agent && s.Effect == step.ReadOnly && r.Settled() {
+		r.Verdict = e.Flow.Verdict(&journal.Step{StepStarted: journal.StepStarted{Step: s}, Result: r})
+	}
+	return journal.StepFinished{ID: id, Result: r}
+}
+
 // close saves what the job left. Without a product, which only a failure
 // causes, the job stays open for the next run to take up.
 func (j *job) close(p step.Product) error {
 	if !j.started || p.Commit == "" {
 		return nil
 	}
-	if j.pool.Taken() && j.Calls[0].Step.Kind == step.Agent {
-		if err := j.restoreBooks(j.ctx, j.From.Base, p.Base); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case !j.pool.Taken():
+	case j.Calls[0].Step.Kind == step.Agent:
+		err = j.restoreBooks(j.ctx, j.From.Base, p.Base)
+	case j.From.Base == p.Base: // otherwise the user has committed, and may have meant it
+		err = j.keepTasksOpen(j.key, j.Calls[0].ID, j.given.plan)
+	}
+	if err != nil {
+		return err
 	}
 	return j.save(j.ctx, j.key, j.Job, p)
 }

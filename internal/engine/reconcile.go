@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/memory"
 	"ralph/internal/plan"
+	"ralph/internal/plan/planfile"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
 )
@@ -89,10 +91,36 @@ func (e *Engine) planNotices(id int, outcome plan.Reconciled, left plan.Files) (
 	if len(outcome.Reverted) == 0 {
 		return notices, nil
 	}
-	// In the checkout the edit may have been the user's, so a copy stays.
+	restored, err := e.setAside(id, left, strings.Join(outcome.Reverted, "; "))
+	return append(notices, restored), err
+}
+
+// setAside keeps a copy of an edit to the plan that is undone, since in the
+// checkout it may have been the user's, and returns the notice of that.
+func (e *Engine) setAside(id int, left plan.Files, why string) (journal.Notice, error) {
 	copies := workspace.Folder(e.Journal.Dir.StepFile(id, "plan-as-left"))
-	text := fmt.Sprintf("the plan was edited during the step, and is restored: %s (the edit is kept in %s)", strings.Join(outcome.Reverted, "; "), copies)
-	return append(notices, journal.Notice{Text: text, Warning: true}), copies.Write(workspace.Inside(left))
+	text := fmt.Sprintf("the plan was edited during the step, and is restored: %s (the edit is kept in %s)", why, copies)
+	return journal.Notice{Text: text, Warning: true}, copies.Write(workspace.Inside(left))
+}
+
+// keepTasksOpen restores the plan if checks in the checkout, which run the
+// agent's code, have closed a task. Any other edit is taken for the user's.
+func (e *Engine) keepTasksOpen(key string, id int, was *plan.Plan) error {
+	left, err := planfile.Load(e.Repo.Root, was)
+	if err != nil {
+		return err
+	}
+	closed := was.ClosedIn(left)
+	if closed == "" {
+		return nil
+	}
+	restored, err := e.setAside(id, left, closed+" was no longer open after the checks")
+	if err != nil {
+		return err
+	}
+	files := absent(left)
+	maps.Copy(files, was.Files)
+	return errors.Join(e.root.Write(files), e.record(key, restored))
 }
 
 // restoreBooks puts the true plan and progress log back in the checkout after

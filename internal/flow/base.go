@@ -7,6 +7,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/step"
 )
 
 // Base gives a flow the behaviour of one that keeps a progress log beside its
@@ -30,6 +31,9 @@ func (Base) Notes(Turn) []string { return nil }
 
 // Selects takes every task.
 func (Base) Selects(Turn) bool { return true }
+
+// Verdict is VerdictOf.
+func (Base) Verdict(s *journal.Step) step.Verdict { return VerdictOf(s) }
 
 // Working returns no files.
 func (Base) Working(Turn) plan.Files { return nil }

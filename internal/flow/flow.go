@@ -16,6 +16,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/step"
 )
 
 // Flow is one way of taking a task to a commit. Embed Base for the methods
@@ -37,6 +38,8 @@ type Flow interface {
 	Selects(Turn) bool
 	// Next returns what to do next for the turn's task.
 	Next(Turn) Move
+	// Verdict reads the verdict of an agent's step that changes no code.
+	Verdict(*journal.Step) step.Verdict
 	// Working returns the task's working files, with nil for each that does not
 	// exist yet. They are put in its slot before every step, left in the
 	// checkout when it blocks, and removed when it lands or starts over.

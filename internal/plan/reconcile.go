@@ -50,6 +50,22 @@ func (p *Plan) Reconcile(given *Plan, left Files, own string, maxAdded int) Reco
 	return r
 }
 
+// ClosedIn returns the id of an open task that a version of the plan's files
+// marks done, cancels or drops; or "". A version that cannot be read closes none.
+func (p *Plan) ClosedIn(files Files) string {
+	theirs, err := p.Reread(files)
+	if err != nil || theirs == p {
+		return ""
+	}
+	counterparts, _ := match(p, theirs)
+	for i, t := range p.Tasks {
+		if j := counterparts[i]; t.Status == Open && (j < 0 || theirs.Tasks[j].Status != Open) {
+			return t.ID
+		}
+	}
+	return ""
+}
+
 // match returns for each given task its index in theirs, or -1, and the tasks
 // that are new in theirs. A task without an id changes key with its title, so a
 // new one that stands where a lost one stood is that task, rewritten.

@@ -16,6 +16,8 @@ type Result struct {
 	agent.Result
 	// Claimed is set when the agent said, or marked, that the task is done.
 	Claimed bool `json:"claimed,omitempty"`
+	// Verdict is what the flow made of a step that judges the work.
+	Verdict Verdict `json:"verdict,omitempty"`
 	// Question is a decision that the agent asks of the user.
 	Question string `json:"question,omitempty"`
 	// Files are the declared outputs that the step wrote, as text.

@@ -125,6 +125,19 @@ func spokenSignal(s *journal.Step) (signal, bool) {
 	return signal{Type: "complete"}, len(lines) > 0
 }
 
+// Verdict reads QA's step, and the review that may follow it.
+func (f Flow) Verdict(s *journal.Step) step.Verdict {
+	switch s.Step.Name {
+	case pm:
+		return step.NoVerdict
+	case qa:
+		verdict, _ := verdictOf(s) // the relay tells QA what was wrong
+		return verdict
+	default:
+		return f.Base.Verdict(s)
+	}
+}
+
 // verdictOf returns QA's verdict, or why there is none. Where its message, its
 // handoff and the task's file disagree, the work needs changes.
 func verdictOf(s *journal.Step) (step.Verdict, error) {

@@ -65,6 +65,9 @@ func writtenReview(s *journal.Step) (file, text string) {
 	return "", ""
 }
 
+// Verdict reads a review.
+func (*Flow) Verdict(s *journal.Step) step.Verdict { return verdictOf(s) }
+
 // verdictOf returns the verdict of a review's final message, else of its file.
 func verdictOf(s *journal.Step) step.Verdict {
 	if s.Result.Outcome != agent.Finished {

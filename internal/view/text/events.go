@@ -126,9 +126,7 @@ func (o *entry) finished(s *journal.Step) {
 	default:
 		o.note("%s finished in %s", label, figures)
 	}
-	if s.Step.Kind == step.Agent && s.Step.Effect == step.ReadOnly {
-		o.verdict(label, flow.VerdictOf(s))
-	}
+	o.verdict(label, r.Verdict)
 	if o.verbose && r.Session != "" {
 		o.note("session %s", view.Line(r.Session))
 	}

@@ -118,7 +118,7 @@ func (h *History) End(task string, id int, took time.Duration, r step.Result, wo
 // Finished returns the result of an agent that ended with a message and, unless
 // dollars is zero, reported its cost.
 func Finished(message string, dollars float64) step.Result {
-	r := step.Result{Claimed: step.Claims(message, nil)}
+	r := step.Result{Claimed: step.Claims(message, nil), Verdict: step.VerdictIn(message)}
 	r.Outcome, r.Message, r.Usage = agent.Finished, message, agent.Usage{Input: 12_000, Output: 300}
 	if dollars != 0 {
 		r.Usage.CostUSD = &dollars

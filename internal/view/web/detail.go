@@ -69,7 +69,7 @@ func (s *scene) detail(key string, picked bool) *detail {
 	if t.Landing != nil {
 		m.Work = t.Landing.Work
 	}
-	for _, need := range s.outline.Needs(key, false) {
+	for _, need := range s.outline.Needs(key, s.independent()) {
 		m.Needs = append(m.Needs, refTo(s.plan.Task(need)))
 	}
 	revised := map[int]bool{}
@@ -138,9 +138,9 @@ func (s *scene) outcome(st *journal.Step) (text, tone string) {
 		return "no checks", "plain"
 	case st.Step.Kind == step.Check:
 		return "passed", "good"
-	case st.Step.Effect == step.ReadOnly && flow.VerdictOf(st) == step.Approved:
+	case r.Verdict == step.Approved:
 		return "approved", "good"
-	case st.Step.Effect == step.ReadOnly && flow.VerdictOf(st) == step.NeedsChanges:
+	case r.Verdict == step.NeedsChanges:
 		return "needs changes", "bad"
 	case r.Claimed:
 		return "claimed done", "plain"

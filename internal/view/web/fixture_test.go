@@ -136,7 +136,7 @@ func (f *fixture) screenshot(path string) string {
 
 func said(message string) step.Result {
 	usage := agent.Usage{Input: 1000, Output: 200, CostUSD: new(0.25)}
-	return step.Result{Result: agent.Result{Outcome: agent.Finished, Message: message, Usage: usage}}
+	return step.Result{Result: agent.Result{Outcome: agent.Finished, Message: message, Usage: usage}, Verdict: step.VerdictIn(message)}
 }
 
 // checked returns the result of a check that failed with output, or else passed.
