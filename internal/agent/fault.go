@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"ralph/internal/excerpt"
@@ -31,35 +32,40 @@ type fault struct {
 	resetAt time.Time
 }
 
-// wordings are what CLIs and providers say for each cause; the first to match wins.
-var wordings = []struct {
+// A wording is what CLIs and providers say for a cause.
+type wording struct {
 	cause   cause
 	pattern *regexp.Regexp
-}{
-	{causeOverflow, anyOf(
-		`prompt is too long`, `ran out of room`, `context.(length|window).exceeded`, `maximum context length`,
-		`exceeds the (model.s )?context window`, `input token count.*exceeds`, `input exceeds (the maximum length|\d+MB)`)},
-	{causeLimit, anyOf(
-		`hit your [\w -]{0,24}limit`, `usage.limit.(reached|exceeded|has been reached)`, `reached your [\w -]{0,24}usage limit`,
-		`(hour|daily|weekly|monthly|session) limit reached`, `out of extra usage`, `exhausted your (daily quota|capacity)`,
-		`resets_(in_seconds|at)\b`)},
-	{causeCredit, anyOf(
-		`credit balance`, `insufficient.(quota|credit|balance)`, `out of credits`, `plan and billing`, `payment required`)},
-	{causeLogin, anyOf(
-		`not logged in`, `login (failed|required|expired)`, `please (run /login|log ?in|sign in)`, `log ?in again`,
-		`(invalid|incorrect|missing|no) (x-)?api.key`, `api key (not valid|expired)`, `invalid auth`, `no auth type`,
-		`authentication.(failed|required|error)`, `failed to authenticate`, `401 unauthorized`, `auth_error`,
-		`token (has |is )?(expired|been revoked)`, `missing environment variable`)},
-	{causeModel, anyOf(
-		`issue with the selected model`, `model.?not.?found`, `(unknown|invalid|unsupported) model`,
-		`models?\b.{0,80} (does not exist|is not (found|available|supported))`)},
-	{causeOutage, anyOf(
-		`too many requests`, `rate.limit(ed|.(exceeded|reached|error))`, `resource.(has been )?exhausted`,
-		`overloaded`, `at capacity`, `high demand`, `internal server error`, `bad gateway`, `gateway time.?out`,
-		`(service|temporarily) unavailable`, `transient api`, `connection (error|failed|refused|reset)`,
-		`stream disconnected`, `waiting for network`, `network (error|is unreachable)`, `fetch failed`, `socket hang up`,
-		`request timed out`, `\bE(CONNRESET|CONNREFUSED|TIMEDOUT|NOTFOUND|AI_AGAIN)\b`)},
 }
+
+// wordings are tried in order; the first to match wins.
+var wordings = sync.OnceValue(func() []wording {
+	return []wording{
+		{causeOverflow, anyOf(
+			`prompt is too long`, `ran out of room`, `context.(length|window).exceeded`, `maximum context length`,
+			`exceeds the (model.s )?context window`, `input token count.*exceeds`, `input exceeds (the maximum length|\d+MB)`)},
+		{causeLimit, anyOf(
+			`hit your [\w -]{0,24}limit`, `usage.limit.(reached|exceeded|has been reached)`, `reached your [\w -]{0,24}usage limit`,
+			`(hour|daily|weekly|monthly|session) limit reached`, `out of extra usage`, `exhausted your (daily quota|capacity)`,
+			`resets_(in_seconds|at)\b`)},
+		{causeCredit, anyOf(
+			`credit balance`, `insufficient.(quota|credit|balance)`, `out of credits`, `plan and billing`, `payment required`)},
+		{causeLogin, anyOf(
+			`not logged in`, `login (failed|required|expired)`, `please (run /login|log ?in|sign in)`, `log ?in again`,
+			`(invalid|incorrect|missing|no) (x-)?api.key`, `api key (not valid|expired)`, `invalid auth`, `no auth type`,
+			`authentication.(failed|required|error)`, `failed to authenticate`, `401 unauthorized`, `auth_error`,
+			`token (has |is )?(expired|been revoked)`, `missing environment variable`)},
+		{causeModel, anyOf(
+			`issue with the selected model`, `model.?not.?found`, `(unknown|invalid|unsupported) model`,
+			`models?\b.{0,80} (does not exist|is not (found|available|supported))`)},
+		{causeOutage, anyOf(
+			`too many requests`, `rate.limit(ed|.(exceeded|reached|error))`, `resource.(has been )?exhausted`,
+			`overloaded`, `at capacity`, `high demand`, `internal server error`, `bad gateway`, `gateway time.?out`,
+			`(service|temporarily) unavailable`, `transient api`, `connection (error|failed|refused|reset)`,
+			`stream disconnected`, `waiting for network`, `network (error|is unreachable)`, `fetch failed`, `socket hang up`,
+			`request timed out`, `\bE(CONNRESET|CONNREFUSED|TIMEDOUT|NOTFOUND|AI_AGAIN)\b`)},
+	}
+})
 
 var (
 	statusInText = regexp.MustCompile(`(?i)(?:status|http|error|code)"?:? \(?([45]\d\d)\b`)
@@ -95,7 +101,7 @@ func classify(text string, status int, now time.Time) *fault {
 }
 
 func causeOf(text string, status int) cause {
-	for _, w := range wordings {
+	for _, w := range wordings() {
 		if w.pattern.MatchString(text) {
 			return w.cause
 		}

@@ -63,7 +63,7 @@ func Names() []string {
 func findProfile(name string) (p profile, builtin bool) {
 	for _, p := range builtins() {
 		if p.name == name {
-			return p, true
+			return p.orWrapper(), true
 		}
 	}
 	return profile{name: name, format: formatText, knowsTiers: true, login: "log in to " + name + " or renew its key"}, false

@@ -18,15 +18,22 @@ var (
 	openrouter = provider{name: "openrouter", url: "https://openrouter.ai/api", keyVariable: "OPENROUTER_API_KEY"}
 )
 
-// profile returns the user's wrapper of the provider's name if there is one,
-// else Claude Code on the provider's endpoint.
+// profile returns Claude Code on the provider's endpoint.
 func (pr provider) profile() profile {
 	p := claudeNamed(pr.name)
 	p.knowsTiers, p.billedKey, p.probe, p.provider = false, "", nil, &pr
 	p.login = "set " + pr.keyVariable + " to a valid key"
-	if _, err := proc.LookPath(pr.name); err == nil {
-		pr.wrapped = true
-		p.command[0], p.login = pr.name, "check the key that your "+pr.name+" wrapper uses"
+	return p
+}
+
+// orWrapper returns p, or for a provider the user's wrapper of its name if there is one.
+func (p profile) orWrapper() profile {
+	if p.provider == nil {
+		return p
+	}
+	if _, err := proc.LookPath(p.name); err == nil {
+		p.provider.wrapped = true
+		p.command[0], p.login = p.name, "check the key that your "+p.name+" wrapper uses"
 	}
 	return p
 }

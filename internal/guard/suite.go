@@ -64,7 +64,7 @@ func readTests(name, text string, lang *language) []*test {
 	s.findMarkers(bare, lang.focus, FocusedTest)
 	s.findMarkers(bare, lang.bypass, SkippedTest)
 	s.findEarlyReturns()
-	if lang == golang {
+	if lang == golang() {
 		s.findConstraints(text, bare)
 	}
 	for _, t := range s.tests {

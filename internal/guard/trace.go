@@ -151,7 +151,7 @@ func (t *trace) run(name string, decisive bool) {
 }
 
 func isShellScript(name string) bool {
-	return slices.Contains(shell.extensions, path.Ext(name)) || path.Ext(name) == "" && tooling.MatchString(name)
+	return slices.Contains(shell().extensions, path.Ext(name)) || path.Ext(name) == "" && tooling.MatchString(name)
 }
 
 func (t *trace) script(f file) {
@@ -165,8 +165,8 @@ func (t *trace) script(f file) {
 	switch lang := testLanguage(f.path); {
 	case f.deleted:
 		t.report(f, "the script is deleted")
-	case lang != nil && lang != shell, slices.Equal(old, now):
-	case lang == shell && onlyAddsTests(old, now):
+	case lang != nil && lang != shell(), slices.Equal(old, now):
+	case lang == shell() && onlyAddsTests(old, now):
 	default:
 		t.report(f, "the script "+change(old, now))
 	}
@@ -181,7 +181,7 @@ func onlyAddsTests(old, now []string) bool {
 		return len(old) == 0
 	}
 	last := now[len(now)-1]
-	return last == old[len(old)-1] || shell.assertion.MatchString(last) || slices.ContainsFunc(old, exitsOnError.MatchString)
+	return last == old[len(old)-1] || shell().assertion.MatchString(last) || slices.ContainsFunc(old, exitsOnError.MatchString)
 }
 
 // statements returns the lines of text that are neither blank nor comments.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Status is what the plan itself says about a task.
@@ -121,18 +122,21 @@ const (
 		`(\s*($|[^\w\s'’-])|\s+(-|(using|with|via|that|and|or|at|on|in|for|to|if|when|by|after|before|manually|visually|devtools|skill|tools?|mcp)\b))`
 )
 
-var (
+// browserWords match an order to check in a browser, and the waiving of one.
+var browserWords = sync.OnceValues(func() (order, waiver *regexp.Regexp) {
 	// The verb opens a clause, or stands right before "in the browser".
-	browserOrder = regexp.MustCompile(`(?im)(^\W*|[.:;,]\s+|\b(and|then|must|manually|visually|manual|visual)\s+)` +
+	order = regexp.MustCompile(`(?im)(^\W*|[.:;,]\s+|\b(and|then|must|manually|visually|manual|visual)\s+)` +
 		verifyVerb + `\b[^.;\n]{0,80}?` + aBrowser + `|\b` + verifyVerb + aBrowser + `|^\W*browser verification\b`)
-	browserWaiver = regexp.MustCompile(`(?i)\b(no need to|not|never|don['’]t|without|skip|no)\s+(\w+\s+){0,2}(browser\s+)?` +
+	waiver = regexp.MustCompile(`(?i)\b(no need to|not|never|don['’]t|without|skip|no)\s+(\w+\s+){0,2}(browser\s+)?` +
 		verifyVerb + `|\bnot (needed|required)\b`)
-)
+	return order, waiver
+})
 
 // WantsBrowser reports whether a criterion or step orders a check in a browser.
 // A mere mention of a browser does not count.
 func (t Task) WantsBrowser() bool {
-	orders := func(s string) bool { return browserOrder.MatchString(s) && !browserWaiver.MatchString(s) }
+	order, waiver := browserWords()
+	orders := func(s string) bool { return order.MatchString(s) && !waiver.MatchString(s) }
 	if len(t.Criteria)+len(t.Steps) == 0 {
 		return orders(t.Title)
 	}
