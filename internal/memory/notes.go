@@ -4,6 +4,7 @@
 package memory
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,6 +36,9 @@ func (n Notes) Merge(other Notes) Notes {
 // Lines are compared wherever they stand, so an agent that prepends, reorders,
 // rewrites or truncates is credited with its new lines alone.
 func Added(before, after []byte) Notes {
+	if bytes.Equal(before, after) {
+		return Notes{}
+	}
 	old, now := parse(before), parse(after)
 	return Notes{
 		Text:     join(newLines(old.body(), now.body())),
