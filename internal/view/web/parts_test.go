@@ -46,6 +46,15 @@ func TestGraph(t *testing.T) {
 	}
 }
 
+func TestGraphOfAnIndependentRun(t *testing.T) {
+	f := newFixture(t, task("A"), task("B"), task("C"))
+	f.startRun()
+	f.add("", journal.RunStarted{Jobs: 2, Independent: true})
+	if got := f.layers(); got != "A B C" {
+		t.Errorf("layers = %q", got)
+	}
+}
+
 func TestPlanWithoutItsFile(t *testing.T) {
 	f := newFixture(t, task("A"), task("B", "A"), task("C", "A"))
 	f.startRun()
