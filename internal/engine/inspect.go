@@ -38,7 +38,7 @@ func (e *Engine) inspect(ctx context.Context, key string, w step.Work) (saved jo
 	}
 	saved.Ref = ref
 	for _, f := range diff.Files {
-		w.Changes = append(w.Changes, step.Change{Path: f.Path, Added: f.Added, Removed: f.Removed, Deleted: f.Absent()})
+		w.Changes = append(w.Changes, step.Change{Path: f.Path, Added: f.Added, Removed: f.Removed, New: f.New, Deleted: f.Absent()})
 	}
 	if touched := guard.Protected(w.Paths(), e.protected()); len(touched) > 0 {
 		w.Conflicts = conflicts

@@ -140,7 +140,8 @@ func Failure(c check.Result) string {
 }
 
 // Polish is met when each call has run once on the approved work. What they
-// change stays only if the checks still pass and the guard finds nothing new.
+// change stays only if that work is still there, the checks still pass and the
+// guard finds nothing new.
 func Polish(calls ...Call) Stage {
 	return func(t Turn) Move {
 		since := t.SinceBuilt()
@@ -177,6 +178,9 @@ func polishFault(work, approved step.Work, steps Steps) string {
 			return s.Step.Label() + " did not finish"
 		}
 	}
+	if lost := takenBack(work, approved); lost != "" {
+		return "it undid the approved change to " + lost
+	}
 	known := map[string]bool{}
 	for _, f := range approved.Findings {
 		known[f.String()] = true
@@ -188,6 +192,19 @@ func polishFault(work, approved step.Work, steps Steps) string {
 	}
 	if len(work.Secrets) > 0 {
 		return "it holds the value of " + strings.Join(work.Secrets, ", ")
+	}
+	return ""
+}
+
+// takenBack returns a file whose approved change the work no longer holds. Some
+// new files may go, since removing scratch files is part of tidying.
+func takenBack(work, approved step.Work) string {
+	paths := work.Paths()
+	gone := slices.DeleteFunc(slices.Clone(approved.Changes), func(c step.Change) bool { return slices.Contains(paths, c.Path) })
+	for _, c := range gone {
+		if !c.New || len(gone) == len(approved.Changes) {
+			return c.Path
+		}
 	}
 	return ""
 }

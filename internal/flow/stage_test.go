@@ -97,3 +97,22 @@ func TestStages(t *testing.T) {
 		}
 	}
 }
+
+func TestTakenBack(t *testing.T) {
+	edited, added, scratch := step.Change{Path: "main.go"}, step.Change{Path: "new.go", New: true}, step.Change{Path: "debug.log", New: true}
+	type changes = []step.Change
+	for name, tt := range map[string]struct {
+		approved, left changes
+		want           string
+	}{
+		"all kept":             {changes{edited, added}, changes{added, edited, scratch}, ""},
+		"scratch file removed": {changes{added, scratch}, changes{added}, ""},
+		"edits stashed":        {changes{added, edited}, changes{added}, "main.go"},
+		"all replaced":         {changes{added}, changes{scratch}, "new.go"},
+		"nothing to lose":      {nil, nil, ""},
+	} {
+		if got := takenBack(step.Work{Changes: tt.left}, step.Work{Changes: tt.approved}); got != tt.want {
+			t.Errorf("%s: %q, want %q", name, got, tt.want)
+		}
+	}
+}

@@ -11,20 +11,24 @@ import (
 // has them.
 func (r *Repo) Changed(ctx context.Context, from, to string) ([]Entry, error) {
 	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--raw", from, to, "--")
-	entries, _ := cutRaw(out)
+	files, _ := cutRaw(out)
+	entries := make([]Entry, len(files))
+	for i, f := range files {
+		entries[i] = f.Entry
+	}
 	return entries, err
 }
 
 // cutRaw reads the records of --raw -z at the start of out.
-func cutRaw(out string) (entries []Entry, rest string) {
+func cutRaw(out string) (files []FileDiff, rest string) {
 	for strings.HasPrefix(out, ":") {
 		var meta, path string // meta is ":oldmode mode oldid id status"
 		meta, out, _ = strings.Cut(out, "\x00")
 		path, out, _ = strings.Cut(out, "\x00")
 		f := strings.Fields(meta)
-		entries = append(entries, Entry{Mode: f[1], ID: f[3], Path: path})
+		files = append(files, FileDiff{Entry: Entry{Mode: f[1], ID: f[3], Path: path}, New: f[4] == "A"})
 	}
-	return entries, out
+	return files, out
 }
 
 // Diff is how two commits differ.
@@ -36,6 +40,7 @@ type Diff struct {
 // FileDiff counts the changed lines of a file, which are none if it is binary.
 type FileDiff struct {
 	Entry
+	New            bool
 	Added, Removed int
 }
 
@@ -45,13 +50,12 @@ var patchFlags = []string{"-r", "--patch", "--no-renames", "--no-color", "--no-e
 // Diff compares two commits. A very large file counts as binary.
 func (r *Repo) Diff(ctx context.Context, from, to string) (Diff, error) {
 	out, err := r.run(ctx, slices.Concat([]string{"-c", "core.bigFileThreshold=2m", "diff-tree", "-z", "--raw", "--numstat"}, patchFlags, []string{from, to, "--"})...)
-	entries, out := cutRaw(out)
-	d := Diff{Files: make([]FileDiff, len(entries))}
-	for i, entry := range entries {
+	var d Diff
+	d.Files, out = cutRaw(out)
+	for i := range d.Files {
 		var counts string // "added\tremoved\tpath"
 		counts, out, _ = strings.Cut(out, "\x00")
 		f := strings.SplitN(counts, "\t", 3)
-		d.Files[i].Entry = entry
 		d.Files[i].Added, _ = strconv.Atoi(f[0]) // "-" for a binary file
 		d.Files[i].Removed, _ = strconv.Atoi(f[1])
 	}

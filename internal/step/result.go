@@ -88,6 +88,7 @@ type Change struct {
 	Path    string `json:"path"`
 	Added   int    `json:"added,omitempty"`
 	Removed int    `json:"removed,omitempty"`
+	New     bool   `json:"new,omitempty"`
 	Deleted bool   `json:"deleted,omitempty"`
 }
 
