@@ -35,11 +35,9 @@ func (e *Engine) pin(ctx context.Context, key string, id int, commit string) (re
 // work from now on; any other is only kept on a ref.
 func (e *Engine) save(ctx context.Context, key string, j step.Job, p step.Product) (err error) {
 	var events []journal.Payload
-	for _, warning := range p.Warnings {
-		events = append(events, journal.Notice{Text: warning, Warning: true})
-	}
 	var saved journal.WorkSaved
-	switch call, work := j.Calls[0], e.history(key).Work; {
+	call, work := j.Calls[0], e.history(key).Work
+	switch {
 	case j.Edits() && !p.Unchanged:
 		work.Snapshot, work.Revision = p.Snapshot, call.ID
 		if p.Message != "" {
@@ -59,6 +57,12 @@ func (e *Engine) save(ctx context.Context, key string, j step.Job, p step.Produc
 	}
 	if err != nil {
 		return err
+	}
+	if saved.Work != nil {
+		work = *saved.Work
+	}
+	for _, warning := range append(p.Warnings, unlanded(call.Step, work, p)...) {
+		events = append(events, journal.Notice{Text: warning, Warning: true})
 	}
 	if j.Edits() {
 		saved.Undone = append(saved.Undone, p.Tampered...)

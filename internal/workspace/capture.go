@@ -23,10 +23,17 @@ func (s *Slot) Capture(ctx context.Context) (step.Product, error) {
 	if err := s.reclaim(ctx); err != nil {
 		return p, err
 	}
-	status, err := s.repo.Status(ctx, false)
+	status, err := s.repo.Status(ctx, s.editing)
 	if err != nil {
 		return p, err
 	}
+	if s.editing {
+		p.Ignored = s.writtenIgnored(status)
+	} else {
+		_, rewritten := s.rewritten(status)
+		p.Rewritten = append(s.rewound, rewritten...)
+	}
+	s.editing, s.rewound = false, nil
 	if s.isAt(status) {
 		p.Snapshot, err = s.snapshot(ctx, status, s.shown.Base)
 	} else {
@@ -107,7 +114,7 @@ func (s *Slot) stage(ctx context.Context, status git.Status) (changed bool, err 
 		switch excluded := s.excludes(c.Path); {
 		case excluded && c.Staged:
 			reset = append(reset, c.Entry)
-		case excluded:
+		case excluded || c.Ignored:
 		case s.nested(c):
 			return s.restage(ctx, c)
 		case c.Edited || c.Untracked:

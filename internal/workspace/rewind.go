@@ -18,13 +18,8 @@ func (s *Slot) Rewind(ctx context.Context) error {
 	if err != nil || !s.isAt(status) {
 		return err
 	}
-	var was []git.Entry
-	var paths []string
-	for _, c := range status.Changes {
-		if !c.Absent() && !c.Submodule() && !s.excludes(c.Path) {
-			was, paths = append(was, c.Entry), append(paths, c.Path)
-		}
-	}
+	was, paths := s.rewritten(status)
+	s.rewound = append(s.rewound, paths...)
 	if len(was) > 0 && s.InPlace() {
 		if err := s.keepRewound(ctx, paths); err != nil {
 			return err
@@ -34,6 +29,16 @@ func (s *Slot) Rewind(ctx context.Context) error {
 		return err
 	}
 	return s.repo.RestoreFiles(ctx, was)
+}
+
+// rewritten returns the snapshot's files that have changed, as HEAD has them.
+func (s *Slot) rewritten(status git.Status) (was []git.Entry, paths []string) {
+	for _, c := range status.Changes {
+		if !c.Absent() && !c.Submodule() && !s.excludes(c.Path) {
+			was, paths = append(was, c.Entry), append(paths, c.Path)
+		}
+	}
+	return was, paths
 }
 
 // keepRewound saves changes that may be the user's, and not a check's.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,10 +40,13 @@ type Slot struct {
 	// shown is the snapshot of the last Show, and dirty is set until it is captured.
 	shown step.Snapshot
 	dirty bool
+	// shownAt is the time of that Show, and editing its argument.
+	shownAt time.Time
+	editing bool
 	// edited lists the submodules that had edits at that Show, if it looked.
 	edited []string
-	// warnings are for the next Capture to report.
-	warnings []string
+	// warnings and rewound are for the next Capture to report.
+	warnings, rewound []string
 }
 
 // head is a position of HEAD: on the branch, or detached.
@@ -80,6 +84,7 @@ func (s *Slot) Show(ctx context.Context, snap step.Snapshot, editing bool) error
 		return err
 	}
 	s.shown, s.dirty, s.edited = snap, true, edited
+	s.shownAt, s.editing = time.Now(), editing
 	if editing && !snap.Empty() {
 		return s.repo.Unstage(ctx)
 	}
