@@ -104,9 +104,8 @@ func (e *Engine) readBlocker() error {
 	if file == nil {
 		return e.reopenBlocked()
 	}
-	id := flow.BlockedID(file)
-	named, ok := e.Plan.Lookup(id)
-	if id == "" || !ok {
+	named, ok := flow.BlockedTask(file, e.Plan)
+	if !ok {
 		return halt(journal.ReasonBlocked, "%s names no task of %s in its story_id line. Read it, and delete it to go on.", flow.BlockerFile, e.Plan.Path)
 	}
 	switch h := e.history(named.Key); h.Phase() {

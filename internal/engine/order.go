@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"ralph/internal/flow"
 	"ralph/internal/journal"
@@ -74,8 +73,8 @@ func (e *Engine) carryOut(key string, event journal.Payload) error {
 	if err != nil {
 		return err
 	}
-	h := e.history(key)
-	if file != nil && (h.Block != nil || strings.EqualFold(flow.BlockedID(file), h.ID)) {
+	p, _ := e.books()
+	if named, _ := flow.BlockedTask(file, p); file != nil && (e.history(key).Block != nil || named.Key == key) {
 		return e.amend(key, event)
 	}
 	return e.record(key, event)

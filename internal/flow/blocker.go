@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/textfile"
 )
 
@@ -52,18 +53,25 @@ func (d *Driver) Blocker(t Turn, block journal.Block, others []*journal.Task) ([
 	return []byte(text.String()), nil
 }
 
-var storyID = regexp.MustCompile(`(?im)^[ \t]*story_id:[ \t]*(.*?)[ \t\r]*$`)
+var storyField = regexp.MustCompile(`(?im)^[ \t]*story_(id|title):[ \t]*(.*?)[ \t\r]*$`)
 
-// BlockedID returns the id of the task that a blocker file names, or "". Only
-// that line is read, since the rest of an older tool's file may not be YAML.
-func BlockedID(file []byte) string {
-	m := storyID.FindSubmatch(textfile.Decode(file))
-	if m == nil {
-		return ""
+// BlockedTask returns the task that a blocker file names. A task without an id
+// goes by its title, since its position may have changed.
+func BlockedTask(file []byte, p *plan.Plan) (plan.Task, bool) {
+	// Only these lines are read, since the rest of an older tool's file may not be YAML.
+	fields := map[string]string{}
+	for _, m := range slices.Backward(storyField.FindAllStringSubmatch(textfile.Text(file), -1)) {
+		value := m[2]
+		_ = yaml.Unmarshal([]byte(m[2]), &value) // otherwise it is plain text
+		fields[strings.ToLower(m[1])] = value
 	}
-	var id string
-	if yaml.Unmarshal(m[1], &id) != nil {
-		return string(m[1])
+	named, ok := p.Lookup(fields["id"])
+	if title := fields["title"]; title == "" || ok && (named.HasID() || Line(named.Title) == title) {
+		return named, ok
 	}
-	return id
+	i := slices.IndexFunc(p.Tasks, func(t plan.Task) bool { return !t.HasID() && Line(t.Title) == fields["title"] })
+	if i < 0 {
+		return plan.Task{}, false
+	}
+	return p.Tasks[i], true
 }

@@ -63,19 +63,3 @@ func TestShellWord(t *testing.T) {
 		}
 	}
 }
-
-func TestBlockedID(t *testing.T) {
-	for file, want := range map[string]string{
-		"---\nstory_id: US-001\n---\n":        "US-001",
-		"\ufeffStory_ID: US-001 \r\nmore\r\n": "US-001",
-		"story_id: \"1.10\"\n":                "1.10",
-		"story_id: 007\n":                     "007",
-		"story_id: a: b\ntitle: [not yaml\n":  "a: b",
-		"story_id:\ntitle: Login\n":           "",
-		"# Blocked\n":                         "",
-	} {
-		if got := BlockedID([]byte(file)); got != want {
-			t.Errorf("BlockedID(%q) = %q, want %q", file, got, want)
-		}
-	}
-}

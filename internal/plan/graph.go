@@ -25,12 +25,12 @@ func (p *Plan) index() *index {
 		for i := range p.Tasks {
 			t := &p.Tasks[i]
 			x.byKey[t.Key] = i
-			if t.named() {
+			if t.HasID() {
 				add(i, t.ID)
 			}
 		}
 		for i := range p.Tasks { // a position never hides a real id
-			if t := &p.Tasks[i]; !t.named() && x.byID[t.ID] == nil {
+			if t := &p.Tasks[i]; !t.HasID() && x.byID[t.ID] == nil {
 				add(i, t.ID)
 			}
 		}

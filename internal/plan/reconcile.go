@@ -75,7 +75,7 @@ func match(given, theirs *Plan) (counterparts, added []int) {
 	last := -1
 	for i, t := range given.Tasks {
 		j, ok := theirs.index().byKey[t.Key]
-		if !ok && !t.named() && last+1 < len(theirs.Tasks) {
+		if !ok && !t.HasID() && last+1 < len(theirs.Tasks) {
 			j = last + 1
 			_, known := given.index().byKey[theirs.Tasks[j].Key]
 			ok = !known && !matched[j]
@@ -158,7 +158,7 @@ func (r *Reconciled) adopt(theirs *Plan, added []int, limit int) {
 		t := theirs.Tasks[j]
 		_, taken := r.Plan.Task(t.Key)
 		switch {
-		case taken || t.named() && t.Key != t.ID:
+		case taken || t.HasID() && t.Key != t.ID:
 			repeated = append(repeated, t.ID)
 		case len(kept) >= limit:
 			excess = append(excess, t.ID)

@@ -110,8 +110,8 @@ func (t Task) same(u Task) bool {
 	return reflect.DeepEqual(&t, &u)
 }
 
-// named reports whether the plan gives the task an id.
-func (t Task) named() bool {
+// HasID reports whether the plan gives the task an id.
+func (t Task) HasID() bool {
 	return t.Key == t.ID || strings.HasPrefix(t.Key, t.ID+"~")
 }
 

@@ -38,7 +38,7 @@ func (p *Plan) teamProblems() []Problem {
 
 func (t Task) storyProblems() []Problem {
 	var problems []Problem
-	if !t.named() {
+	if !t.HasID() {
 		problems = append(problems, t.problem(Error, `story %s has no "id"; add one`, t.ID))
 	}
 	if t.Type != "" && !slices.Contains(storyTypes, t.Type) {

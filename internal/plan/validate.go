@@ -55,7 +55,7 @@ func (p *Plan) Validate() []Problem {
 		problems = append(problems, Problem{File: p.Path, Severity: Warning, Message: "the task list is empty"})
 	}
 	for i, t := range p.Tasks {
-		if first := p.index().byID[t.ID]; t.named() && first[0] != i {
+		if first := p.index().byID[t.ID]; t.HasID() && first[0] != i {
 			other := p.Tasks[first[0]]
 			problems = append(problems, t.problem(Error, "duplicate id %s, first used at %s:%d; give each task its own", t.ID, other.File, other.Line))
 		}
