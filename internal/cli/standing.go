@@ -42,6 +42,11 @@ func readStanding(ctx context.Context, planFlag string) (s standing, err error) 
 	if s.plan, err = s.currentPlan(s.relative(planFlag)); err != nil {
 		return s, err
 	}
+	if s.state.LastRun() != nil && !s.state.Checkout.Taken {
+		if s.plan, err = engine.PlanOnBranch(ctx, s.repo, s.plan); err != nil {
+			return s, err
+		}
+	}
 	name := s.config.Flow
 	if ran := s.state.Plan(s.state.Instance(journal.Listing(s.plan, ""))); ran.Flow != "" {
 		name = ran.Flow

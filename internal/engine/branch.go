@@ -70,15 +70,11 @@ func (e *Engine) vetBranch(ctx context.Context, name string) (exists bool, err e
 
 // samePlanOn refuses a branch on which the plan would be another, or would be gone.
 func (e *Engine) samePlanOn(ctx context.Context, name, tip string) error {
-	there, found := plan.Files{}, false
-	for file := range workspace.Inside(e.Plan.Files) {
-		data, err := e.Repo.File(ctx, tip, file)
-		if err != nil {
-			return err
-		}
-		there[file], found = data, found || data != nil
+	there, err := filesAt(ctx, e.Repo, e.Plan, tip)
+	if err != nil {
+		return err
 	}
-	if !found {
+	if len(there) == 0 {
 		tracked, err := e.Repo.Resolve(ctx, "HEAD:"+e.Plan.Path)
 		if err != nil || tracked == "" || !filepath.IsLocal(e.Plan.Path) {
 			return nil // an untracked plan stays where it is
@@ -87,4 +83,43 @@ func (e *Engine) samePlanOn(ctx context.Context, name, tip string) error {
 		return nil
 	}
 	return fmt.Errorf("the branch %s exists and does not hold this plan; run 'git switch %[1]s' to go on with what it holds, or name a new branch in %s", name, e.Plan.Path)
+}
+
+// filesAt returns a plan's files as a commit has them; none, if it has none of them.
+func filesAt(ctx context.Context, repo *git.Repo, p *plan.Plan, commit string) (plan.Files, error) {
+	there, found := plan.Files{}, false
+	for file := range workspace.Inside(p.Files) {
+		data, err := repo.File(ctx, commit, file)
+		if err != nil {
+			return nil, err
+		}
+		there[file], found = data, found || data != nil
+	}
+	if !found {
+		return nil, nil
+	}
+	return there, nil
+}
+
+// PlanOnBranch returns the plan as its own branch has it, with the done marks
+// there, if that branch is neither checked out nor merged.
+func PlanOnBranch(ctx context.Context, repo *git.Repo, p *plan.Plan) (*plan.Plan, error) {
+	if current, err := repo.Branch(ctx); err != nil || p.Branch == "" || p.Branch == current {
+		return p, err
+	}
+	tip, err := repo.Resolve(ctx, git.BranchRef(p.Branch))
+	if err != nil || tip == "" {
+		return p, err
+	}
+	if merged, _ := repo.Contains(ctx, "HEAD", tip); merged { // an unborn HEAD holds nothing
+		return p, nil
+	}
+	there, err := filesAt(ctx, repo, p, tip)
+	if err != nil || len(there) == 0 {
+		return p, err
+	}
+	if other, err := p.Reread(there); err == nil && plan.SameTasks(p, other) {
+		return other, nil
+	}
+	return p, nil
 }
