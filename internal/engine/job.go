@@ -174,7 +174,7 @@ func (j *job) close(p step.Product) error {
 	switch {
 	case !j.pool.Taken():
 	case j.Calls[0].Step.Kind == step.Agent:
-		err = j.restoreBooks(j.ctx, j.From.Base, p.Base)
+		err = j.restoreBooks(j.ctx, j.key, j.From.Base, p.Base)
 	case j.From.Base == p.Base: // otherwise the user has committed, and may have meant it
 		err = j.keepTasksOpen(j.key, j.Calls[0].ID, j.given.plan)
 	}

@@ -126,7 +126,7 @@ func (e *Engine) keepTasksOpen(key string, id int, was *plan.Plan) error {
 // restoreBooks puts the true plan and progress log back in the checkout after
 // an agent has worked there. What the user committed to them meanwhile, on the
 // way from one tip to another, is true as well.
-func (e *Engine) restoreBooks(ctx context.Context, from, to string) error {
+func (e *Engine) restoreBooks(ctx context.Context, key, from, to string) error {
 	e.ledger.Lock()
 	defer e.ledger.Unlock()
 	files := plan.Files{}
@@ -144,10 +144,15 @@ func (e *Engine) restoreBooks(ctx context.Context, from, to string) error {
 			return err
 		}
 		for _, entry := range changed {
-			if workspace.Matches(e.watched(), entry.Path) {
-				if files[entry.Path], err = e.Repo.File(ctx, to, entry.Path); err != nil {
-					return err
-				}
+			if !workspace.Matches(e.watched(), entry.Path) {
+				continue
+			}
+			if files[entry.Path], err = e.Repo.File(ctx, to, entry.Path); err != nil {
+				return err
+			}
+			kept := journal.Notice{Text: "you committed " + entry.Path + " during the step: that edit is yours, not the agent's, and stands", Warning: true}
+			if err := e.record(key, kept); err != nil {
+				return err
 			}
 		}
 	}
