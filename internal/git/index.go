@@ -64,6 +64,18 @@ func (r *Repo) Status(ctx context.Context, ignored bool) (Status, error) {
 	return s, err
 }
 
+// Unwatched returns the tracked files whose edits Status does not show, because
+// they are marked assume-unchanged or skip-worktree.
+func (r *Repo) Unwatched(ctx context.Context) (paths []string, err error) {
+	out, err := r.run(ctx, "ls-files", "-v", "-z")
+	for _, line := range fields(out) {
+		if tag, path, _ := strings.Cut(line, " "); tag == "h" || tag == "s" || tag == "S" {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
+}
+
 func (s *Status) header(line string) {
 	switch key, value, _ := strings.Cut(line, " "); {
 	case key == "branch.oid" && value != "(initial)":

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 
 	"ralph/internal/git"
@@ -58,6 +59,15 @@ func (p *Pool) take(ctx context.Context) (s *Slot, obstacle string, err error) {
 	// HEAD does not move, but its reflog now shows where Ralph's time begins.
 	if err := s.setHead(ctx, head{commit: tip, attached: true}); err != nil {
 		return nil, "", err
+	}
+	unwatched, err := p.Repo.Unwatched(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, name := range unwatched { // git could not bring their edits back either
+		if _, err := os.Lstat(s.Path(name)); err == nil {
+			status.Changes = append(status.Changes, git.Change{Entry: git.Entry{Path: name}, Ignored: true})
+		}
 	}
 	for _, c := range status.Changes {
 		if (c.Untracked || c.Ignored) && !Matches(p.Own, c.Path) {
