@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ func Git(ctx context.Context, repo *git.Repo) []Finding {
 	} else {
 		findings = append(findings, fine("commits", "by "+who+", unsigned"))
 	}
-	if hooks := repo.CommitHooks(); len(hooks) > 0 {
+	if hooks := slices.Sorted(maps.Keys(repo.CommitHooks())); len(hooks) > 0 {
 		findings = append(findings, fine("hooks", strings.Join(hooks, ", ")+" will run on each task's commit"))
 	}
 	if op := repo.HalfDone(); op != "" {

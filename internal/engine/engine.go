@@ -82,6 +82,8 @@ type Engine struct {
 	codes, parents sync.Map
 	// ignored remembers which books git ignores.
 	ignored map[string]bool
+	// hooks are the commit hooks as the last landing, or the start, found them.
+	hooks map[string]string
 
 	mu         sync.Mutex
 	settings   flow.Settings

@@ -23,6 +23,9 @@ func (c *candidate) Land(abort context.Context) error {
 	if l.was.IsPrompt() && c.stacked.Empty() {
 		return c.conclude(l)
 	}
+	if err := c.vetHooks(); err != nil {
+		return err
+	}
 	if err := store(c.Journal.Dir, landingFile, l); err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ func (e *Engine) start(ctx context.Context) error {
 	if err := e.checkOut(ctx); err != nil {
 		return err
 	}
+	e.hooks = e.Repo.CommitHooks()
 	previous := readKept(e.Journal.Dir)
 	if err := e.restorePlan(ctx); err != nil {
 		return err

@@ -3,14 +3,17 @@ package git
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"runtime"
 	"strings"
 	"time"
+
+	"ralph/internal/proc"
 )
 
 // signPatience is how long signing may take before it is thought to be waiting
@@ -50,12 +53,18 @@ func (r *Repo) signing(ctx context.Context) (string, error) {
 	return "--no-gpg-sign", err
 }
 
-// CommitHooks returns the installed hooks that take part in a commit.
-func (r *Repo) CommitHooks() []string {
-	return slices.DeleteFunc([]string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"}, func(hook string) bool {
-		_, err := os.Stat(filepath.Join(r.Hooks, hook))
-		return err != nil
-	})
+// CommitHooks returns the hooks that git would run in a commit, each with a
+// digest of its file.
+func (r *Repo) CommitHooks() map[string]string {
+	hooks := map[string]string{}
+	for _, name := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"} {
+		file := filepath.Join(r.Hooks, name)
+		if info, err := os.Stat(file); err == nil && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") {
+			script, _ := os.ReadFile(file) // one that cannot be read may yet be run
+			hooks[name] = fmt.Sprintf("%x", sha256.Sum256(script))
+		}
+	}
+	return hooks
 }
 
 // HookError reports a commit that a hook refused.
@@ -66,9 +75,21 @@ func (e *HookError) Error() string { return "the " + e.Hook + " hook refused the
 // Commit commits the index on HEAD as the user would, with r.Hooks and their
 // signing, and returns the commit. A hook's refusal is a *HookError.
 func (r *Repo) Commit(ctx context.Context, message string) (string, error) {
+	return r.commit(ctx, nil, "--message", message)
+}
+
+// CommitTo is Commit to another ref, which must be at the same commit as HEAD.
+// HEAD moves there only after the pre-commit and prepare-commit-msg hooks have
+// seen its branch. That is the editor's turn, and if it fails git commits nothing.
+func (r *Repo) CommitTo(ctx context.Context, ref, message string) (string, error) {
+	editor := proc.Quote(r.cmd(command{args: attach(ref)}).Args) + " && :" // git appends a file name
+	return r.commit(ctx, []string{"GIT_EDITOR=" + editor}, "--edit", "--no-status", "--no-verbose", "--message", message)
+}
+
+func (r *Repo) commit(ctx context.Context, env []string, flags ...string) (string, error) {
 	c := command{
-		args:  []string{"-c", "core.hooksPath=" + r.Hooks, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--message", message},
-		hooks: true,
+		args: append([]string{"-c", "core.hooksPath=" + r.Hooks, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace"}, flags...),
+		env:  env, hooks: true,
 	}
 	var err error
 	if len(r.CommitHooks()) == 0 {
@@ -86,7 +107,7 @@ func (r *Repo) commitWithHooks(ctx context.Context, c command) error {
 	trace := filepath.Join(r.GitDir, "ralph-trace.json")
 	_ = os.Remove(trace) // git appends
 	defer os.Remove(trace)
-	c.env = []string{"GIT_TRACE2_EVENT=" + trace}
+	c.env = append(c.env, "GIT_TRACE2_EVENT="+trace)
 	err := r.supervised(ctx, c)
 	if failed, ok := errors.AsType[*Error](err); ok {
 		if hook := failedHook(trace); hook != "" {

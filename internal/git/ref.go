@@ -114,6 +114,8 @@ func (r *Repo) Fold(ctx context.Context, commit string) error {
 }
 
 // Attach points HEAD at a ref, and leaves the index and the files alone.
-func (r *Repo) Attach(ctx context.Context, ref string) error {
-	return r.do(ctx, "-c", "core.logAllRefUpdates=true", "symbolic-ref", "-m", ownAction+": step", "HEAD", ref)
+func (r *Repo) Attach(ctx context.Context, ref string) error { return r.do(ctx, attach(ref)...) }
+
+func attach(ref string) []string {
+	return []string{"-c", "core.logAllRefUpdates=true", "symbolic-ref", "-m", ownAction + ": step", "HEAD", ref}
 }

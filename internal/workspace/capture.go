@@ -31,7 +31,7 @@ func (s *Slot) Capture(ctx context.Context) (step.Product, error) {
 		p.Ignored = s.writtenIgnored(status)
 	} else {
 		_, rewritten := s.rewritten(status)
-		p.Rewritten = append(s.rewound, rewritten...)
+		p.Rewritten = slices.Concat(s.rewound, rewritten)
 	}
 	s.editing, s.rewound = false, nil
 	if s.isAt(status) {

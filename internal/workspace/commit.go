@@ -55,10 +55,7 @@ func (s *Slot) commitOnStandIn(ctx, hooks context.Context, message string) (comm
 		err = s.repo.SetRef(ctx, standIn, s.shown.Base)
 	}
 	if s.head = (head{}); err == nil {
-		err = s.repo.Attach(ctx, standIn)
-	}
-	if err == nil {
-		commit, err = s.commitMended(ctx, hooks, message)
+		commit, err = s.commitFromBranch(ctx, hooks, standIn, message)
 	}
 	if err == nil {
 		s.shown = step.At(commit)
@@ -70,11 +67,30 @@ func (s *Slot) commitOnStandIn(ctx, hooks context.Context, message string) (comm
 	return commit, err
 }
 
-// commitMended commits the index. A formatter in the pre-commit hook often
-// mends files and then refuses, so that a person stages them and commits again;
-// it does that too, once.
-func (s *Slot) commitMended(ctx, hooks context.Context, message string) (string, error) {
-	commit, refusal := s.repo.Commit(hooks, message)
+// commitFromBranch commits to the stand-in while the first hooks see the real
+// branch, since some forbid or quote its name. HEAD ends on the stand-in.
+func (s *Slot) commitFromBranch(ctx, hooks context.Context, standIn, message string) (string, error) {
+	seen := s.branch.Ref
+	if tip, err := s.branch.Tip(ctx); err != nil {
+		return "", err
+	} else if tip != s.shown.Base {
+		seen = standIn // the branch has moved, so this commit will not land
+	}
+	if err := s.repo.Attach(ctx, seen); err != nil {
+		return "", err
+	}
+	commit, err := s.commitMended(ctx, hooks, standIn, message)
+	if err != nil {
+		return "", errors.Join(err, s.repo.Attach(ctx, standIn))
+	}
+	return commit, nil
+}
+
+// commitMended commits the index to a ref. A formatter in the pre-commit hook
+// often mends files and then refuses, so that a person stages them and commits
+// again; it does that too, once.
+func (s *Slot) commitMended(ctx, hooks context.Context, ref, message string) (string, error) {
+	commit, refusal := s.repo.CommitTo(hooks, ref, message)
 	if hook, ok := errors.AsType[*git.HookError](refusal); !ok || hook.Hook != "pre-commit" {
 		return commit, refusal
 	}
@@ -94,7 +110,7 @@ func (s *Slot) commitMended(ctx, hooks context.Context, message string) (string,
 	if err := s.repo.Stage(ctx, mended); err != nil {
 		return "", err
 	}
-	return s.repo.Commit(hooks, message)
+	return s.repo.CommitTo(hooks, ref, message)
 }
 
 // tidy learns what the slot holds after hooks have run in it.
