@@ -20,7 +20,7 @@ func (c *candidate) vetHooks() error {
 		}
 		file := filepath.Join(c.Repo.Hooks, name)
 		within, _ := filepath.Rel(c.Repo.Root, file) // one that is not within is not in the work
-		if now[name] == "" && !slices.Contains(c.work.Paths(), filepath.ToSlash(within)) {
+		if now[name] == "" && !c.work.Touches(filepath.ToSlash(within)) {
 			return fmt.Errorf("the %s hook was removed or switched off during the run, so nothing more was committed; put %s back, or start Ralph again to go on without it", name, file)
 		}
 		if err := c.record(c.key, journal.Notice{Text: "the hook " + file + " changed during the run", Warning: true}); err != nil {

@@ -48,6 +48,7 @@ func (e *Engine) inspect(ctx context.Context, key string, w step.Work) (saved jo
 	if w.Findings, err = e.guard(ctx, key, w, diff); err != nil {
 		return saved, err
 	}
+	w.Findings = append(w.Findings, guard.Ignored(w.Ignored, w.Paths())...)
 	if w.Conflicts, err = e.marked(ctx, w, conflicts); err != nil {
 		return saved, err
 	}

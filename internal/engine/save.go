@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"ralph/internal/flow"
 	"ralph/internal/git"
@@ -38,8 +39,8 @@ func (e *Engine) save(ctx context.Context, key string, j step.Job, p step.Produc
 	var saved journal.WorkSaved
 	call, work := j.Calls[0], e.history(key).Work
 	switch {
-	case j.Edits() && !p.Unchanged:
-		work.Snapshot, work.Revision = p.Snapshot, call.ID
+	case j.Edits() && (!p.Unchanged || !p.Empty() && len(p.Ignored) > len(work.Ignored)):
+		work.Snapshot, work.Revision, work.Ignored = p.Snapshot, call.ID, p.Ignored
 		if p.Message != "" {
 			work.Message = e.mask.Mask(p.Message)
 		}
@@ -58,10 +59,10 @@ func (e *Engine) save(ctx context.Context, key string, j step.Job, p step.Produc
 	if err != nil {
 		return err
 	}
-	if saved.Work != nil {
-		work = *saved.Work
+	if i := slices.IndexFunc(p.Rewritten, work.Touches); i >= 0 && call.Step.Kind == step.Check {
+		p.Warnings = append(p.Warnings, "a check rewrote the agent's "+p.Rewritten[i]+", and what a check writes does not land; use one that only reports, without --fix or --write")
 	}
-	for _, warning := range append(p.Warnings, unlanded(call.Step, work, p)...) {
+	for _, warning := range p.Warnings {
 		events = append(events, journal.Notice{Text: warning, Warning: true})
 	}
 	if j.Edits() {

@@ -199,8 +199,7 @@ func polishFault(work, approved step.Work, steps Steps) string {
 // takenBack returns a file whose approved change the work no longer holds. Some
 // new files may go, since removing scratch files is part of tidying.
 func takenBack(work, approved step.Work) string {
-	paths := work.Paths()
-	gone := slices.DeleteFunc(slices.Clone(approved.Changes), func(c step.Change) bool { return slices.Contains(paths, c.Path) })
+	gone := slices.DeleteFunc(slices.Clone(approved.Changes), func(c step.Change) bool { return work.Touches(c.Path) })
 	for _, c := range gone {
 		if !c.New || len(gone) == len(approved.Changes) {
 			return c.Path

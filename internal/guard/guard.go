@@ -24,6 +24,7 @@ const (
 	FocusedTest    Kind = "focused_test"
 	LostAssertions Kind = "lost_assertions"
 	ChangedCheck   Kind = "changed_check"
+	IgnoredSource  Kind = "ignored_source"
 )
 
 // A Finding is one place where a change weakens the checks.

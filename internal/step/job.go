@@ -63,8 +63,8 @@ type Product struct {
 	// Tampered lists protected files outside git that were changed, and are
 	// back as they were.
 	Tampered []string `json:"tampered,omitempty"`
-	// Ignored lists files that a job which edits wrote where git ignores them, and
-	// Rewritten the tracked files that any other job changed.
+	// Ignored is Work.Ignored after a job that edits, and Rewritten lists the
+	// tracked files that any other job changed.
 	Ignored   []string `json:"ignored,omitempty"`
 	Rewritten []string `json:"rewritten,omitempty"`
 	// Warnings say what else the job did that a person should know.

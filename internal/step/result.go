@@ -77,6 +77,8 @@ type Work struct {
 	Message string `json:"message,omitempty"`
 	// Findings are the places where the work may weaken a test or a check.
 	Findings []guard.Finding `json:"findings,omitempty"`
+	// Ignored lists the source files that agents wrote for it where git ignores them.
+	Ignored []string `json:"ignored,omitempty"`
 	// Secrets names the variables whose values the work would commit.
 	Secrets []string `json:"secrets,omitempty"`
 	// Conflicts lists the files that still hold conflict markers.
@@ -99,4 +101,9 @@ func (w Work) Paths() []string {
 		paths[i] = c.Path
 	}
 	return paths
+}
+
+// Touches reports whether the work changes a file.
+func (w Work) Touches(path string) bool {
+	return slices.ContainsFunc(w.Changes, func(c Change) bool { return c.Path == path })
 }

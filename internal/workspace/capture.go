@@ -28,7 +28,7 @@ func (s *Slot) Capture(ctx context.Context) (step.Product, error) {
 		return p, err
 	}
 	if s.editing {
-		p.Ignored = s.writtenIgnored(status)
+		p.Ignored = s.ignoredSources(status)
 	} else {
 		_, rewritten := s.rewritten(status)
 		p.Rewritten = slices.Concat(s.rewound, rewritten)

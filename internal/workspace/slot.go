@@ -43,6 +43,8 @@ type Slot struct {
 	// shownAt is the time of that Show, and editing its argument.
 	shownAt time.Time
 	editing bool
+	// ignored is what ignoredSources last found.
+	ignored []string
 	// edited lists the submodules that had edits at that Show, if it looked.
 	edited []string
 	// warnings and rewound are for the next Capture to report.
