@@ -1,7 +1,6 @@
 package step
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -32,31 +31,4 @@ func Question(message string) string {
 		return ""
 	}
 	return strings.TrimSpace(rest[start+len("<question>"):])
-}
-
-// Verdict is a reviewer's decision.
-type Verdict string
-
-// The verdicts. A missing one is never approval.
-const (
-	NoVerdict    Verdict = ""
-	Approved     Verdict = "APPROVED"
-	NeedsChanges Verdict = "NEEDS_CHANGES"
-)
-
-// verdictLine allows for Markdown's headings, bullets and emphasis, but not for
-// a quotation or for more words: "Result: APPROVED or NEEDS_CHANGES" is no verdict.
-var verdictLine = regexp.MustCompile("(?im)^[ \t#*_`-]*Result[*_`]*:[ \t*_`]*(APPROVED|NEEDS[_ ]CHANGES)[ \t\r*_`.]*$")
-
-// VerdictIn returns the verdict that text gives. Where it gives both, the work
-// needs changes.
-func VerdictIn(text string) Verdict {
-	verdict := NoVerdict
-	for _, m := range verdictLine.FindAllStringSubmatch(text, -1) {
-		if !strings.EqualFold(m[1], string(Approved)) {
-			return NeedsChanges
-		}
-		verdict = Approved
-	}
-	return verdict
 }

@@ -31,21 +31,3 @@ func TestQuestion(t *testing.T) {
 		}
 	}
 }
-
-func TestVerdictIn(t *testing.T) {
-	for text, want := range map[string]Verdict{
-		"Fine.\nResult: APPROVED\n":                 Approved,
-		"## **Result:** approved\r\n":               Approved,
-		"**Result**: `NEEDS_CHANGES`":               NeedsChanges,
-		"Result: NEEDS CHANGES\nResult: APPROVED":   NeedsChanges,
-		"Result: APPROVED\nResult: NEEDS_CHANGES":   NeedsChanges,
-		"Result: APPROVED or NEEDS_CHANGES":         NoVerdict,
-		"> Result: APPROVED":                        NoVerdict,
-		"I would not write Result: APPROVED there.": NoVerdict,
-		"Result: NOT APPROVED":                      NoVerdict,
-	} {
-		if got := VerdictIn(text); got != want {
-			t.Errorf("VerdictIn(%q) = %q, want %q", text, got, want)
-		}
-	}
-}

@@ -131,7 +131,7 @@ func (r relay) start(t flow.Turn) flow.Move {
 	if file := personaFile(t, r.holder); file != "" {
 		data.Persona = strings.ReplaceAll(t.Persona(file).Text, "$ARGUMENTS", "--agent "+r.holder)
 	}
-	c.Word = words[r.holder]
+	c.About, c.Word = t.Task.ID, words[r.holder]
 	c.Data, c.Notice = data, r.notice()
 	return flow.Run{c}
 }

@@ -72,8 +72,7 @@ func (r *relay) take(s *journal.Step) {
 
 // readTaskFile keeps the part of the task's file that the step's role may write.
 func (r *relay) readTaskFile(s *journal.Step) {
-	var file currentTask
-	_ = decode(taskFile, s.Result.Files[taskFile], &file) // it is written anew for the next role
+	file, _ := taskFileOf(s) // it is written anew for the next role
 	if file.Specifications != "" && (s.Step.Name == pm || s.Result.Adopted) {
 		r.specifications = string(file.Specifications)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/flow"
+	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
 )
@@ -59,14 +60,28 @@ func (b *bug) UnmarshalJSON(value []byte) error {
 	return b.Description.UnmarshalJSON(value)
 }
 
-func (c currentTask) verdict() step.Verdict {
-	switch strings.ToLower(strings.TrimSpace(c.Status)) {
+// taskFileOf returns the task's file as a step left it. One that names another
+// task holds nothing.
+func taskFileOf(s *journal.Step) (file currentTask, err error) {
+	err = decode(taskFile, s.Result.Files[taskFile], &file)
+	if id := flow.Line(string(file.ID)); id != "" && s.Step.About != "" && !strings.EqualFold(id, flow.Line(s.Step.About)) {
+		return currentTask{}, fmt.Errorf("%s has the prdId %q, but the task is %s", taskFile, id, flow.Line(s.Step.About))
+	}
+	return file, err
+}
+
+// ruling returns the status as a line of a review; "" for one that Ralph gives
+// to a task under way.
+func (c currentTask) ruling() string {
+	switch status := strings.ToLower(flow.Line(c.Status)); status {
+	case "", "assigned", "in_progress", "ready_for_qa":
+		return ""
 	case "passed", completed:
-		return step.Approved
-	case "bug_fix", "needs_fixes", "failed":
-		return step.NeedsChanges
+		return "Result: " + string(step.Approved)
+	case "bug_fix":
+		return "Result: " + string(step.NeedsChanges)
 	default:
-		return step.NoVerdict
+		return "Result: " + status
 	}
 }
 
@@ -218,7 +233,7 @@ func takeUp(t flow.Turn) flow.Move {
 		return nil // nothing has been handed off yet
 	}
 	h := s.newest()
-	if s.task.verdict() == step.Approved {
+	if step.VerdictIn(s.task.ruling()) == step.Approved {
 		h = handoff{From: watchdog, To: qa, Context: "The task passed in an earlier session, but was not marked done. Validate it again."}
 	}
 	if bugs := s.task.bugList(); bugs != "" {

@@ -145,16 +145,14 @@ func verdictOf(s *journal.Step) (step.Verdict, error) {
 	if s.Result.Outcome != agent.Finished {
 		return step.NoVerdict, unsignalled
 	}
-	var file currentTask
-	broken := decode(taskFile, s.Result.Files[taskFile], &file)
-	verdicts := []step.Verdict{step.VerdictIn(s.Result.Message), step.VerdictIn(h.Context), file.verdict()}
-	switch {
-	case slices.Contains(verdicts, step.NeedsChanges):
-		return step.NeedsChanges, nil
-	case slices.Contains(verdicts, step.Approved):
-		return step.Approved, nil
+	file, broken := taskFileOf(s)
+	switch verdict := step.VerdictIn(s.Result.Message, h.Context, file.ruling()); {
 	case h.To == developer:
 		return step.NeedsChanges, nil
+	case verdict != step.NoVerdict:
+		return verdict, nil
+	case file.ruling() != "" && step.VerdictIn(file.ruling()) == step.NoVerdict:
+		return step.NoVerdict, fmt.Errorf("the status %q in %s is neither passed nor needs_fixes", flow.Line(file.Status), taskFile)
 	default:
 		return step.NoVerdict, cmp.Or(broken, errors.New("it gave no verdict"))
 	}
@@ -162,8 +160,7 @@ func verdictOf(s *journal.Step) (step.Verdict, error) {
 
 // bugReport returns all that QA said against the work.
 func bugReport(s *journal.Step) string {
-	var file currentTask
-	_ = decode(taskFile, s.Result.Files[taskFile], &file) // the verdict stands without a list of bugs
+	file, _ := taskFileOf(s) // the verdict stands without a list of bugs
 	h, _ := handoffOf(s)
 	said := strings.TrimSpace(signalLines.ReplaceAllString(s.Result.Message, ""))
 	return excerpt.Of(paragraphs(h.Context, file.bugList(), said), maxContext)

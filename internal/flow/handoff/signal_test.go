@@ -10,7 +10,7 @@ import (
 
 func finished(role, message string, files map[string]string) *journal.Step {
 	s := &journal.Step{Result: step.Result{Result: agent.Result{Outcome: agent.Finished, Message: message}, Files: files}}
-	s.Step = step.Step{Name: role, Role: role}
+	s.Step = step.Step{Name: role, Role: role, About: "feat-001"}
 	return s
 }
 
@@ -47,6 +47,13 @@ func TestVerdictOf(t *testing.T) {
 		{"the handoff's context", "HANDOFF:pm:Result: APPROVED", "", step.Approved},
 		{"back to the developer", "HANDOFF:developer:it is red", "", step.NeedsChanges},
 		{"a disagreement", "Result: APPROVED", `{"status": "needs_fixes"}`, step.NeedsChanges},
+		{"approval, but back to the developer", "Result: APPROVED\nHANDOFF:developer:mend the crash", "", step.NeedsChanges},
+		{"a pass, but back to the developer", "HANDOFF:developer", `{"status": "passed"}`, step.NeedsChanges},
+		{"a refusal in other words", "Result: APPROVED", `{"status": "rejected"}`, step.NeedsChanges},
+		{"a refusal beside the status", "**Verdict**: NOT APPROVED", `{"status": "passed"}`, step.NeedsChanges},
+		{"an unknown status", "Result: APPROVED", `{"status": "on_hold"}`, step.NoVerdict},
+		{"this task's file", "", `{"prdId": "FEAT-001", "status": "passed"}`, step.Approved},
+		{"another task's file", "HANDOFF:pm", `{"prdId": "feat-009", "status": "passed"}`, step.NoVerdict},
 		{"only words", "HANDOFF:pm:validation passed", `{"status": "ready_for_qa"}`, step.NoVerdict},
 		{"only completion", allComplete, "", step.NoVerdict},
 	}

@@ -3,9 +3,7 @@ package sdd
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
 	"ralph/internal/agent"
 	"ralph/internal/flow"
@@ -50,7 +48,7 @@ func (f *Flow) review(t flow.Turn) flow.Move {
 	}
 	last := t.SinceBuilt().Named(step.Review).Last()
 	if file, _ := writtenReview(last); file != "" && verdictOf(last) == step.NoVerdict {
-		rejected.Reason += ": " + file + " has no review_status"
+		rejected.Reason += ": " + file + " has no review_status, or an unknown verdict beside it"
 	}
 	return rejected
 }
@@ -68,54 +66,17 @@ func writtenReview(s *journal.Step) (file, text string) {
 // Verdict reads a review.
 func (*Flow) Verdict(s *journal.Step) step.Verdict { return verdictOf(s) }
 
-// verdictOf returns the verdict of a review's final message, else of its file.
+// verdictOf returns the verdict that a review's final message and its file give together.
 func verdictOf(s *journal.Step) step.Verdict {
 	if s.Result.Outcome != agent.Finished {
 		return step.NoVerdict
 	}
-	if verdict := step.VerdictIn(s.Result.Message); verdict != step.NoVerdict {
-		return verdict
-	}
 	_, text := writtenReview(s)
-	return verdictIn(text)
+	return step.VerdictInReport(s.Result.Message, text)
 }
 
-// verdictLines are the lines that may give a review's verdict, the most telling
-// first. A line that offers several verdicts, as a template does, matches none.
-var verdictLines = sync.OnceValue(func() []*regexp.Regexp {
-	return []*regexp.Regexp{
-		verdictLine(`review_status`),
-		verdictLine(`review status|verdict|result|评审状态|审查状态`),
-		verdictLine(`status|状态`),
-	}
-})
-
-func verdictLine(labels string) *regexp.Regexp {
-	const (
-		decoration = `[^\pL\pN\n|/]*`
-		approves   = `passed|pass|approved|通过`
-		rejects    = `failed|fail|needs[_ ]fix|needs[_ ]changes|changes[_ ]requested|rejected|partial|escalated?|不通过|未通过`
-	)
-	return regexp.MustCompile(`(?im)^[ \t#*_-]*(?:` + labels + `)[*_ ]*[:：]` + decoration +
-		`(?:(` + approves + `)|` + rejects + `)(?:` + decoration + `|[*_"'\x60 ]+[-–—(#][^|\n]*)$`)
-}
-
-// verdictIn returns the verdict of a review file. Where equally telling lines
-// disagree, the work needs changes.
-func verdictIn(text string) step.Verdict {
-	for _, line := range verdictLines() {
-		matches := line.FindAllStringSubmatch(text, -1)
-		for _, m := range matches {
-			if m[1] == "" {
-				return step.NeedsChanges
-			}
-		}
-		if len(matches) > 0 {
-			return step.Approved
-		}
-	}
-	return step.NoVerdict
-}
+// verdictIn returns the verdict of a review file.
+func verdictIn(text string) step.Verdict { return step.VerdictInReport("", text) }
 
 // reviewFile returns the file that records a review: the reviewer's own if that
 // gives the verdict which counts, and otherwise one made from its words.

@@ -183,7 +183,7 @@ func (f *Flow) Landmarks(e journal.Event, s *journal.State) []string {
 	case last.Step.Name != step.Review:
 	case verdictOf(last) == step.NoVerdict:
 		if file, _ := writtenReview(last); file != "" {
-			lines = append(lines, file+" gives no verdict: it needs a line 'review_status: PASSED' or 'review_status: FAILED'")
+			lines = append(lines, file+" gives no verdict: it needs a line 'review_status: PASSED' or 'review_status: FAILED', and no verdict in other words")
 		}
 	case f.gates(last):
 		lines = f.score(t.History.ID, steps, last).lines(f.threshold)

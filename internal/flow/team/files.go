@@ -118,7 +118,7 @@ func (Flow) Working(t flow.Turn) plan.Files {
 // findings returns a rejection as a review, whether or not a reviewer made it.
 func findings(r *journal.Rejected) string {
 	text := strings.TrimSpace(r.Feedback) + "\n"
-	if step.VerdictIn(text) == step.NeedsChanges {
+	if strings.Contains(text, "Result: "+string(step.NeedsChanges)) {
 		return text
 	}
 	return "Result: " + string(step.NeedsChanges) + "\n\nRejected because " + r.Reason + ".\n\n" + text
