@@ -41,6 +41,7 @@ func FuzzTaskFolder(f *testing.F) {
 		"---\nid: TASK-1\ntitle: \"a\"\nstatus: pending # c\ndependencies: [TASK-2]\n---\n## Acceptance Criteria\n- [ ] b\n",
 		"---\r\ntitle: a: b\r\ndependencies:\r\n  - TASK-2\r\nprovides:\r\n  - file: a.go\r\n    symbols: [A]\r\n\r\n# Title\r\n",
 		"# TASK-1: no front matter\n",
+		"# Title\n\n---\nid: TASK-1\nstatus: pending\n---\nbody\n",
 	}
 	fuzzReader(f, seeds, func(data []byte) (*plan.Plan, error) {
 		return taskfolder.Folder{Path: "s", Tasks: "s/tasks"}.Read(plan.Files{"s/tasks/TASK-1.md": data, "s/tasks/TASK-2.md": []byte("# b")})

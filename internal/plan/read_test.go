@@ -109,6 +109,9 @@ var readTests = []struct{ name, file, text, want string }{
 		"T9 Fix: it done (c) <A|B",
 	},
 	{"unclosed", taskFile, "---\nstatus: superseded\ndependencies: [A, \"B\"]\n\n# TASK-1: a\n- [ ] c\n", "TASK-1 a cancelled (c) <A|B"},
+	{"title on top", taskFile, "# TASK-1: a\n\n---\nstatus: done\ndependencies: [A]\n---\n- [ ] c\n", "TASK-1 a done (c) <A"},
+	{"comment on top", taskFile, "<!-- made by\na tool -->\n# a\n---\nID: T9\n---\n", "T9 a open"},
+	{"rules are no front matter", taskFile, "# a\n\n---\nNote: b\n---\n```\n---\nstatus: done\n---\n```\n", "TASK-1 a open"},
 	{"indented", taskFile, "---\n  # c\n  title: a\n  status:\n    done\n---\n", "TASK-1 a done"},
 	{"block scalar", taskFile, "---\ntitle: >\n  a\n  b\nnotes: |\n  status: done\ndependencies: A\n---\n", "TASK-1 a b open <A"},
 
@@ -160,6 +163,13 @@ func TestHeader(t *testing.T) {
 	} {
 		p := mustRead(t, tt.file, tt.text)
 		equal(t, fmt.Sprintf("%s %s %s %v %v", p.Kind, p.Name, p.Branch, p.Declared, p.Checks), tt.want)
+	}
+}
+
+func TestFrontMatterBelowText(t *testing.T) {
+	problems := mustRead(t, taskFile, "# a\nSome words.\n\n---\nstatus: done\n---\n").Source.Problems()
+	if len(problems) != 1 || !problems[0].Fatal || problems[0].Line != 4 || !strings.Contains(problems[0].Message, "move it to the top") {
+		t.Errorf("problems: %+v", problems)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/plan/fixplan"
+	"ralph/internal/plan/taskfolder"
 	"ralph/internal/step"
 )
 
@@ -29,6 +30,7 @@ func (f *Flow) Mirror(t flow.Turn) plan.Files {
 	s.LastUpdated = flow.Stamp(t.Now)
 	s.StartedAt = cmp.Or(s.StartedAt, flow.Stamp(t.Run.Started))
 	s.Completed, s.Failed, s.Retries, s.Error = nil, nil, map[string]int{}, ""
+	s.Left.Completed = taskfolder.Listed(t.Plan)
 	var tasks []plan.Task
 	for _, task := range t.Plan.Tasks {
 		h := t.State.Task(task.Key)

@@ -197,6 +197,10 @@ func Read(data []byte) (State, error) {
 	}
 	if s.Left = s.position(); f.Ralph != nil {
 		s.Extra = *f.Ralph
+		// The user may take a task off the list. A script's holds only the range.
+		s.Left.Completed = slices.DeleteFunc(s.Left.Completed, func(id string) bool {
+			return !slices.Contains(s.Completed, id) && (s.Shape == Guide || slices.Contains(s.Tasks, id))
+		})
 	}
 	return s, nil
 }

@@ -7,10 +7,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"ralph/internal/plan"
+	"ralph/internal/plan/markdown"
 	"ralph/internal/plan/splice"
 )
 
-// frontMatter is the YAML at the top of a task file, cut into its keys. Each is
+// frontMatter is the YAML that opens a task file, cut into its keys. Each is
 // decoded alone, so a fault in a key that Ralph does not read costs nothing.
 type frontMatter struct {
 	text     string
@@ -18,7 +19,10 @@ type frontMatter struct {
 	entries  []entry
 	present  bool
 	unclosed bool
-	end      int // of the last entry, or of the opening line, before the line ending
+	buried   bool // below text that is more than a title
+	start    int  // of the opening line, or of the blank lines above it
+	line     int  // the number of lines before start
+	end      int  // of the last entry, or of the opening line, before the line ending
 }
 
 // entry is a key at the left margin with the lines under it.
@@ -28,10 +32,34 @@ type entry struct {
 	start, end int // of what follows the colon
 }
 
+// taskKeys tell front matter that is not at the top from text between two rules.
+var taskKeys = []string{"id", "title", "status", "agent", "dependencies", "depends_on", "checks"}
+
+// readFrontMatter returns the front matter at the top of text, else the first
+// further down that has a task's keys.
 func readFrontMatter(text string) frontMatter {
-	f := frontMatter{text: text}
+	top := frontMatterAt(text, 0, 0)
+	if top.present {
+		return top
+	}
+	buried := false
+	for l := range markdown.Lines(text) {
+		if l.Kind == markdown.Text && l.Text == "---" && l.Indent == 0 {
+			f := frontMatterAt(text, l.Start, l.Number-1)
+			if _, ok := f.find(taskKeys...); ok && (!buried || !f.unclosed) {
+				f.buried = buried
+				return f
+			}
+		}
+		buried = buried || l.Kind != markdown.Heading
+	}
+	return top
+}
+
+func frontMatterAt(text string, start, line int) frontMatter {
+	f := frontMatter{text: text, start: start, line: line}
 	if !f.scan(false) && f.present {
-		f = frontMatter{text: text, unclosed: true}
+		f = frontMatter{text: text, start: start, line: line, unclosed: true}
 		f.scan(true)
 	}
 	return f
@@ -40,8 +68,8 @@ func readFrontMatter(text string) frontMatter {
 // scan reads entries and reports whether a closing line ended them. Front matter
 // without one ends at the first gap.
 func (f *frontMatter) scan(untilGap bool) bool {
-	next, number, started := 0, 0, false
-	for raw := range strings.Lines(f.text) {
+	next, number, started := f.start, f.line, false
+	for raw := range strings.Lines(f.text[f.start:]) {
 		start, line := next, strings.TrimRight(raw, " \t\r\n")
 		next, number = next+len(raw), number+1
 		switch rest := strings.TrimLeft(line, " \t"); {

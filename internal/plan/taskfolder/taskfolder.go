@@ -23,7 +23,8 @@ import (
 type Folder struct {
 	// Path is the spec folder, and Tasks the folder that holds the task files.
 	Path, Tasks string
-	// Completed holds the ids that count as done whatever their files say.
+	// Completed holds the ids that another tool's state file lists as done. Each
+	// counts as done until its own file has said so; from then on the file decides.
 	Completed map[string]bool
 }
 
@@ -51,6 +52,7 @@ type taskFile struct {
 	task     plan.Task
 	number   int // the first in its id
 	declared bool
+	marked   bool // as done, by the file itself
 	problems []plan.Problem
 }
 
@@ -84,10 +86,21 @@ func (s *source) Read(files plan.Files) (*plan.Plan, error) {
 		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.task.ID, b.task.ID), cmp.Compare(a.task.File, b.task.File))
 	})
 	p.Tasks = make([]plan.Task, len(next.files))
+	next.Completed = maps.Clone(s.Completed)
 	for i, f := range next.files {
-		p.Tasks[i] = f.task
+		if p.Tasks[i] = f.task; f.marked {
+			delete(next.Completed, f.task.ID)
+		}
 	}
 	return plan.New(p)
+}
+
+// Listed returns the ids of Folder.Completed that the plan's files do not mark done.
+func Listed(p *plan.Plan) []string {
+	if s, ok := p.Source.(*source); ok {
+		return slices.Sorted(maps.Keys(s.Completed))
+	}
+	return nil
 }
 
 var (
@@ -98,7 +111,7 @@ var (
 func (s *source) readFile(name string, data []byte) *taskFile {
 	text := string(textfile.Decode(data))
 	front := readFrontMatter(text)
-	heading, criteria := markdown.Summary(text[front.end:])
+	heading, criteria := markdown.Summary(text[:front.start] + text[front.end:])
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
 	id := front.scalar("id")
 	if id == "" {
@@ -114,8 +127,11 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 	if err := markdown.CheckEndings(text); err != nil {
 		f.report(1, plan.Error, err.Error())
 	}
+	if front.buried {
+		f.report(front.line+1, plan.Error, "this looks like front matter, but text stands above it; move it to the top, or put it in a code block")
+	}
 	if front.unclosed {
-		f.report(1, plan.Warning, "the front matter has no closing ---; add one")
+		f.report(front.line+1, plan.Warning, "the front matter has no closing ---; add one")
 	}
 	f.readStatus(&front, s.Completed[id])
 	f.readLists(&front)
@@ -129,14 +145,16 @@ func (f *taskFile) report(line int, severity plan.Severity, message string) {
 func (f *taskFile) readStatus(front *frontMatter, completed bool) {
 	word, _ := front.status()
 	word = strings.ToLower(word)
+	e, _ := front.find("status")
 	switch f.task.Status = plan.ParseStatus(word); {
 	case f.task.Status != plan.Open:
+		f.marked = f.task.Status == plan.Done
 	case completed:
 		f.task.Status = plan.Done
+		f.report(max(e.line, 1), plan.Warning, f.task.ID+" counts as done because fix_plan.json lists it; set its status to completed, or take it off that list to have it done")
 	case word == "optional":
 		f.task.Status = plan.Cancelled
 	case word == "blocked" || word == "escalated":
-		e, _ := front.find("status")
 		f.report(e.line, plan.Warning, f.task.ID+" is "+word+" but not done, so it will be tried; set it to cancelled to leave it out")
 	}
 }
