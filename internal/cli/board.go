@@ -172,6 +172,15 @@ func (b board) offer() {
 	if b.Stayed {
 		b.say("The %s step has left no result yet.", calls[0].Label())
 	}
+	var outputs []string
+	for _, c := range calls {
+		if c.Notice.Text != "" {
+			b.say("%s", c.Notice.Text)
+		}
+		if len(c.Outputs) > 0 {
+			outputs = append(outputs, b.typed(c.Outputs[0]))
+		}
+	}
 	b.say("Agent: %s", cmp.Or(calls[0].Agent, b.Config.Agent))
 	for _, prompt := range b.Prompts {
 		b.say("Prompt: %s", b.typed(prompt))
@@ -183,8 +192,8 @@ func (b board) offer() {
 		b.say("Or give the prompt to your own agent, or edit by hand; then: %s", b.command("--action=loop"))
 	case c.Signal != "" && c.Word != flow.Approval:
 		b.say("Or have %s written; then: %s", b.typed(c.Signal), b.command("--action=loop"))
-	case len(c.Outputs) > 0:
-		b.say("Or have %s written; then: %s", b.typed(c.Outputs[0]), b.command("--action=loop"))
+	case len(outputs) > 0:
+		b.say("Or have %s written; then: %s", strings.Join(outputs, " and "), b.command("--action=loop"))
 	}
 	if calls[0].Word == flow.Approval {
 		b.say("To approve the work yourself: %s", b.command("--action=next"))

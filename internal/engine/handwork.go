@@ -27,11 +27,7 @@ func (m *manual) takeIn(ctx context.Context, found step.Snapshot, lent step.Work
 		return false, err
 	}
 	offered := Position{Move: move}.Offered()
-	var steps []step.Step
-	results := m.results(offered, edited)
-	for i := range results {
-		steps = append(steps, offered[i].Step)
-	}
+	steps, results := m.results(offered, edited)
 	h := m.history(m.key)
 	ownEdits := len(offered) > 0 && (offered[0].Effect == step.Builds || offered[0].Effect == step.Polishes && len(results) > 0)
 	if edited && !ownEdits && len(flow.Steps(h.Round().Steps).Building()) > 0 {
@@ -69,13 +65,11 @@ func (m *manual) differs(ctx context.Context, found, lent step.Snapshot) (bool, 
 	return len(changed) > 0 || found.Base != lent.Base, err
 }
 
-// results returns a result for each of the calls that were offered, or none if
-// the step is not over yet.
-func (m *manual) results(offered flow.Run, edited bool) []step.Result {
+// results returns those of the offered steps that are over, each with its result.
+func (m *manual) results(offered flow.Run, edited bool) (steps []step.Step, results []step.Result) {
 	if len(offered) == 0 || !m.stillOffered(offered) {
-		return nil
+		return nil, nil
 	}
-	var results []step.Result
 	for _, c := range offered {
 		r := step.Result{Result: agent.Result{Outcome: agent.Finished}, Claimed: c.Effect == step.Builds}
 		files := runner.Written(m.root, c.Step, m.lent.Since, m.mask.Mask)
@@ -84,20 +78,21 @@ func (m *manual) results(offered flow.Run, edited bool) []step.Result {
 			r = m.local.Read(c.Step, agent.Result{Outcome: agent.Finished, Message: m.Message})
 			r.Claimed = r.Claimed || m.marked
 		case m.Action == Perform && (edits || len(files) == 0):
-			return nil // the agent goes on from the edits
+			continue // the agent goes on from the edits
 		case len(files) > 0:
+			r.Claimed = r.Claimed && files[c.Signal] == "" // a signal speaks for itself
 		case edits && (edited || m.marked):
 			r.Message = c.Word
 		case m.Action != Pass || m.lent.Unseen:
-			m.stayed = !m.lent.Unseen
-			return nil
+			continue
 		default:
 			r.ByUser, r.Message = true, c.Word
 		}
 		r.ByHand, r.Files, r.Evidence = true, files, runner.Screenshots(m.evidence())
-		results = append(results, r)
+		steps, results = append(steps, c.Step), append(results, r)
 	}
-	return results
+	m.stayed = len(steps) == 0 && m.Action != Perform && !m.lent.Unseen
+	return steps, results
 }
 
 // evidence returns the attempt's folder for screenshots.

@@ -40,6 +40,9 @@ func (e *Engine) ask(key string, fn func(flow.Turn) error) (err error) {
 	e.Journal.View(func(s *journal.State) {
 		t.State, t.Run = s.Plan(e.planID), s.LastRunOf(e.planID)
 		t.History = t.State.Task(key)
+		if l := s.Checkout.Loan; l != nil && s.Checkout.Plan == e.planID && l.Task == key {
+			t.Offered = l.Offered != "" && l.Serial == t.History.Serial
+		}
 		err = fn(t)
 	})
 	return err
@@ -47,7 +50,7 @@ func (e *Engine) ask(key string, fn func(flow.Turn) error) (err error) {
 
 // about returns the turn for another task of the same plan.
 func about(t flow.Turn, task plan.Task) flow.Turn {
-	t.Task, t.History, t.Diff = task, t.State.Task(task.Key), ""
+	t.Task, t.History, t.Diff, t.Offered = task, t.State.Task(task.Key), "", false
 	return t
 }
 

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"ralph/internal/check"
@@ -58,11 +59,28 @@ type Turn struct {
 	Files plan.Files
 	// Diff is the task's work, cut to a size that suits a prompt.
 	Diff string
-	Now  time.Time
+	// Offered is set while the user has the task's next step to take by hand. What
+	// is new in Files is then that step's result, and nothing to Adopt.
+	Offered bool
+	Now     time.Time
 }
 
 // Text returns one of Files as text with plain newlines; "" if it is absent.
 func (t Turn) Text(path string) string { return textfile.Text(t.Files[path]) }
+
+// TaskAgent returns the agent that the task names for itself, if any, spelled
+// as the installed one is.
+func (t Turn) TaskAgent() string {
+	if t.Plan.Kind != plan.TaskFolder {
+		return "" // the key names a role
+	}
+	name := t.Task.Agent
+	i := slices.IndexFunc(t.Installed, func(installed string) bool { return strings.EqualFold(installed, name) })
+	if i < 0 || slices.Contains(t.Installed, name) {
+		return name
+	}
+	return t.Installed[i]
+}
 
 // Work returns the task's attempt as it stands.
 func (t Turn) Work() step.Work { return t.History.Work }

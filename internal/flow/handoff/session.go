@@ -222,7 +222,7 @@ func (s session) newest() handoff {
 // takeUp adopts the last handoff of a session that another watchdog left in the
 // middle of this task. A pass that Ralph did not see is validated again.
 func takeUp(t flow.Turn) flow.Move {
-	if len(t.History.Rounds) > 0 {
+	if len(t.History.Rounds) > 0 || t.Offered {
 		return nil
 	}
 	s := readSession(t)

@@ -72,8 +72,12 @@ func call(t flow.Turn, name string, effect step.Effect, role, model string, peer
 }
 
 // reuseBriefs takes up the briefs that were in the checkout before the story
-// began. Once a step has run, what lies there may be half of a designer's.
+// began. Once a step has run or been offered, what lies there is a designer's,
+// and may be half of it.
 func reuseBriefs(t flow.Turn) flow.Move {
+	if t.Offered {
+		return nil
+	}
 	for _, round := range t.History.Live() {
 		if len(round.Steps) > 0 {
 			return nil
