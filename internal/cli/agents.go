@@ -9,6 +9,9 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/config"
+	"ralph/internal/flow"
+	"ralph/internal/journal"
+	"ralph/internal/plan"
 )
 
 // openAgent returns a built-in or configured agent.
@@ -25,14 +28,56 @@ func installedAgents(c *config.Config, root string) []string {
 	})
 }
 
-// namedAgents returns, once each, the agents that a run may call.
-func namedAgents(c *config.Config) (names []string) {
-	for _, name := range append([]string{c.Agent, c.Reviewer}, c.Fallback...) {
+// namedAgents returns, once each, the agents that a run may call: those of the
+// settings, and those of its tasks.
+func namedAgents(c *config.Config, ofTasks ...string) (names []string) {
+	for _, name := range slices.Concat([]string{c.Agent, c.Reviewer}, c.Fallback, ofTasks) {
 		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// taskAgents returns the agents that the tasks of the run name for themselves.
+// The error is of the first that is unknown here.
+func (s *session) taskAgents() (names []string, unknown error) {
+	named := slices.DeleteFunc(slices.Clone(s.Plan.Tasks), func(t plan.Task) bool {
+		turn := flow.Turn{Plan: s.Plan, Task: t}
+		return turn.TaskAgent() == "" || t.Status != plan.Open || s.Only != "" && t.Key != s.Only || !s.Flow.Selects(turn)
+	})
+	if len(named) == 0 {
+		return nil, nil
+	}
+	state, err := journal.Read(s.dir())
+	if err != nil {
+		return nil, err
+	}
+	history := state.Plan(state.Instance(journal.Listing(s.Plan, "")))
+	known := flow.Settings{Installed: append(slices.Sorted(maps.Keys(s.Config.Agents)), agent.Names()...)}
+	for _, t := range named {
+		if history.Task(t.Key).Skipped {
+			continue
+		}
+		name := flow.Turn{Settings: known, Plan: s.Plan, Task: t}.TaskAgent()
+		if _, err := openAgent(s.Config, name); err != nil && unknown == nil {
+			unknown = fmt.Errorf("%s: %w", t.File, err)
+		}
+		names = append(names, name)
+	}
+	return names, unknown
+}
+
+// vetNames makes sure that every agent the run may call is known, whether or
+// not it is installed.
+func (s *session) vetNames() error {
+	for _, name := range namedAgents(s.Config) {
+		if _, err := openAgent(s.Config, name); err != nil {
+			return err
+		}
+	}
+	_, err := s.taskAgents()
+	return err
 }
 
 // chooseAgent settles the first agent if the user has named none, and returns
@@ -54,8 +99,8 @@ func chooseAgent(c *config.Config, usual string, installed []string) (notes []st
 
 // vetAgents makes sure that every agent the run may call can be started and
 // can be held to its budget. It returns what the user should know about them.
-func vetAgents(c *config.Config, root string) (notes []string, err error) {
-	for _, name := range namedAgents(c) {
+func vetAgents(c *config.Config, root string, ofTasks ...string) (notes []string, err error) {
+	for _, name := range namedAgents(c, ofTasks...) {
 		a, err := openAgent(c, name)
 		if err != nil {
 			return nil, err
@@ -93,7 +138,11 @@ func (s *session) staff() error {
 	if err != nil {
 		return err
 	}
-	vetted, err := vetAgents(s.Config, s.root)
+	ofTasks, err := s.taskAgents()
+	if err != nil {
+		return err
+	}
+	vetted, err := vetAgents(s.Config, s.root, ofTasks...)
 	s.Notes = append(append(s.Notes, chosen...), vetted...)
 	return err
 }

@@ -60,6 +60,7 @@ func examine(ctx context.Context, flags *runFlags) (findings []doctor.Finding) {
 		return findings
 	}
 	usual := flags.flows[0].Profile().Agent
+	var ofTasks []string
 	if s.Plan, err = s.openPlan(s.PlanPath, s.DonePath); err != nil {
 		stop("plan", err)
 	} else if findings = append(findings, doctor.Plan(s.Plan)...); runnable(s.Plan) == nil {
@@ -67,6 +68,10 @@ func examine(ctx context.Context, flags *runFlags) (findings []doctor.Finding) {
 			stop("flow", err)
 		} else {
 			usual = s.Flow.Profile().Agent
+			if ofTasks, err = s.taskAgents(); err != nil {
+				stop("agent", err)
+				ofTasks = nil
+			}
 		}
 	}
 	c := s.Config
@@ -74,18 +79,18 @@ func examine(ctx context.Context, flags *runFlags) (findings []doctor.Finding) {
 	_, _ = chooseAgent(c, usual, s.Installed) // Agents says more about there being none
 	findings = slices.Concat(findings,
 		doctor.Checks(s.root, c, engine.Checks(s.root, *c, s.Plan)),
-		doctor.Agents(ctx, s.root, c, s.Installed),
+		doctor.Agents(ctx, s.root, c, ofTasks, s.Installed),
 		doctor.Browser(c, s.Plan, flags.noBrowser),
 		doctor.Sandbox(c))
 	if count(findings, doctor.Stop) == 0 {
-		findings = append(findings, s.examineStart(ctx)...)
+		findings = append(findings, s.examineStart(ctx, ofTasks)...)
 	}
 	return findings
 }
 
 // examineStart rehearses a run whose parts are all in order.
-func (s *session) examineStart(ctx context.Context) (findings []doctor.Finding) {
-	_, err := vetAgents(s.Config, s.root)
+func (s *session) examineStart(ctx context.Context, ofTasks []string) (findings []doctor.Finding) {
+	_, err := vetAgents(s.Config, s.root, ofTasks...)
 	if err == nil {
 		s.Journal, err = journal.Scratch(s.dir())
 	}

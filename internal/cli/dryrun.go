@@ -30,7 +30,7 @@ func dryRun(cmd *cobra.Command, flags *runFlags, args []string) error {
 func (s *session) rehearse(cmd *cobra.Command, flags outputFlags) (err error) {
 	if err := s.staff(); err != nil {
 		s.Config.Agent = cmp.Or(s.Config.Agent, s.Flow.Profile().Agent)
-		if _, unknown := openAgent(s.Config, s.Config.Agent); unknown != nil {
+		if unknown := s.vetNames(); unknown != nil && s.remote == nil {
 			return unknown
 		}
 		s.Notes = append(s.Notes, "Warning: a real run would not start: "+err.Error())

@@ -59,7 +59,8 @@ func (s *session) staffRemote() error {
 		c.Agent = s.Flow.Profile().Agent
 		s.Notes = append(s.Notes, "Using "+c.Agent+", this flow's usual agent; --agent names another.")
 	}
-	for _, name := range namedAgents(c) {
+	ofTasks, _ := s.taskAgents() // a worker may know one that is unknown here
+	for _, name := range namedAgents(c, ofTasks...) {
 		if slices.Contains(s.Installed, name) {
 			continue
 		}

@@ -62,7 +62,10 @@ func run(cmd *cobra.Command, flags *runFlags, args []string) error {
 	}
 	if err := s.staff(); err != nil {
 		// A finished plan needs no agent, but a mistyped name is still a mistake.
-		if _, unknown := openAgent(s.Config, s.Config.Agent); s.Plan.Unfinished() || s.Config.Agent != "" && unknown != nil {
+		if s.Plan.Unfinished() {
+			return err
+		}
+		if err := s.vetNames(); err != nil {
 			return err
 		}
 	}

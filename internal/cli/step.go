@@ -153,8 +153,7 @@ func (s *session) loadByHand(set *pflag.FlagSet, flags *runFlags, action engine.
 	if action == engine.Perform {
 		return err
 	}
-	_, err = openAgent(c, c.Agent)
-	return err
+	return s.vetNames()
 }
 
 // step makes one call of the manual loop, and prints what happens in it. Only

@@ -11,9 +11,9 @@ import (
 	"ralph/internal/config"
 )
 
-// Agents looks at the agents that a run would call, and at the others that are
-// installed, whose faults stop nothing.
-func Agents(ctx context.Context, root string, c *config.Config, installed []string) []Finding {
+// Agents looks at the agents that a run would call, its tasks' own among them,
+// and at the others that are installed, whose faults stop nothing.
+func Agents(ctx context.Context, root string, c *config.Config, ofTasks, installed []string) []Finding {
 	var names []string
 	roles := map[string]string{}
 	add := func(role string, more ...string) {
@@ -25,6 +25,7 @@ func Agents(ctx context.Context, root string, c *config.Config, installed []stri
 	}
 	add("agent", c.Agent)
 	add("reviewer", c.Reviewer)
+	add("agent", ofTasks...)
 	add("fallback", c.Fallback...)
 	add("", installed...)
 	if len(names) == 0 {

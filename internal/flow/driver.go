@@ -144,8 +144,8 @@ func (d *Driver) prepare(t Turn, run Run) (Run, error) {
 		switch {
 		case c.Name == step.Review && t.Reviewer != "":
 			c.Agent = t.Reviewer
-		case t.Plan.Kind == plan.TaskFolder && t.Task.Agent != "":
-			c.Agent = t.Task.Agent // in other plans the key names a role
+		case t.TaskAgent() != "":
+			c.Agent = t.TaskAgent()
 		}
 		var err error
 		if c.Prompt, err = d.render(t, *c); err != nil {
