@@ -23,7 +23,7 @@ what landed and on what evidence, and where time and money went.`,
   ralph report --html report.html`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := readStanding(cmd.Context(), planPath)
+			s, err := readPast(cmd.Context(), planPath)
 			if err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"ralph/internal/config"
 	"ralph/internal/engine"
@@ -98,10 +99,25 @@ func (s standing) planOf(run *journal.Run) (*plan.Plan, error) {
 	return p.Mark(p.Tasks[0].Key) // only the journal knows
 }
 
-// readLastRun is readStanding for a command that has nothing to show before a
+// readPast is readStanding for a command that tells what was done. Without a
+// flag it means the plan of the last run, even if another is waiting.
+func readPast(ctx context.Context, planFlag string) (standing, error) {
+	s, err := readStanding(ctx, planFlag)
+	if err != nil || planFlag != "" {
+		return s, err
+	}
+	if run := s.state.LastRun(); run != nil && run.Plan != s.history.ID {
+		if last, err := readStanding(ctx, filepath.Join(s.root, s.state.Plan(run.Plan).Path)); err == nil && last.history.ID == run.Plan {
+			return last, nil
+		}
+	}
+	return s, nil
+}
+
+// readLastRun is readPast for a command that has nothing to show before a
 // run. It also returns the plan's last run.
 func readLastRun(ctx context.Context, planFlag string) (standing, *journal.Run, error) {
-	s, err := readStanding(ctx, planFlag)
+	s, err := readPast(ctx, planFlag)
 	if err != nil {
 		return s, nil, err
 	}

@@ -57,6 +57,9 @@ func (e *Engine) ending(cause error) journal.RunEnded {
 	if cause == nil {
 		ended := journal.RunEnded{Reason: journal.ReasonComplete}
 		e.Journal.View(func(s *journal.State) { ended.Partly = s.Plan(e.planID).Unfinished() > 0 })
+		if ended.Partly && e.Only == "" {
+			ended.Rest = e.Rest
+		}
 		return ended
 	}
 	reason := reasonOf(cause)

@@ -99,6 +99,9 @@ type Request struct {
 	// Reset says that the file in which the flow shows its position is not there.
 	// If the flow has run before, the unfinished tasks start afresh.
 	Reset bool
+	// Rest holds the flags with which a later run takes the tasks that the flow's
+	// files leave out.
+	Rest string
 }
 
 // Paths names a flow's files for one plan. Lists hold doublestar globs; see

@@ -98,6 +98,8 @@ type RunEnded struct {
 	// Partly is set when the work asked for is complete, but it was not the
 	// whole plan.
 	Partly bool `json:"partly,omitempty"`
+	// Rest holds the flags that a run then needs to do the other tasks, if any.
+	Rest string `json:"rest,omitempty"`
 }
 
 func (RunEnded) kind() string { return "run_ended" }

@@ -52,6 +52,14 @@ func RunCommand(plan *journal.Plan) string {
 	return "ralph run --plan " + flow.ShellWord(Line(plan.Path))
 }
 
+// NextCommand is RunCommand for going on after the plan's last run, which may be nil.
+func NextCommand(plan *journal.Plan, last *journal.Run) string {
+	if last == nil || last.End.Rest == "" {
+		return RunCommand(plan)
+	}
+	return RunCommand(plan) + " " + Line(last.End.Rest)
+}
+
 // Need is a task that goes no further without a person. Its text is clean.
 type Need struct {
 	ID, Title string
@@ -91,6 +99,12 @@ func Needs(plan *journal.Plan) []Need {
 				need.Words = Words(excerpt.Of(rejections[len(rejections)-1].Feedback, maxNeedWords))
 			}
 			need.Commands = []string{retryCommand(id), "ralph skip " + id}
+		}
+		switch { // a loop cannot be skipped
+		case plan.Prompt && phase == journal.PhaseWaiting:
+			need.Commands[1] = retryCommand(id)
+		case plan.Prompt:
+			need.Commands = []string{RunCommand(plan), retryCommand(id)}
 		}
 		needs = append(needs, need)
 	}

@@ -219,6 +219,9 @@ func (f *Flow) recallRange(r *flow.Request, p *plan.Plan) error {
 	if !r.Given("from-task") && !r.Given("to-task") {
 		span += ", as " + fixplan.Name + " has it; --from-task and --to-task override it"
 	}
+	if !slices.Contains(s.ThisRunOnly, fixplan.RangeKey) {
+		r.Rest = "--from-task= --to-task="
+	}
 	f.notes = append(f.notes, "Tasks: "+span+".")
 	return nil
 }

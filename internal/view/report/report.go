@@ -72,7 +72,7 @@ func Build(state *journal.State, planID string, now time.Time) Report {
 		Progress: view.Progress(plan), Outcome: "No run yet", Needs: view.Needs(plan), Time: now,
 	}
 	if plan.Unfinished() > 0 {
-		r.Next = view.RunCommand(plan)
+		r.Next = view.NextCommand(plan, run)
 	}
 	since := now
 	if run != nil {

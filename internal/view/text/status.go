@@ -160,7 +160,7 @@ func (s Status) next(p view.Palette) []string {
 	case len(needs) > 0:
 		command, why = needs[0].Commands[0], "or '"+needs[0].Commands[1]+"'"
 	case s.Plan.Unfinished() > 0:
-		command, why = view.RunCommand(s.Plan), view.Count(s.Plan.Unfinished(), "task")+" to do"
+		command, why = view.NextCommand(s.Plan, s.Run), view.Count(s.Plan.Unfinished(), "task")+" to do"
 	case s.Run != nil && s.Run.NoCommit:
 		command, why = "git status", "the last run left its work uncommitted"
 	case s.Run != nil:

@@ -53,7 +53,7 @@ func (s *scene) summary() summary {
 	m := summary{
 		Name: cmp.Or(s.plan.Name, s.plan.Path, "No plan yet"), Path: s.plan.Path, Run: s.lastRun(),
 		Done: s.plan.Count(journal.PhaseDone), Total: len(s.plan.Tasks), Shares: s.shares(),
-		Spend: view.SpendSince(s.plan, time.Time{}), Command: view.RunCommand(s.plan),
+		Spend: view.SpendSince(s.plan, time.Time{}), Command: view.NextCommand(s.plan, s.lastRun()),
 	}
 	m.Status, m.Tone = s.status()
 	if m.Run != nil {
