@@ -63,6 +63,9 @@ func armCommand() *cobra.Command {
 			if err := s.load(flags, args); err != nil {
 				return err
 			}
+			if err := s.refuseBlocked(); err != nil {
+				return err
+			}
 			if err := s.fitForClaude(cmd.Context()); err != nil {
 				return err
 			}
@@ -80,6 +83,23 @@ func armCommand() *cobra.Command {
 	flags.addTo(cmd)
 	cmd.SetUsageFunc(flags.usage)
 	return cmd
+}
+
+// refuseBlocked refuses a loop that would end at the blocker file before its first step.
+func (s *session) refuseBlocked() error {
+	file, err := workspace.Folder(s.root).File(flow.BlockerFile)
+	if err != nil || file == nil {
+		return err
+	}
+	state, err := journal.Read(s.dir())
+	if err != nil {
+		return err
+	}
+	history := state.Preview(journal.Listing(s.Plan, s.Flow.Profile().Name))
+	if task, ok := s.Plan.Lookup(flow.BlockedID(file)); ok && !history.Task(task.Key).Unfinished() {
+		return nil
+	}
+	return &exitError{code: exitWorkLeft, err: fmt.Errorf("the loop does not start while a task is blocked; %s says why, and how to go on", flow.BlockerFile)}
 }
 
 // fitForClaude refuses a checkout with changes of the user's own, which could not

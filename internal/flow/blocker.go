@@ -34,6 +34,9 @@ var blockerTemplate = template.Must(template.New(BlockerFile).Funcs(template.Fun
 // Blocker returns the blocker file for the turn's task, which is blocked for
 // the given reason, with a list of the others that are.
 func (d *Driver) Blocker(t Turn, block journal.Block, others []*journal.Task) ([]byte, error) {
+	blocked := *t.History // the journal hears of the block after the file
+	blocked.Block, blocked.Active = &block, false
+	t.History = &blocked
 	data := struct {
 		Turn
 		Block  journal.Block

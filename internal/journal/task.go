@@ -109,9 +109,9 @@ func (t *Task) Unfinished() bool { return t.Phase() != PhaseDone && t.Phase() !=
 func (t *Task) Attempt() int { return t.Used + 1 }
 
 // Attempts returns how many attempts the task has taken, counting the one that
-// is running or that landed.
+// is running, that landed or that it blocked in.
 func (t *Task) Attempts() int {
-	if t.Active || t.Landing != nil {
+	if t.Active || t.Landing != nil || t.Block != nil && len(t.Round().Steps) > 0 {
 		return t.Attempt()
 	}
 	return t.Used
