@@ -96,7 +96,7 @@ func (s *session) refuseBlocked() error {
 		return err
 	}
 	history := state.Preview(journal.Listing(s.Plan, s.Flow.Profile().Name))
-	if task, ok := s.Plan.Lookup(flow.BlockedID(file)); ok && !history.Task(task.Key).Unfinished() {
+	if task, ok := flow.BlockedTask(file, s.Plan); ok && !history.Task(task.Key).Unfinished() {
 		return nil
 	}
 	return &exitError{code: exitWorkLeft, err: fmt.Errorf("the loop does not start while a task is blocked; %s says why, and how to go on", flow.BlockerFile)}

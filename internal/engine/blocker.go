@@ -149,11 +149,10 @@ func (e *Engine) sweep() error {
 	return e.root.Write(left)
 }
 
-// reopenBlocked gives every blocked task fresh attempts, and a prompt that the
-// journal has as skipped.
+// reopenBlocked gives every blocked task fresh attempts.
 func (e *Engine) reopenBlocked() error {
 	for _, t := range e.Plan.Tasks {
-		if h := e.history(t.Key); h.Phase() == journal.PhaseBlocked || h.Skipped && e.Plan.IsPrompt() {
+		if h := e.history(t.Key); h.Phase() == journal.PhaseBlocked {
 			if err := e.record(t.Key, journal.Reopened{}); err != nil {
 				return err
 			}

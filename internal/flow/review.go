@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"strings"
 
 	"ralph/internal/agent"
@@ -53,13 +54,13 @@ func ReviewIfNeeded(t Turn) Move {
 	return Review(Agent(step.Review, step.ReadOnly))(t)
 }
 
-// VerdictOf returns the verdict that a step's final message and the files it
-// wrote give together. A run that failed gives none.
+// VerdictOf returns the verdict of a step: that of its final message, else that
+// of a file it wrote. A run that failed gives none.
 func VerdictOf(s *journal.Step) step.Verdict {
 	if s.Result.Outcome != agent.Finished {
 		return step.NoVerdict
 	}
-	return step.VerdictIn(s.Result.Message, written(s))
+	return cmp.Or(step.VerdictIn(s.Result.Message), step.VerdictIn(s.Result.Message, written(s)))
 }
 
 // ReviewText returns what a reviewer wrote, in its files and its final message.

@@ -20,7 +20,7 @@ const (
 // VerdictIn returns the verdict that some texts give together. Only a line
 // "Result: APPROVED" approves, but a verdict in any usual form can stand against
 // it: with a refusal the work needs changes, and with an unknown word there is
-// no verdict.
+// no verdict, unless that line ends the same text.
 func VerdictIn(texts ...string) Verdict {
 	var all []ruling
 	for _, text := range texts {
@@ -104,6 +104,8 @@ func rulingsIn(text string, lenient bool) (all []ruling) {
 			lines = append(lines, line)
 		}
 	}
+	// A text that closes as the prompt asks has said what its other words mean.
+	closed := len(lines) > 0 && !lenient && words().asked.MatchString(lines[len(lines)-1])
 	lines = append(lines, "")
 	titled, inPart, fenced := false, false, false
 	for i, line := range lines[:len(lines)-1] {
@@ -115,7 +117,7 @@ func rulingsIn(text string, lenient bool) (all []ruling) {
 			summary := words().summary.MatchString(line) && (!inPart || !strings.HasPrefix(line, "###"))
 			titled, inPart = true, !title && !summary
 		}
-		if r, ok := rulingOf(line, lines[i+1], inPart || fenced, lenient); ok {
+		if r, ok := rulingOf(line, lines[i+1], inPart || fenced, lenient); ok && (r.verdict != NoVerdict || !closed) {
 			all = append(all, r)
 		}
 	}

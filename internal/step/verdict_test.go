@@ -11,6 +11,8 @@ func TestVerdictIn(t *testing.T) {
 		"Result: NEEDS CHANGES\nResult: APPROVED":           NeedsChanges,
 		"Result: APPROVED\nResult: NEEDS_CHANGES":           NeedsChanges,
 		"Result: APPROVED\n## Notes\nResult: NEEDS_CHANGES": NeedsChanges,
+		"Result: works fine\nResult: APPROVED":              Approved,
+		"Result: APPROVED\nVerdict: on hold":                NoVerdict,
 		"Result: NOT APPROVED":                              NeedsChanges,
 		"Result: APPROVED or NEEDS_CHANGES":                 NoVerdict,
 		"Result: ~~APPROVED~~":                              NoVerdict,
@@ -57,7 +59,7 @@ func TestWhatStandsAgainstAnApproval(t *testing.T) {
 		"> Verdict: rejected":                                         Approved,
 	} {
 		for form, got := range map[string]Verdict{
-			"above it":        VerdictIn(text + "\n\n### AC1\nResult: APPROVED"),
+			"above it":        VerdictIn(text + "\n\n### AC1\nResult: APPROVED\nIt works."),
 			"in a file":       VerdictIn("Result: APPROVED", text),
 			"in a report":     VerdictInReport("Result: APPROVED", text),
 			"beside a report": VerdictInReport(text, "review_status: PASSED"),

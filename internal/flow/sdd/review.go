@@ -1,6 +1,7 @@
 package sdd
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -66,13 +67,13 @@ func writtenReview(s *journal.Step) (file, text string) {
 // Verdict reads a review.
 func (*Flow) Verdict(s *journal.Step) step.Verdict { return verdictOf(s) }
 
-// verdictOf returns the verdict that a review's final message and its file give together.
+// verdictOf returns the verdict of a review's final message, else of its file.
 func verdictOf(s *journal.Step) step.Verdict {
 	if s.Result.Outcome != agent.Finished {
 		return step.NoVerdict
 	}
 	_, text := writtenReview(s)
-	return step.VerdictInReport(s.Result.Message, text)
+	return cmp.Or(step.VerdictIn(s.Result.Message), step.VerdictInReport(s.Result.Message, text))
 }
 
 // verdictIn returns the verdict of a review file.
