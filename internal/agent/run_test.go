@@ -50,6 +50,18 @@ func TestTextOutcomes(t *testing.T) {
 		{"out Looking.\nout API Error: 529 Overloaded\nexit 1", Transient},
 		{"out Invalid API key · Please run /login", NeedsUser},
 		{"err Error: not logged in\nexit 1", NeedsUser},
+		{"out OAuth token has expired. Please obtain a new token\nexit 1", NeedsUser},
+		{"out Session expired.\nout Please log in again.\nexit 1", NeedsUser},
+		{"err Your session has expired\nexit 1", NeedsUser},
+		{"out curl: (6) Could not resolve host: api.example\nexit 6", Transient},
+		{"err curl: (6) Could not resolve host: api.example\nexit 6", Transient},
+		{"err curl: (28) Operation timed out after 30001 milliseconds\nexit 28", Transient},
+		{"out Connection error.\nexit 1", Transient},
+		{"out Session expired. Please log in again.", Finished},
+		{"out Session expired is what the page should say; I gave up.\nexit 1", Failed},
+		{"out The test prints:\nout Session expired. Please log in again.\nexit 1", Failed},
+		{"out curl: (6) Could not resolve host: db\nout So the seed script is wrong.\nout I gave up.\nexit 1", Failed},
+		{"out I tried the seed script.\nerr curl: (6) Could not resolve host: db\nexit 1", Failed},
 	}
 	for _, tt := range tests {
 		got, _ := run(t, scripted(t, "text", tt.script), Request{Prompt: "Fix this message:\nYou've hit your usage limit"})

@@ -1,10 +1,12 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"ralph/internal/excerpt"
@@ -39,9 +41,51 @@ func exitFault(code int, stdout, stderr *recentLines) *fault {
 	if other := classify(stdout.banner(), 0, time.Now()); other.cause != causeUnknown {
 		return other
 	}
+	if other := soleFault(stdout, stderr); other != nil {
+		return other
+	}
 	f.text = strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", code, text), ": ")
 	return f
 }
+
+// soleFault recognises a short error that is all a failed CLI had to say. Among
+// other output the same words could be the model's, or a tool's.
+func soleFault(stdout, stderr *recentLines) *fault {
+	const maxLines, maxLength = 2, 300
+	said := stdout
+	if said.count == 0 {
+		said = stderr
+	}
+	text := said.text()
+	if said.count > maxLines || len(text) > maxLength {
+		return nil
+	}
+	for _, w := range soleWordings() {
+		if w.pattern.MatchString(text) {
+			f := classify(text, 0, time.Now()) // it may name a time
+			f.cause = cmp.Or(f.cause, w.cause)
+			return f
+		}
+	}
+	return nil
+}
+
+// soleWordings match a text whose first clause is an error and nothing else.
+var soleWordings = sync.OnceValue(func() []wording {
+	opening := func(clauses ...string) *regexp.Regexp {
+		return anyOf(`^\W*(error: )?(` + strings.Join(clauses, "|") + `) *($|[^\w ])`)
+	}
+	return []wording{
+		{causeLogin, opening(
+			`(your )?((oauth|access|auth|authentication|refresh|api|login) )?(token|session|login|credentials|key) (has |have |is |was )?(been )?(expired|revoked)`,
+			`(you are )?not (logged in|signed in|authenticated)`, `please (log ?in|sign in)( again| first)?`,
+			`(authentication|login) (failed|required)`, `(401 )?unauthorized`)},
+		{causeOutage, opening(
+			`curl: \((5|6|7|28|35|52|55|56)\) .*`, `(could not|unable to) resolve host( \S+)?`, `temporary failure in name resolution`,
+			`(getaddrinfo|connect|read) E[A-Z_]+( \S+)?`, `(connection|network) (error|failed|refused|timed out|is unreachable|reset( by peer)?)`,
+			`request timed out`, `fetch failed`, `(50[234] )?(bad gateway|service unavailable|gateway time.?out)`, `rate limit (exceeded|reached)`)},
+	}
+})
 
 var (
 	// errorLine matches the usual start of a program's error, after a time stamp.
