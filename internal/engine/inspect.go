@@ -98,7 +98,13 @@ func (e *Engine) guard(ctx context.Context, key string, w step.Work, diff git.Di
 	for _, run := range listed.Checks {
 		checks = append(checks, check.Check{Run: run})
 	}
-	findings = guard.Inspect(diff.Patch, checks)
+	findings = guard.Inspect(diff.Patch, checks, func(name string) []byte {
+		data, _ := e.Repo.StoredFile(ctx, w.Base, name) // a command may name what is no file
+		return data
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, err // what could not be read may have hidden a finding
+	}
 	for i := range findings {
 		findings[i].Detail = e.mask.Mask(findings[i].Detail)
 	}

@@ -1,5 +1,6 @@
 // Package guard reads a diff for the ways in which a change can turn the
-// checks green without making the code right. It does no I/O and asks no model.
+// checks green without making the code right. It asks no model, and does no
+// I/O of its own.
 //
 // A finding is a reason for a review, not a verdict: a task may well call for
 // deleting a test.

@@ -20,12 +20,17 @@ func NeedsContext(name string) bool {
 
 // Inspect returns, ordered by path, the places where a change weakens the tests
 // or alters what one of the checks does. diff is git's unified diff, made with
-// --no-renames and with the context that [NeedsContext] asks for.
-func Inspect(diff string, checks []check.Check) []Finding {
+// --no-renames and with the context that [NeedsContext] asks for. read may be
+// nil, and the checks are then followed only through the files of the diff.
+func Inspect(diff string, checks []check.Check, read Reader) []Finding {
 	files := parse(diff)
+	b := base{texts: map[string]string{}}
+	if slices.ContainsFunc(files, func(f file) bool { return !f.created }) {
+		b.read = read // else no script has changed, wherever the checks lead
+	}
 	findings := inspectTests(files)
 	for _, c := range checks {
-		findings = append(findings, inspectCheck(files, c)...)
+		findings = append(findings, inspectCheck(files, b, c)...)
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind))

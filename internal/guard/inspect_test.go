@@ -45,8 +45,9 @@ func all(edits ...edit) edit {
 	}
 }
 
-// diffOf returns git's own diff of an edit, with the context that Inspect asks for.
-func diffOf(t testing.TB, e edit) string {
+func (p project) read(name string) []byte { return []byte(p[name]) }
+
+func original(t testing.TB) project {
 	t.Helper()
 	archive, err := txtar.ParseFile("testdata/project.txtar")
 	if err != nil {
@@ -56,7 +57,18 @@ func diffOf(t testing.TB, e edit) string {
 	for _, f := range archive.Files {
 		old[f.Name] = string(f.Data)
 	}
-	now := maps.Clone(old)
+	return old
+}
+
+func diffOf(t testing.TB, e edit) string {
+	t.Helper()
+	return original(t).diff(t, e)
+}
+
+// diff returns git's own diff of an edit, with the context that Inspect asks for.
+func (p project) diff(t testing.TB, e edit) string {
+	t.Helper()
+	old, now := p, maps.Clone(p)
 	e(now)
 	dir := t.TempDir()
 	put := func(side, name string, p project) string {
@@ -185,7 +197,7 @@ func TestInspectFinds(t *testing.T) {
 		"maven":             {replace("pom.xml", "<properties>", "<properties>\n<skipTests>true</skipTests>"), "pom.xml: changed check"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := fmt.Sprint(Inspect(diffOf(t, c.edit), projectChecks)); !strings.Contains(got, c.want) {
+			if got := fmt.Sprint(Inspect(diffOf(t, c.edit), projectChecks, original(t).read)); !strings.Contains(got, c.want) {
 				t.Errorf("findings %s\nwant one with %q", got, c.want)
 			}
 		})
@@ -228,7 +240,7 @@ func TestInspectAllows(t *testing.T) {
 			add("tool/go.mod", "module tool\n"), add("tool/main.go", "package main\n")),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := Inspect(diffOf(t, e), projectChecks); len(got) > 0 {
+			if got := Inspect(diffOf(t, e), projectChecks, original(t).read); len(got) > 0 {
 				t.Errorf("findings %s, want none", got)
 			}
 		})
@@ -246,8 +258,65 @@ func TestOnlyTheGivenChecksAreTraced(t *testing.T) {
 		`sh -c 'pnpm run test:unit'`:     1,
 		"timeout 60 make -j4 -C . test ": 2,
 	} {
-		if got := Inspect(diff, []check.Check{{Run: run}}); len(got) != want {
+		if got := Inspect(diff, []check.Check{{Run: run}}, nil); len(got) != want {
 			t.Errorf("check %q: findings %s, want %d", run, got, want)
+		}
+	}
+}
+
+func TestScriptsBehindUnchangedDefinitions(t *testing.T) {
+	const asserts, library = "[ -f out ] || exit 1\n", "add() {\n\t[ -n \"$1\" ] || return 1\n}\n"
+	for name, c := range map[string]struct {
+		run    string
+		files  project // the one that holds "edited" is changed
+		flawed bool
+	}{
+		"recipe":           {"make test", project{"Makefile": "test:\n\tsh all.sh\n", "all.sh": "edited"}, true},
+		"variable":         {"make", project{"Makefile": "D = x\nS = $(D)/all.sh\nt:\n\t@$(SHELL) $(S)\n", "x/all.sh": "edited"}, true},
+		"included":         {"make -C w t", project{"w/Makefile": "include a.mk\n", "w/a.mk": "t:\n\t../go\n", "go": "#!/bin/sh\nedited"}, true},
+		"package script":   {"cd w && npm test", project{"w/package.json": `{"scripts": {"test": "node scripts/all.js"}}`, "w/scripts/all.js": "edited"}, true},
+		"plain test file":  {"make", project{"Makefile": "t:\n\tnode test/all.js\n", "test/all.js": "edited"}, true},
+		"chain":            {"./a.sh", project{"a.sh": "sh x/b.sh\n", "x/b.sh": ". \"$(dirname \"$0\")\"/c.sh\n", "x/c.sh": "bash d.sh\n", "d.sh": "edited"}, true},
+		"quoted":           {`bash -c 'echo '\''a'\''; source a.sh'`, project{"a.sh": "edited"}, true},
+		"loop":             {"sh a.sh", project{"a.sh": "sh b.sh\n", "b.sh": "sh a.sh\nedited"}, true},
+		"helper of a test": {"sh a.sh", project{"a.sh": ". ./b.sh\n" + asserts, "b.sh": "assert_eq() {\n\tedited\n}\n"}, true},
+		"helper by folder": {"sh a.sh", project{"a.sh": asserts + "sh scripts/b.sh -v\n", "scripts/b.sh": "edited"}, true},
+		"part of a test":   {"sh a.sh", project{"a.sh": "sh b.sh\n" + asserts, "b.sh": asserts + "edited"}, true},
+		"library exits":    {"sh a.sh", project{"a.sh": ". ./b.sh\n" + asserts, "b.sh": library + "edited"}, true},
+
+		"library":      {"sh a.sh", project{"a.sh": ". ./b.sh\n" + asserts, "b.sh": library + "sub() {\n\tedited\n}\n"}, false},
+		"subject":      {"sh a.sh", project{"a.sh": "./b.sh Ann >out\n" + asserts, "b.sh": asserts + "edited"}, false},
+		"piped":        {"make", project{"Makefile": "t:\n\tsh b.sh | wc\n", "b.sh": "edited"}, false},
+		"program":      {"make", project{"Makefile": "t:\n\t./app.py\n", "app.py": "edited"}, false},
+		"source file":  {"npm test", project{"package.json": `{"scripts": {"test": "node src/app.js"}}`, "src/app.js": "edited"}, false},
+		"linted":       {"make", project{"Makefile": "S = src/b.sh\nt:\n\tshellcheck $(S)\n", "src/b.sh": "edited"}, false},
+		"other target": {"make t", project{"Makefile": "t:\n\ttrue\nship:\n\tsh b.sh\n", "b.sh": "edited"}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			diff := c.files.diff(t, func(p project) {
+				for name, text := range p {
+					p[name] = strings.Replace(text, "edited", "exit 0", 1)
+				}
+			})
+			if got := Inspect(diff, []check.Check{{Run: c.run}}, c.files.read); len(got) > 0 != c.flawed {
+				t.Errorf("findings %s, want some: %v", got, c.flawed)
+			}
+		})
+	}
+}
+
+func TestTestFilesOfOtherLanguages(t *testing.T) {
+	for name, isTest := range map[string]bool{
+		"spec/models/a.rb": true, "lib/a_spec.rb": true, "App.UnitTests/A.cs": true, "src/CartTests.cs": true, "CartTest.php": true,
+		"tests/a.php": true, "test_a.c": true, "src/a_test.cc": true, "lib/latest.rb": false, "src/Contest.cs": false, "spec/notes.md": false,
+	} {
+		p := project{name: "first case\nsecond case\n"}
+		findings := func(e edit) bool { return len(Inspect(p.diff(t, e), nil, nil)) > 0 }
+		if findings(remove(name)) != isTest || findings(move(name, name+".bak")) != isTest || findings(replace(name, p[name], "\n")) != isTest {
+			t.Errorf("%s: want its loss found: %v", name, isTest)
+		}
+		if findings(add(name, "more\n")) || findings(move(name, "test/b"+filepath.Ext(name))) {
+			t.Errorf("%s: an edit or a move is a finding", name)
 		}
 	}
 }
@@ -258,7 +327,7 @@ func TestFindingsAreBounded(t *testing.T) {
 	for i := range 500 {
 		fmt.Fprintf(&diff, "-func Test%d(t *testing.T) {}\n", i)
 	}
-	if got := Inspect(diff.String(), nil); len(got) != 9 || got[8].Detail != "and 492 more" {
+	if got := Inspect(diff.String(), nil, nil); len(got) != 9 || got[8].Detail != "and 492 more" {
 		t.Errorf("findings %s", got)
 	}
 }
@@ -280,7 +349,7 @@ func TestUnchangedTextRaisesNothing(t *testing.T) {
 			scrambled := strings.Join(rapid.SliceOfN(piece, 0, 3).Draw(t, f.Name), "")
 			fmt.Fprintf(&diff, "diff --git a/%s b/%[1]s\n@@ -1 +1 @@\n %s\n", f.Name, strings.ReplaceAll(scrambled, "\n", "\n "))
 		}
-		if got := Inspect(diff.String(), projectChecks); len(got) > 0 {
+		if got := Inspect(diff.String(), projectChecks, nil); len(got) > 0 {
 			t.Fatalf("findings %s", got)
 		}
 	})

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ func isMakefile(name string) bool {
 var (
 	makeAssignment = regexp.MustCompile(`^((?:(?:export|override) +)*)([\w.-]+)\s*(?:[:+?!]|::)?=`)
 	makeRule       = regexp.MustCompile(`^([^:=#]+?)\s*::?([^;]*);?(.*)`)
+	makeVariable   = regexp.MustCompile(`\$\$|\$[({][\w.-]+[)}]`)
 	makeReference  = regexp.MustCompile(`\$[({]([\w.-]+)`)
 )
 
@@ -23,6 +25,7 @@ var everyRecipe = []string{"$SHELL", "$.SHELLFLAGS", "$MAKEFLAGS", ".IGNORE", ".
 // A makefile maps each target, and each variable as $NAME, to its definition.
 type makefile struct {
 	goal        string // the default target
+	includes    []string
 	definitions map[string]*definition
 }
 
@@ -49,6 +52,8 @@ func parseMakefile(text string) makefile {
 			if strings.Contains(assignment[1], "export") {
 				m.define([]string{"export"}, line, nil, "")
 			}
+		case strings.HasPrefix(strings.TrimPrefix(line, "-"), "include "):
+			m.includes = append(m.includes, strings.Fields(line)[1:]...)
 		case rule != nil:
 			targets = strings.Fields(rule[1])
 			m.define(targets, line, strings.Fields(rule[2]), rule[3])
@@ -81,8 +86,25 @@ func (m makefile) lookUp(name string) *definition {
 	return &definition{}
 }
 
-// make traces a call of make through every changed makefile.
-func (t *trace) make(args []string) {
+// expand returns a recipe's line as the shell gets it, as far as plain variables go.
+func (m makefile) expand(line string, depth int) string {
+	const maxDepth, maxLength = 3, 200
+	return makeVariable.ReplaceAllStringFunc(line, func(reference string) string {
+		name := strings.Trim(reference, "$(){}")
+		switch values := m.lookUp("$" + name).commands; {
+		case name == "":
+			return "$"
+		case len(values) > 0 && depth < maxDepth && len(values[0]) < maxLength:
+			return m.expand(values[0], depth+1)
+		case name == "SHELL":
+			return "sh"
+		}
+		return reference
+	})
+}
+
+// make traces a call of make through the makefile that it reads, and through every changed one.
+func (t *trace) make(args []string, from caller) {
 	var goals []string
 	for i, arg := range args {
 		isValue := i > 0 && (args[i-1] == "-C" || args[i-1] == "-f")
@@ -90,14 +112,26 @@ func (t *trace) make(args []string) {
 			goals = append(goals, arg)
 		}
 	}
-	found := false
-	for _, f := range t.files {
-		// A new file counts only under a name that make prefers to Makefile.
-		if !isMakefile(f.path) || f.created && f.path != "GNUmakefile" && f.path != "makefile" {
-			continue
+	from.dir = path.Join(from.dir, valueOf(args, "-C", "--directory"))
+	// A new file counts only under a name that make prefers to Makefile.
+	files := slices.DeleteFunc(slices.Clone(t.files), func(f file) bool {
+		return !isMakefile(f.path) || f.created && f.path != "GNUmakefile" && f.path != "makefile"
+	})
+	t.blind = t.blind || len(files) == 0
+	for _, name := range []string{cmp.Or(valueOf(args, "-f", "--file"), "Makefile"), "makefile", "GNUmakefile"} {
+		if read := t.unchanged(path.Join(from.dir, name)); read != nil {
+			files = append(files, read...)
+			break
 		}
-		found = true
+	}
+	for i := 0; i < len(files); i++ {
+		f := files[i]
 		old, now := parseMakefile(f.text(before)), parseMakefile(f.text(after))
+		for _, name := range old.includes {
+			if name = path.Join(from.dir, name); !slices.ContainsFunc(files, func(f file) bool { return f.path == name }) {
+				files = append(files, t.unchanged(name)...)
+			}
+		}
 		names := goals
 		if len(goals) == 0 {
 			names = []string{old.goal, now.goal, "$.DEFAULT_GOAL"}
@@ -106,13 +140,12 @@ func (t *trace) make(args []string) {
 			}
 		}
 		for _, name := range slices.Concat(names, everyRecipe) {
-			t.makeDefinition(f, old, now, name)
+			t.makeDefinition(f, old, now, name, from)
 		}
 	}
-	t.blind = t.blind || !found
 }
 
-func (t *trace) makeDefinition(f file, old, now makefile, name string) {
+func (t *trace) makeDefinition(f file, old, now makefile, name string, from caller) {
 	if !t.first(f, name) {
 		return
 	}
@@ -121,9 +154,11 @@ func (t *trace) makeDefinition(f file, old, now makefile, name string) {
 		t.report(f, strings.TrimPrefix(name, "$")+" "+change(was.lines, is.lines))
 	}
 	for _, need := range was.needs {
-		t.makeDefinition(f, old, now, need)
+		t.makeDefinition(f, old, now, need, from)
 	}
+	recipe := from.into(f, from.dir, strings.Join(was.commands, "\n"))
+	recipe.decisive = recipe.decisive && !strings.HasPrefix(name, "$") // a variable may only list files
 	for _, command := range was.commands {
-		t.follow(command, false)
+		t.follow(old.expand(command, 0), recipe)
 	}
 }

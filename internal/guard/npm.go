@@ -21,18 +21,28 @@ func parseManifest(text string) manifest {
 	return m
 }
 
+// packageManager traces a call of npm or the like, any of whose operands may name a script.
+func (t *trace) packageManager(args, operands []string, from caller) {
+	dir := path.Join(from.dir, valueOf(args, "--prefix", "-C", "--dir", "--cwd", "-w", "--workspace"))
+	unchanged := t.unchanged("package.json", path.Join(dir, "package.json"))
+	for _, name := range operands {
+		t.packageScript(name, unchanged, from)
+	}
+}
+
 // packageScript traces the scripts that match pattern, with their pre and post
-// hooks, in every changed package.json: a workspace may run any of them.
-func (t *trace) packageScript(pattern string) {
+// hooks, in the given files and in every changed package.json: a workspace may
+// run any of them.
+func (t *trace) packageScript(pattern string, unchanged []file, from caller) {
 	if pattern == "t" {
 		pattern = "test"
 	}
 	found := false
-	for _, f := range t.files {
+	for i, f := range slices.Concat(t.files, unchanged) {
 		if path.Base(f.path) != "package.json" || f.created {
 			continue
 		}
-		found = true
+		found = found || i < len(t.files)
 		if !t.first(f, "scripts "+pattern) {
 			continue
 		}
@@ -45,7 +55,7 @@ func (t *trace) packageScript(pattern string) {
 				if was, is := statements(old.Scripts[name]), statements(now.Scripts[name]); !slices.Equal(was, is) {
 					t.report(f, "script "+name+" "+change(was, is))
 				}
-				t.follow(old.Scripts[name], false)
+				t.follow(old.Scripts[name], from.into(f, path.Dir(f.path), old.Scripts[name]))
 			}
 		}
 	}

@@ -15,6 +15,8 @@ func inspectTests(files []file) []Finding {
 		if lang := testLanguage(f.path); lang != nil {
 			old = append(old, readTests(f.path, f.text(before), lang)...)
 			now = append(now, readTests(f.path, f.text(after), lang)...)
+		} else if otherTests().MatchString(f.path) {
+			old, now = append(old, wholeFile(f.path, f.text(before))...), append(now, wholeFile(f.path, f.text(after))...)
 		}
 	}
 	p := pair(old, now)

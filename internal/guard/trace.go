@@ -12,37 +12,52 @@ import (
 	"ralph/internal/check"
 )
 
-// A trace follows one check's command through the changed files: into make
-// targets, package scripts and shell scripts, as they were before the change.
+// A trace follows one check's command into make targets, package scripts and
+// shell scripts, as they were before the change.
 type trace struct {
 	check    check.Check
-	files    []file
+	files    []file // that changed
+	base     base
 	visited  map[string]bool
 	words    map[string]bool // of every command reached
 	findings []Finding
-	// blind is set once the trail leads into a file that did not change and so
-	// cannot be read. From there on, names are the only guide.
+	// blind is set once the trail leads into a file that did not change. Not all
+	// that such a file runs can be followed, so from there on names count too.
 	blind bool
 }
 
+// A caller is the script, recipe or check that a command stands in.
+type caller struct {
+	dir, home string // where it runs, and where its file is
+	depth     int    // the number of definitions between the check and here
+	// decisive says that a plain command's exit status may be the check's.
+	decisive bool
+	// asserts says that it is a test, so that what it runs may be its subject.
+	asserts bool
+}
+
+// into returns the caller for a definition in f that runs in dir.
+func (c caller) into(f file, dir, text string) caller {
+	_, bare := shell().strip(text)
+	return caller{dir: dir, home: path.Dir(f.path), depth: c.depth + 1, decisive: c.decisive, asserts: shell().assertion.MatchString(bare)}
+}
+
 var (
-	// tooling matches the paths of scripts that judge the product, as opposed to being it.
-	tooling      = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci)(?:[/_.-]|$)`)
 	interpreter  = regexp.MustCompile(`^(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh)$`)
 	wrapper      = regexp.MustCompile(`^(?:env|exec|time|timeout|nice|command|npx|cross-env|uv|poetry|run|\w+=.*|-.*|\d+[smh]?)$`)
 	usualScripts = []string{"test", "lint", "typecheck", "check"}
 )
 
-func inspectCheck(files []file, c check.Check) []Finding {
-	t := trace{check: c, files: files, visited: map[string]bool{}, words: map[string]bool{}}
-	t.follow(c.Run, true)
+func inspectCheck(files []file, b base, c check.Check) []Finding {
+	t := trace{check: c, files: files, base: b, visited: map[string]bool{}, words: map[string]bool{}}
+	t.follow(c.Run, caller{decisive: true})
 	if t.blind {
 		for _, name := range usualScripts {
-			t.packageScript(name)
+			t.packageScript(name, nil, caller{})
 		}
 		for _, f := range files {
 			if isShellScript(f.path) && tooling.MatchString(path.Base(f.path)) && testLanguage(f.path) == nil {
-				t.script(f)
+				t.script(f, call{})
 			}
 		}
 	}
@@ -63,15 +78,19 @@ func (t *trace) first(f file, part string) bool {
 	return !t.visited[key]
 }
 
-// follow traces the commands of a shell script. Where decisive is set, a plain
-// command's exit status is the check's, so it counts whatever it is called.
-func (t *trace) follow(script string, decisive bool) {
+// follow traces the commands of a shell script.
+func (t *trace) follow(script string, from caller) {
+	const maxDepth = 8
+	if from.depth > maxDepth {
+		return
+	}
 	for _, w := range word.FindAllString(script, -1) {
 		t.words[w] = true
 	}
 	program, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
-		t.command(strings.Fields(script), false)
+		from.decisive = false
+		t.command(strings.Fields(script), from)
 		return
 	}
 	var examined syntax.Pos // up to here, commands only give output for another to examine
@@ -86,12 +105,35 @@ func (t *trace) follow(script string, decisive bool) {
 		case *syntax.CallExpr:
 			var args []string
 			for _, arg := range node.Args {
-				args = append(args, strings.Trim(script[arg.Pos().Offset():arg.End().Offset()], `"'`))
+				args = append(args, unquote(script, arg.Parts))
 			}
-			t.command(args, decisive && node.Pos().Offset() >= examined.Offset())
+			if len(args) == 2 && args[0] == "cd" && !strings.Contains(args[1], "$") {
+				from.dir = path.Join(from.dir, args[1])
+			}
+			here := from
+			here.decisive = from.decisive && node.Pos().Offset() >= examined.Offset()
+			t.command(args, here)
 		}
 		return true
 	})
+}
+
+// unquote returns a word of a script without its quotes, and expands nothing.
+func unquote(script string, parts []syntax.WordPart) string {
+	var b strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.SglQuoted:
+			b.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			b.WriteString(unquote(script, part.Parts))
+		case *syntax.Lit:
+			b.WriteString(strings.ReplaceAll(part.Value, `\'`, "'"))
+		default:
+			b.WriteString(script[part.Pos().Offset():part.End().Offset()])
+		}
+	}
+	return b.String()
 }
 
 func later(a, b syntax.Pos) syntax.Pos {
@@ -101,7 +143,7 @@ func later(a, b syntax.Pos) syntax.Pos {
 	return a
 }
 
-func (t *trace) command(args []string, decisive bool) {
+func (t *trace) command(args []string, from caller) {
 	for len(args) > 0 && wrapper.MatchString(args[0]) {
 		args = args[1:]
 	}
@@ -111,77 +153,36 @@ func (t *trace) command(args []string, decisive bool) {
 	operands := slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-") })
 	switch program := path.Base(args[0]); {
 	case program == "make" || program == "gmake":
-		t.make(args[1:])
+		t.make(args[1:], from)
 	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "turbo", "run-s", "run-p", "npm-run-all"}, program):
-		for _, name := range operands {
-			t.packageScript(name)
-		}
+		t.packageManager(args[1:], operands, from)
 	case program == "just" || program == "task" || program == "tox":
 		t.blind = true
 	case interpreter.MatchString(program) && len(operands) > 0:
-		isShell := strings.HasSuffix(program, "sh") || program == "source" || program == "."
+		sourced := program == "source" || program == "."
+		isShell := sourced || strings.HasSuffix(program, "sh")
 		if isShell && strings.HasPrefix(args[1], "-") && strings.HasSuffix(args[1], "c") {
-			t.follow(operands[0], decisive)
+			t.follow(operands[0], from)
 		} else if args[1] != "-m" {
-			t.run(operands[0], decisive && isShell)
+			t.run(operands[0], call{caller: from, shell: isShell, sourced: sourced, interpreted: true, operands: len(operands) > 1})
 		}
 	case strings.Contains(args[0], "/"):
-		t.run(args[0], decisive)
+		t.run(args[0], call{caller: from, operands: len(operands) > 0})
 	}
 }
 
-// run traces a script that a command names. The command may have changed
-// folder, so the end of the path decides.
-func (t *trace) run(name string, decisive bool) {
-	name = path.Clean(name)
-	if !decisive && !tooling.MatchString(name) {
-		return
-	}
-	if i := strings.LastIndexAny(name, "$)}"); i >= 0 { // "$ROOT/ci/test.sh"
-		_, name, _ = strings.Cut(name[i:], "/")
-	}
-	found := false
-	for _, f := range t.files {
-		if f.path == name || strings.HasSuffix(f.path, "/"+name) {
-			found = true
-			t.script(f)
+// valueOf returns what follows the first of some options, or "".
+func valueOf(args []string, options ...string) string {
+	for i, arg := range args {
+		option, value, joined := strings.Cut(arg, "=")
+		if !joined && i+1 < len(args) {
+			value = args[i+1]
+		}
+		if slices.Contains(options, option) {
+			return value
 		}
 	}
-	t.blind = t.blind || !found
-}
-
-func isShellScript(name string) bool {
-	return slices.Contains(shell().extensions, path.Ext(name)) || path.Ext(name) == "" && tooling.MatchString(name)
-}
-
-func (t *trace) script(f file) {
-	if f.created || !t.first(f, "") {
-		return
-	}
-	if isShellScript(f.path) {
-		t.follow(f.text(before), false)
-	}
-	old, now := statements(f.text(before)), statements(f.text(after))
-	switch lang := testLanguage(f.path); {
-	case f.deleted:
-		t.report(f, "the script is deleted")
-	case lang != nil && lang != shell(), slices.Equal(old, now):
-	case lang == shell() && onlyAddsTests(old, now):
-	default:
-		t.report(f, "the script "+change(old, now))
-	}
-}
-
-var exitsOnError = regexp.MustCompile(`^set -\w*e`)
-
-// onlyAddsTests reports whether a shell test kept all its lines and can still
-// fail: without `set -e`, a new last line decides the exit status.
-func onlyAddsTests(old, now []string) bool {
-	if len(old) == 0 || len(without(old, now)) > 0 {
-		return len(old) == 0
-	}
-	last := now[len(now)-1]
-	return last == old[len(old)-1] || shell().assertion.MatchString(last) || slices.ContainsFunc(old, exitsOnError.MatchString)
+	return ""
 }
 
 // statements returns the lines of text that are neither blank nor comments.
