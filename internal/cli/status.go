@@ -37,7 +37,11 @@ func statusCommand() *cobra.Command {
 }
 
 func (s standing) status() text.Status {
-	return text.Status{Plan: s.history, Run: s.state.LastRunOf(s.history.ID), Live: s.live}
+	status := text.Status{Plan: s.history, Run: s.state.LastRunOf(s.history.ID), Live: s.live}
+	for _, problem := range s.plan.Omissions() {
+		status.Warnings = append(status.Warnings, problem.String())
+	}
+	return status
 }
 
 const welcome = `Ralph works through a plan of coding tasks unattended. There is no plan here yet.

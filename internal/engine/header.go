@@ -44,6 +44,16 @@ func (e *Engine) header(ctx context.Context) (journal.RunStarted, error) {
 	return started, err
 }
 
+// withOmissions follows the header with warnings of work that the plan holds
+// outside its tasks. As notices they are repeated when the run ends.
+func (e *Engine) withOmissions(started journal.RunStarted) []journal.Payload {
+	events := []journal.Payload{started}
+	for _, p := range e.Plan.Omissions() {
+		events = append(events, journal.Notice{Text: p.Place() + ": " + p.Message, Warning: true})
+	}
+	return events
+}
+
 // whyWorktrees returns why steps do not run in the user's checkout, or "".
 func (e *Engine) whyWorktrees(ctx context.Context) (string, error) {
 	switch {

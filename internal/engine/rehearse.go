@@ -39,7 +39,7 @@ func (e *Engine) Rehearse(ctx context.Context) (r Rehearsal, err error) {
 		return r, err
 	}
 	started.DryRun = true
-	if err := e.record("", started); err != nil {
+	if err := e.record("", e.withOmissions(started)...); err != nil {
 		return r, err
 	}
 	err = e.ask("", func(t flow.Turn) error {

@@ -47,7 +47,7 @@ func (e *Engine) start(ctx context.Context) error {
 	}
 	e.equip(ctx, started.InPlace)
 	reset := e.wasReset()
-	if err := e.record("", started); err != nil {
+	if err := e.record("", e.withOmissions(started)...); err != nil {
 		return err
 	}
 	if err := errors.Join(e.restart(reset), e.mirror("")); err != nil {

@@ -90,7 +90,7 @@ type PlanRead struct {
 func Listing(p *plan.Plan, flow string) PlanRead {
 	tasks := make([]Listed, len(p.Tasks))
 	for i, t := range p.Tasks {
-		tasks[i] = Listed{Key: t.Key, ID: t.ID, Title: t.Title, Status: t.Status, DependsOn: t.DependsOn}
+		tasks[i] = Listed{Key: t.Key, ID: t.ID, Title: t.Title, Status: t.Status, DependsOn: p.Dependencies(t)}
 		if t.File != p.Path {
 			tasks[i].File = t.File
 		}

@@ -30,6 +30,8 @@ func FuzzChecklist(f *testing.F) {
 		"# Plan\n\n- [x] T001 a\n- [ ] T002 [P] b\n  wrapped\n  - sub\n- [ ] T003 c (depends on T001)\n- [-] d\n```\n- [ ] code\n```\n",
 		"## Validation Commands\r\n- `make`\r\n### Task 1: a\r\n- [X] b\r\n- [ ] c\r\n### Task 2: d\r\n**Depends on:** Task 1\r\n**Status**: todo\r\n",
 		"### US-001: a\n**Priority:** 2\n- b\n<!-- - [ ] c -->\n### [ ] US-002 d",
+		"## Task 1\n-[] a\n## Task 2\nDepends on:\n- Tasks 1-1 (b)\n- all previous, c\n- [\u00a0] d\n## UTF-8\n- [ ] e\n```\n- [ ] f",
+		"## Validation Commands\n```sh\ncd a && b; X=1\nfor c in d; do e <<F\nF\ndone &\n```\n# Tasks\n- [ ] a (depends on 2..3)\n",
 	}
 	fuzzReader(f, seeds, func(data []byte) (*plan.Plan, error) {
 		return checklist.Read("plan.md", plan.Files{"plan.md": data})

@@ -114,7 +114,61 @@ func (p *Plan) declaredNeeds() []needs {
 			}
 		}
 	}
+	if slices.ContainsFunc(p.Tasks, func(t Task) bool { return t.AfterAll }) {
+		p.addEarlier(all)
+	}
 	return all
+}
+
+// addEarlier makes each task marked AfterAll wait for the tasks before it, but
+// for none that waits for it in turn. So that the graph stays small, it waits
+// for distant ones through the last such task.
+func (p *Plan) addEarlier(all []needs) {
+	const near = 32
+	var (
+		placed []int // as written, but each after what it needs
+		last   int
+		seen   = make([]bool, len(all))
+		place  func(int)
+	)
+	place = func(i int) {
+		if seen[i] || p.Tasks[i].Status == Cancelled {
+			return
+		}
+		seen[i] = true
+		listed := map[int]bool{}
+		for _, j := range all[i].tasks {
+			listed[j] = true
+			place(j)
+		}
+		if p.Tasks[i].AfterAll {
+			for _, j := range placed[max(min(last, len(placed)-near), 0):] {
+				if !listed[j] {
+					all[i].add(j, p.Tasks[j].Key)
+				}
+			}
+			last = len(placed)
+		}
+		placed = append(placed, i)
+	}
+	for i := range all {
+		place(i)
+	}
+}
+
+// Dependencies returns the ids that a task depends on: those written and, in a
+// plan that declares dependencies, those that AfterAll stands for.
+func (p *Plan) Dependencies(t Task) []string {
+	if !t.AfterAll || !p.Declared {
+		return t.DependsOn
+	}
+	ids := slices.Clone(t.DependsOn)
+	for _, i := range p.graph().declared[p.index().byKey[t.Key]].tasks {
+		if id := p.Tasks[i].ID; !slices.Contains(t.DependsOn, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // resolve finds the task that task i means by id. Of several with that id it is

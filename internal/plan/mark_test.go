@@ -69,6 +69,7 @@ func TestMark(t *testing.T) {
 		{"comment", "p.json", "[{\n  \"id\": 1 // passes\n}]", "[{\n  \"id\": 1, // passes\n  \"passes\": true\n}]"},
 		{"trailing comma", "p.json", `[{ "id": 1, }]`, `[{ "id": 1, "passes": true, }]`},
 		{"box", "p.md", "- [ ] a\r\n- [X] b", "- [X] a\r\n- [X] b"},
+		{"mistyped boxes", "p.md", "## Task 1\n- [] a\n-[\u00a0] b\n- [ x] c\n## Task 2\n- [] d", "## Task 1\n- [x] a\n-[x] b\n- [ x] c\n## Task 2\n- [] d"},
 		{"section", "p.md", "## Task 1\n- [ ] a\n- [ ] b\n## Task 2\n- [ ] c", "## Task 1\n- [x] a\n- [x] b\n## Task 2\n- [ ] c"},
 		{"section without boxes", "p.md", "## Task 1: a\r\ntext", "## Task 1: a\r\nStatus: done\r\ntext"},
 		{"status line", "p.md", "## US-1 a\n**Status**: To do\n", "## US-1 a\n**Status**: done\n"},

@@ -95,6 +95,7 @@ var readTests = []struct{ name, file, text, want string }{
 		"boxes", "p.md", "# T\n- [x] S3 upload\n* [ ] b\n  wrapped\n  - c\n\t+ [ ] d\n1. [ ] e\n- [-] f\n- [x](link)\n~~~\n- [ ] g\n~~~\n<!--\n- [ ] h\n-->\n",
 		"1 S3 upload done; 2 b wrapped open (c); 3 d open; 4 e open",
 	},
+	{"mistyped boxes", "p.md", "- [] a\n-[ ] b\n- [\u00a0] c\n\u00a0-\u00a0[  ] d\n1.[x ] e\n- []int\n", "1 a open; 2 b open; 3 c open; 4 d open; 5 e done"},
 	{"spec-kit", "p.md", "- [P] legend\n- [ ] T001 [P] a\n- [ ] T002 b (depends on T001)\n", "T001 a open; T002 b (depends on T001) open <T001"},
 	{"kiro", "p.md", "- [x] 1. a\n  - [ ]* 1.1 b\n", "1 a done; 1.1 b open"},
 	{
@@ -144,6 +145,7 @@ func TestRefuse(t *testing.T) {
 		{"p.json", "[" + strings.Repeat("{},", plan.MaxTasks+1) + "]", "100,000 tasks"},
 		{"p.md", strings.Repeat("- [ ] a\n", plan.MaxTasks+1), "100,000 tasks"},
 		{"p.md", "# Plan\r- [ ] a\r", "CR alone"},
+		{"p.md", "```\n- [ ] a\n", "line 1: this code block is never closed"},
 		{"p.md", "# Notes\n- a\n", "no task list"},
 		{"p.md", "| Task | Status |\n|-|-|\n| 1 | done |\n## Task 1: a\n", "in a table"},
 	} {
@@ -159,7 +161,7 @@ func TestHeader(t *testing.T) {
 		{"p.json", `{"name": "n", "branch": "b", "stories": [{"id": 1, "depends_on": []}]}`, "team_stories n b true []"},
 		{"p.json", `{"userStories": [{"id": 1, "models": {}}]}`, "team_stories   false []"},
 		{"p.json", `{"items": [], "feedbackLoops": {"a": {"command": "x"}, "b": {"command": "y", "required": false}}}`, "items   false [{a x}]"},
-		{"p.md", "# n\n## Validation Commands\n- Lint: `x`\n```sh\n# c\n$ y \\\n  z\n```\n## Work\n- [ ] a\n", "checklist n  false [{x x} {y z y z}]"},
+		{"p.md", "# n\n## Validation Commands\n- Lint: `x`\n```sh\n# c\n$ y \\\n  z\n```\n## Work\n- [ ] a\n", "checklist n  false [{x x} {y z y \\\n  z}]"},
 	} {
 		p := mustRead(t, tt.file, tt.text)
 		equal(t, fmt.Sprintf("%s %s %s %v %v", p.Kind, p.Name, p.Branch, p.Declared, p.Checks), tt.want)

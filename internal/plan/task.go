@@ -41,6 +41,8 @@ type Task struct {
 	Priority float64 `json:"priority,omitempty"`
 	// Parallel says the task may run beside its parallel neighbours in the phase.
 	Parallel bool `json:"parallel,omitempty"`
+	// AfterAll says the task waits for all that are written before it.
+	AfterAll bool `json:"after_all,omitempty"`
 	// DependsOn holds ids as written; [Plan.Needs] resolves them.
 	DependsOn  []string   `json:"depends_on,omitempty"`
 	Checks     []string   `json:"checks,omitempty"`
@@ -86,7 +88,7 @@ func (t Task) Fingerprint() string {
 }
 
 var (
-	boxMark      = regexp.MustCompile(`\[[ xX~/-]\]`)
+	boxMark      = regexp.MustCompile(`\[[\t\pZ]*[xX~/-]?[\t\pZ]*\]`)
 	progressLine = regexp.MustCompile(`(?im)^([-* \t]*(status|notes|\w+_date)[* \t]*:.*|---\s*)$`)
 )
 

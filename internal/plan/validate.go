@@ -25,20 +25,26 @@ type Problem struct {
 	Message  string   `json:"message,omitempty"`
 	// Fatal says the plan is not safe to run.
 	Fatal bool `json:"fatal,omitempty"`
+	// Omits says the plan holds work that is not among its tasks.
+	Omits bool `json:"omits,omitempty"`
+}
+
+// Place returns the file, and the line if there is one.
+func (p Problem) Place() string {
+	if p.Line > 0 {
+		return fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	return p.File
 }
 
 // String formats the problem as compilers do, with control characters blanked.
 func (p Problem) String() string {
-	place := p.File
-	if p.Line > 0 {
-		place += fmt.Sprintf(":%d", p.Line)
-	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '
 		}
 		return r
-	}, fmt.Sprintf("%s: %s: %s", place, p.Severity, p.Message))
+	}, fmt.Sprintf("%s: %s: %s", p.Place(), p.Severity, p.Message))
 }
 
 func (t Task) problem(severity Severity, format string, args ...any) Problem {
@@ -68,6 +74,22 @@ func (p *Plan) Validate() []Problem {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return problems
+}
+
+// Omissions returns the first few problems that leave written work undone even
+// when every task is done.
+func (p *Plan) Omissions() []Problem {
+	const shown = 5
+	if p.Source == nil {
+		return nil
+	}
+	omissions := slices.DeleteFunc(slices.Clone(p.Source.Problems()), func(problem Problem) bool { return !problem.Omits })
+	slices.SortStableFunc(omissions, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	if more := len(omissions) - shown; more > 1 {
+		rest := Problem{File: p.Path, Severity: Warning, Message: fmt.Sprintf("work is left out in %d more places; 'ralph validate' lists them", more)}
+		return append(omissions[:shown], rest)
+	}
+	return omissions
 }
 
 func (p *Plan) dependencyProblems() []Problem {

@@ -3,19 +3,14 @@ package checklist
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 )
 
-const idPattern = `[A-Z]+-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)*`
-
-var (
-	// "T001 ...", "**US-1**: ...", "1.2 ..." or "1. ...", but not "5 tests".
-	boxID     = regexp.MustCompile(`^[*\[]*([A-Z]+-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)+|\d+\.)[*\]:.]*\s+`)
-	anyID     = regexp.MustCompile(`\b(?:` + idPattern + `)\b`)
-	dependsOn = regexp.MustCompile(`\(depends on ((?:(?:` + idPattern + `)(?:, |,? and )?)+)\)`)
-)
+// boxID matches "T001 ...", "**US-1**: ...", "1.2 ..." or "1. ...", but not "5 tests".
+var boxID = regexp.MustCompile(`^[*\[]*([A-Z]+-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)+|\d+\.)[*\]:.]*\s+`)
 
 // readBoxes makes a task of each box, with the lines indented under it.
 func (s *source) readBoxes(p *plan.Plan, count int) {
@@ -23,6 +18,8 @@ func (s *source) readBoxes(p *plan.Plan, count int) {
 	var (
 		box     markdown.Line // the one whose lines are being read, if it has a Box
 		items   markdown.List // its own text, then its bullets
+		needs   clauses
+		said    [][]clause // of each task
 		end     int
 		section string
 		phase   int
@@ -39,9 +36,11 @@ func (s *source) readBoxes(p *plan.Plan, count int) {
 			if box.Ticked() {
 				t.Status = plan.Done
 			}
-			p.Tasks, s.spans = append(p.Tasks, t), append(s.spans, span{start: box.Start, end: end, boxes: []int{box.BoxAt}})
+			p.Tasks, s.spans = append(p.Tasks, t), append(s.spans, span{start: box.Start, end: end, boxes: []mark{{box.BoxAt, box.BoxEnd}}})
+			needs.addTitle(t.Title, t.Line)
+			said = append(said, needs.all)
 		}
-		box, items = markdown.Line{}, markdown.List{}
+		box, items, needs = markdown.Line{}, markdown.List{}, clauses{}
 	}
 	for l := range markdown.Lines(s.text) {
 		switch {
@@ -53,17 +52,27 @@ func (s *source) readBoxes(p *plan.Plan, count int) {
 			if l.HasBox() && l.Text != "" {
 				box = l
 				items.Add(l)
+			} else if l.Box == ' ' {
+				s.omit(l.Number, "a box without text is not run; write its task on the same line")
 			}
-		case box.Box == 0, items.Continue(l):
+		case box.Box == 0:
+		case items.Continue(l):
+			if l.Text[0] == '*' || unicode.IsUpper(rune(l.Text[0])) { // a line of its own, not the middle of a sentence
+				needs.add(l)
+			}
 		case l.Indent <= box.Indent && l.Kind != markdown.Code:
 			finish()
 		case l.Kind == markdown.Item:
 			items.Add(l)
+			needs.add(l)
+		default:
+			needs.add(l)
 		}
 		end = l.End
 	}
 	finish()
 	readLabels(p.Tasks)
+	s.readDependencies(p.Tasks, said) // they add to the order of the boxes, and do not replace it
 }
 
 // readLabels takes the id and spec-kit's [P] off the front of each title. Where
@@ -82,9 +91,6 @@ func readLabels(tasks []plan.Task) {
 		}
 		if rest, ok := strings.CutPrefix(t.Title, "[P] "); ok {
 			t.Title, t.Parallel = rest, true
-		}
-		if m := dependsOn.FindStringSubmatch(t.Title); m != nil {
-			t.DependsOn, t.Parallel = anyID.FindAllString(m[1], -1), false
 		}
 	}
 }

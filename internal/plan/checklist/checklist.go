@@ -1,5 +1,6 @@
 // Package checklist reads a plan in one Markdown file. Headings are the tasks
-// if they read "Task N" or carry an id such as US-001; otherwise each box is one.
+// if they read "Task N", or carry an id such as US-001 and the boxes bear that
+// out; otherwise each box is one.
 package checklist
 
 import (
@@ -28,9 +29,12 @@ type source struct {
 // span is a task's place in the text. It ends before the last line ending.
 type span struct {
 	start, end int
-	boxes      []int          // the offsets of the marks
+	boxes      []mark
 	status     *markdown.Line // a section's "Status:" line
 }
+
+// mark is the inside of a box.
+type mark struct{ start, end int }
 
 // Read reads the plan at file.
 func Read(file string, files plan.Files) (*plan.Plan, error) {
@@ -58,7 +62,10 @@ func Read(file string, files plan.Files) (*plan.Plan, error) {
 		}
 		s.readBoxes(p, outline.boxes)
 	}
-	if len(p.Tasks) == 0 {
+	if s.checkBlocks(); len(p.Tasks) == 0 {
+		if omissions := p.Omissions(); len(omissions) > 0 {
+			return nil, fmt.Errorf("read plan %s: it holds no task list; line %d: %s", file, omissions[0].Line, omissions[0].Message)
+		}
 		return nil, fmt.Errorf(`read plan %s: it holds no task list; write each task as "- [ ] task" or under a "### Task 1: title" heading`, file)
 	}
 	return plan.New(p)
@@ -82,14 +89,15 @@ type outline struct {
 var (
 	checksHeading = regexp.MustCompile(`(?i)^\W*validation[ _-]commands\W*$`)
 	statusColumn  = regexp.MustCompile(`(?i)\|[ *]*status[ *]*\|`)
-	inlineCode    = regexp.MustCompile("`([^`]+)`")
 )
 
 // survey reads the plan's name and checks, and counts what could be its tasks.
 func (s *source) survey(p *plan.Plan) (outline, error) {
 	var o outline
+	var commands []markdown.Line
 	inChecks := false
 	for l := range markdown.Lines(s.text) {
+		s.checkBox(l)
 		switch {
 		case l.Kind == markdown.Heading:
 			inChecks = checksHeading.MatchString(l.Text)
@@ -99,15 +107,13 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 			if taskHeading.MatchString(l.Text) {
 				o.taskHeadings++
 			}
-		case l.Box != 0 && !l.HasBox():
-			s.warn(l.Number, "a box marked [%c] is not run; make it [ ] or [x]", l.Box)
 		case l.HasBox():
 			o.boxes++
 			if l.Ticked() {
 				s.tick = string(l.Box)
 			}
-		case inChecks:
-			p.Checks = appendCheck(p.Checks, l)
+		case inChecks && l.Box == 0:
+			commands = append(commands, l)
 		case l.Kind == markdown.Text && l.Text[0] == '|':
 			o.statusTable = o.statusTable || statusColumn.MatchString(l.Text)
 		}
@@ -115,29 +121,8 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 			return o, err
 		}
 	}
+	p.Checks = s.readChecks(commands)
 	return o, nil
-}
-
-// appendCheck takes a command from a line of the validation commands: a line of
-// a code block, or a list item.
-func appendCheck(checks []plan.Check, l markdown.Line) []plan.Check {
-	run := l.Text
-	switch {
-	case l.Kind == markdown.Item:
-		if m := inlineCode.FindStringSubmatch(run); m != nil {
-			run = m[1]
-		}
-	case l.Kind != markdown.Code || run[0] == '#':
-		return checks
-	}
-	run = strings.TrimPrefix(run, "$ ")
-	if n := len(checks); n > 0 && strings.HasSuffix(checks[n-1].Run, `\`) {
-		checks, run = checks[:n-1], strings.TrimSuffix(checks[n-1].Run, `\`)+run
-	}
-	if run == "" {
-		return checks
-	}
-	return append(checks, plan.Check{Name: run, Run: run})
 }
 
 func (s *source) files(p *plan.Plan, text string) plan.Files {
@@ -151,15 +136,19 @@ func (s *source) Mark(p *plan.Plan, task int) (*plan.Plan, error) {
 		return p, nil
 	}
 	var edits []splice.Edit
+	moves := false
 	for _, box := range at.boxes {
-		if s.text[box] == ' ' {
-			edits = append(edits, splice.Edit{Start: box, End: box + 1, Text: s.tick})
+		if strings.TrimSpace(s.text[box.start:box.end]) == "" {
+			edits, moves = append(edits, splice.Edit{Start: box.start, End: box.end, Text: s.tick}), moves || box.end-box.start != 1
 		}
 	}
 	if len(at.boxes) == 0 || t.Status == plan.Cancelled {
-		return Read(s.path, s.files(p, splice.Apply(s.text, append(edits, s.setStatus(at, "done"))...)))
+		edits, moves = append(edits, s.setStatus(at, "done")), true
 	}
-	next := *s // a tick moves nothing
+	if moves {
+		return Read(s.path, s.files(p, splice.Apply(s.text, edits...)))
+	}
+	next := *s
 	next.text = splice.Apply(s.text, edits...)
 	t.Status, t.Body = plan.Done, markdown.Body(next.text[at.start:at.end])
 	return p.Replace(task, t, s.files(p, next.text), &next), nil
@@ -210,7 +199,7 @@ func (s *source) reopened(task int) string {
 func (s *source) unmarks(at span) []splice.Edit {
 	var edits []splice.Edit
 	for _, box := range at.boxes {
-		edits = append(edits, splice.Edit{Start: box, End: box + 1, Text: " "})
+		edits = append(edits, splice.Edit{Start: box.start, End: box.end, Text: " "})
 	}
 	if at.status != nil {
 		edits = append(edits, s.setStatus(at, "pending"))

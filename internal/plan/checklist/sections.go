@@ -20,8 +20,8 @@ type section struct {
 	level    int
 	series   string // "US-" for US-001
 	group    bool   // other task headings are nested in it
-	open     int    // boxes not ticked
-	declared bool
+	open     []int  // the lines of the boxes not ticked
+	needs    clauses
 	ranked   bool
 	boxTexts markdown.List
 	bullets  markdown.List
@@ -31,8 +31,8 @@ type section struct {
 // show that those headings are something else.
 func (s *source) readSections(p *plan.Plan, o outline) {
 	sections, strays := s.sections()
-	if first := sections[0]; first.level == 1 && o.titles == 1 && o.boxes > 0 && !slices.Contains([]string{"", "US-", "TASK-"}, first.series) {
-		sections = sections[1:] // the file's title, with a ticket number
+	if first := sections[0]; first.level == 1 && o.titles == 1 && o.boxes > 0 && !slices.Contains(usualSeries, first.series) {
+		sections, strays = sections[1:], append(strays, first.open...) // the file's title, with a ticket number
 	}
 	boxed := map[string]bool{}
 	for _, c := range sections {
@@ -41,6 +41,10 @@ func (s *source) readSections(p *plan.Plan, o outline) {
 	sections = slices.DeleteFunc(sections, func(c *section) bool {
 		return len(c.boxes) == 0 && (c.group || o.boxes > 0 && !boxed[c.series])
 	})
+	if !areTasks(sections, o.boxes) {
+		return
+	}
+	said := make([][]clause, 0, len(sections))
 	ranked := slices.ContainsFunc(sections, func(c *section) bool { return c.ranked })
 	p.Tasks = make([]plan.Task, 0, len(sections))
 	for _, c := range sections {
@@ -52,11 +56,30 @@ func (s *source) readSections(p *plan.Plan, o outline) {
 		if ranked && !c.ranked {
 			t.Priority = plan.Unranked
 		}
-		p.Tasks, s.spans, p.Declared = append(p.Tasks, t), append(s.spans, c.span), p.Declared || c.declared
+		p.Tasks, s.spans, said = append(p.Tasks, t), append(s.spans, c.span), append(said, c.needs.all)
 	}
-	if len(sections) > 0 && len(strays) > 0 {
-		s.warn(strays[0], "open boxes under no task heading are not run (%d from here on)", len(strays))
+	p.Declared = s.readDependencies(p.Tasks, said)
+	if len(strays) > 0 {
+		s.omit(slices.Min(strays), "open boxes under no task heading are not run (%d from here on); give them a task heading, or tick them", len(strays))
 	}
+}
+
+// usualSeries are those that only tasks have. The empty one is that of "Task N".
+var usualSeries = []string{"", "US-", "TASK-"}
+
+// areTasks tells ids from words such as UTF-8, and a plan of sections from a
+// checklist that mentions a ticket. Where boxes stand outside the sections, it
+// takes "Task N" or two of three signs. Ticks do not count, so that the reading
+// holds while the plan is worked through.
+func areTasks(sections []*section, boxes int) bool {
+	var usual, repeated bool
+	inside, seen := 0, map[string]bool{}
+	for _, c := range sections {
+		usual, repeated = usual || slices.Contains(usualSeries, c.series), repeated || seen[c.series]
+		inside, seen[c.series] = inside+len(c.boxes), true
+	}
+	most := 2*inside > boxes
+	return len(sections) > 0 && (inside == boxes || seen[""] || usual && repeated || most && (usual || repeated))
 }
 
 // sections also returns the lines of the open boxes that are in none.
@@ -75,6 +98,7 @@ func (s *source) sections() (all []*section, strays []int) {
 			id := m[1] + m[2] + m[3]
 			c = &section{span: span{start: l.Start}, level: l.Level, series: m[2]}
 			c.task = plan.Task{ID: id, Title: cmp.Or(strings.TrimRight(l.Text[len(m[0]):], "* "), l.Text), File: s.path, Line: l.Number}
+			c.needs.addTitle(c.task.Title, l.Number)
 			all = append(all, c)
 		case c != nil && l.Kind == markdown.Heading && l.Level <= c.level:
 			c = nil
@@ -90,10 +114,13 @@ func (s *source) sections() (all []*section, strays []int) {
 
 func (c *section) add(l markdown.Line) {
 	c.end = l.End
+	if c.needs.add(l) {
+		return
+	}
 	if l.HasBox() {
-		c.boxes = append(c.boxes, l.BoxAt)
+		c.boxes = append(c.boxes, mark{l.BoxAt, l.BoxEnd})
 		if !l.Ticked() {
-			c.open++
+			c.open = append(c.open, l.Number)
 		}
 		if l.Kind == markdown.Item {
 			c.boxTexts.Add(l)
@@ -108,29 +135,11 @@ func (c *section) add(l markdown.Line) {
 		c.task.Description = value
 	case name == "priority":
 		c.task.Priority, c.ranked = plan.ParsePriority(value)
-	case name == "depends on" || name == "dependencies" || name == "blocked by":
-		c.readDependencies(value)
 	case l.Kind == markdown.Item:
 		c.bullets.Add(l)
 	default:
 		_ = c.boxTexts.Continue(l) || c.bullets.Continue(l)
 	}
-}
-
-// readDependencies takes the ids of the section's own series, since the line may
-// as well name libraries and their versions.
-func (c *section) readDependencies(text string) {
-	for part := range strings.SplitSeq(strings.ReplaceAll(text, " and ", ","), ",") {
-		part = strings.Trim(part, "[]` ")
-		m := taskHeading.FindStringSubmatch(part)
-		if m == nil {
-			m = taskHeading.FindStringSubmatch("Task " + part)
-		}
-		if m != nil && m[2] == c.series {
-			c.task.DependsOn = append(c.task.DependsOn, m[1]+m[2]+m[3])
-		}
-	}
-	c.declared = c.task.DependsOn != nil || strings.EqualFold(text, "none") || text == "[]"
 }
 
 // state is done when every box is ticked; without boxes the status line decides.
@@ -143,7 +152,7 @@ func (c *section) state() plan.Status {
 	switch {
 	case len(c.boxes) == 0 || said == plan.Cancelled:
 		return said
-	case c.open == 0:
+	case len(c.open) == 0:
 		return plan.Done
 	}
 	return plan.Open

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"iter"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Kind is what a line is.
@@ -32,10 +34,14 @@ type Line struct {
 	Level      int // of a heading
 	// Text is the line without its indent, marker and box.
 	Text string
-	// Box is the character in a heading's or item's "[ ]", or 0; BoxAt is its offset.
-	Box   byte
-	BoxAt int
+	// Box is the character in a heading's or item's "[ ]", or 0. It is a space
+	// for any empty box. BoxAt and BoxEnd enclose what is between the brackets.
+	Box           byte
+	BoxAt, BoxEnd int
 }
+
+// OpensBlock reports whether the line is an item whose text opens a code block.
+func (l Line) OpensBlock() bool { return l.Kind == Item && fenceOf(l.Text) != "" }
 
 // HasBox reports whether the line has a box that is empty or ticked.
 func (l Line) HasBox() bool { return l.Box == ' ' || l.Ticked() }
@@ -74,9 +80,9 @@ type scanner struct {
 
 // classify fills in a line and reports whether it holds anything.
 func (s *scanner) classify(l *Line, raw string) bool {
-	rest := strings.TrimLeft(raw, " \t")
+	rest := strings.TrimLeftFunc(raw, unicode.IsSpace)
 	indent := raw[:len(raw)-len(rest)]
-	l.Indent, l.Text = len(indent)+3*strings.Count(indent, "\t"), strings.TrimSpace(rest)
+	l.Indent, l.Text = utf8.RuneCountInString(indent)+3*strings.Count(indent, "\t"), strings.TrimSpace(rest)
 	switch {
 	case l.Text == "":
 		return false
@@ -106,12 +112,29 @@ func (s *scanner) classify(l *Line, raw string) bool {
 
 // setText takes the end of the line, after its marker.
 func (l *Line) setText(rest string) {
-	rest = strings.TrimLeft(rest, " \t")
-	if len(rest) >= 3 && rest[0] == '[' && rest[2] == ']' && !strings.HasPrefix(rest[3:], "(") && strings.ContainsAny(rest[1:2], " xX-~/!?>") {
-		l.Box, l.BoxAt = rest[1], l.End-len(rest)+1
-		rest = strings.TrimPrefix(rest[3:], "* ") // Kiro's sign for an optional task
+	rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
+	if mark, length := box(rest); mark != 0 {
+		l.Box, l.BoxAt, l.BoxEnd = mark, l.End-len(rest)+1, l.End-len(rest)+length-1
+		rest = strings.TrimPrefix(rest[length:], "* ") // Kiro's sign for an optional task
 	}
 	l.Text = strings.TrimSpace(rest)
+}
+
+// box returns the mark and the length of the box that opens text, or zeros.
+// It may hold any spaces, or none.
+func box(text string) (mark byte, length int) {
+	if !strings.HasPrefix(text, "[") {
+		return 0, 0
+	}
+	inside, rest, closed := strings.Cut(text[1:], "]")
+	switch word := strings.TrimSpace(inside); {
+	case !closed, strings.HasPrefix(rest, "("), inside == "" && !spaceAt(rest, 0): // a link, or code such as []int
+	case word == "":
+		return ' ', len(inside) + 2
+	case len(word) == 1 && strings.ContainsAny(word, "xX-~/!?>"):
+		return word[0], len(inside) + 2
+	}
+	return 0, 0
 }
 
 func fenceOf(line string) string {
@@ -139,13 +162,19 @@ func markerLength(line string) int {
 	if digits > 0 {
 		markers = ".)"
 	}
-	if !spaceAt(line, digits+1) || strings.IndexByte(markers, line[digits]) < 0 {
+	if digits == len(line) || strings.IndexByte(markers, line[digits]) < 0 {
+		return 0
+	}
+	if mark, _ := box(line[digits+1:]); mark == 0 && !spaceAt(line, digits+1) {
 		return 0
 	}
 	return digits + 1
 }
 
-func spaceAt(line string, i int) bool { return i < len(line) && (line[i] == ' ' || line[i] == '\t') }
+func spaceAt(line string, i int) bool {
+	r, _ := utf8.DecodeRuneInString(line[i:])
+	return unicode.IsSpace(r)
+}
 
 // Field reads a line such as "**Status**: done". The name is in lower case.
 func Field(l Line) (name, value string) {

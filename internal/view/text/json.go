@@ -20,8 +20,9 @@ type statusJSON struct {
 	Done       int             `json:"done"`
 	StopReason *journal.Reason `json:"stop_reason"`
 	spendJSON
-	Run   *runJSON   `json:"run"`
-	Tasks []taskJSON `json:"tasks"`
+	Run      *runJSON   `json:"run"`
+	Tasks    []taskJSON `json:"tasks"`
+	Warnings []string   `json:"warnings,omitempty"`
 }
 
 type runJSON struct {
@@ -78,6 +79,7 @@ func WriteStatusJSON(w io.Writer, s Status) error {
 		Total: len(s.Plan.Tasks), Done: s.Plan.Count(journal.PhaseDone),
 		spendJSON: spent(view.SpendSince(s.Plan, time.Time{})),
 		Tasks:     make([]taskJSON, len(s.Plan.Tasks)),
+		Warnings:  s.Warnings,
 	}
 	if r := s.Run; r != nil {
 		out.Run = &runJSON{

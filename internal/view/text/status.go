@@ -20,6 +20,8 @@ type Status struct {
 	Run *journal.Run
 	// Live is set while a process holds the journal.
 	Live bool
+	// Warnings tell of work that the plan holds outside its tasks.
+	Warnings []string
 }
 
 // running reports whether the plan's last run is going on.
@@ -142,6 +144,9 @@ func (s Status) hindrance() []string {
 
 func (s Status) next(p view.Palette) []string {
 	var lines []string
+	for _, warning := range s.Warnings {
+		lines = append(lines, p.Warn(view.Line(warning)))
+	}
 	needs := view.Needs(s.Plan)
 	for _, n := range needs[:min(len(needs), maxNeeds)] {
 		why := n.Why
