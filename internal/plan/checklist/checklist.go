@@ -87,7 +87,7 @@ type outline struct {
 }
 
 var (
-	checksHeading = regexp.MustCompile(`(?i)^\W*validation[ _-]commands\W*$`)
+	checksHeading = regexp.MustCompile(`(?i)^\W*validation[\pZ_-]commands\W*$`)
 	statusColumn  = regexp.MustCompile(`(?i)\|[ *]*status[ *]*\|`)
 )
 

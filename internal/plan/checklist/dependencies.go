@@ -40,23 +40,23 @@ var words = sync.OnceValue(func() wording {
 	)
 	compile := func(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)` + pattern) }
 	return wording{
-		label:    compile(`^[^\pL\d]*(?:(?:depends[ _-]?on|blocked[ _-]?by)(?:\b|_)|(?:depends|dependenc(?:y|ies)|prerequisites?)[*_ ]*(?::|$))[*_: ]*`),
-		inTitle:  compile(`\((?:depends on|blocked by)\b:? *([^()]+)\)`),
+		label:    compile(`^[^\pL\d]*(?:(?:depends[\pZ_-]?on|blocked[\pZ_-]?by)(?:\b|_)|(?:depends|dependenc(?:y|ies)|prerequisites?)[*_\pZ]*(?::|$))[*_:\pZ]*`),
+		inTitle:  compile(`\((?:depends\pZon|blocked\pZby)\b:? *([^()]+)\)`),
 		markup:   compile(`\]\([^()]*\)|[\[\]*_"'` + "`]"),
-		filler:   compile(`^(?:[\s,;.&+/]|(?:and|after|both|only|the|user|done|completed?|tasks? *:)(?:\b|\s))+`),
+		filler:   compile(`^(?:[\s,;.&+/|]|(?:and|after|both|only|the|user|done|completed?|tasks? *:)(?:\b|\s))+`),
 		none:     compile(`^(?:(?:none|n/a|nothing|no dependencies)\b|[–—-]+$)`),
 		all:      compile(`^(?:(?:all|everything)(?: of)?(?: the)?(?: tasks| stories)?(?: ` + earlier + `| before(?: it| this)?|$)(?: tasks| stories| ones)?|` + earlier + ` (?:tasks|stories))\b`),
 		previous: compile(`^` + earlier + `(?: task| story| one)?\b`),
 		id:       compile(`^` + id),
 		span:     compile(`^ *(?:\.\.+|…|[~–—-]|to\b|through\b|thru\b) *` + id),
-		noun:     compile(`^ \pL`),
+		noun:     compile(`^ [\pL\pS]`),
 		remark:   compile(`^ *(?:\([^()]*\)|(?::|[–—-] ).*)`),
 		unread:   compile(`^.[^,;]*`),
 		anyID:    compile(`\b` + id),
 	}
 })
 
-// add takes a line if it names dependencies, and reports that.
+// add takes the dependencies that a line names, and reports whether it holds nothing else.
 func (c *clauses) add(l markdown.Line) bool {
 	label := c.label
 	c.label = nil
@@ -64,6 +64,14 @@ func (c *clauses) add(l markdown.Line) bool {
 		return false
 	}
 	text := l.Text
+	if first, _, ok := strings.Cut(text, " | "); ok && text[0] != '|' && !words().label.MatchString(first) { // several fields on one line
+		for field := range strings.SplitSeq(text, " | ") {
+			if head := words().label.FindString(field); head != "" && head != field {
+				c.all = append(c.all, clause{field[len(head):], l.Number})
+			}
+		}
+		return false
+	}
 	if head := words().label.FindString(text); head != "" {
 		if text = text[len(head):]; text == "" {
 			c.label = &l
