@@ -156,6 +156,6 @@ func rulingOf(line, next string, inPart, lenient bool) (_ ruling, counts bool) {
 	default:
 		// A sentence, a count and the head of a table are not a verdict's word.
 		word := len(strings.Fields(value)) <= 3 && !strings.ContainsAny(value, "0123456789") && !w.rule.MatchString(next)
-		return ruling{NoVerdict, word && (judges || result && !below)}, judges || !inPart
+		return ruling{NoVerdict, word && (judges || result && !below)}, judges || !inPart && !below
 	}
 }

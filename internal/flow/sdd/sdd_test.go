@@ -40,6 +40,7 @@ func TestVerdictIn(t *testing.T) {
 		"## Verdict\n- [ ] Approved\n- [x] Needs changes":                                         step.NoVerdict,
 		"Verdict: approved - once the crash is mended":                                            step.NoVerdict,
 		"Verdict: approved with a crash left to mend":                                             step.NoVerdict,
+		"Status: Approved\n## Conclusion\nThe old files can go.":                                  step.Approved,
 		"> review_status: PASSED":                                                                 step.NoVerdict,
 		"It passed my first look, but the status is not clear.":                                   step.NoVerdict,
 	} {
