@@ -28,7 +28,7 @@ func Inspect(diff string, checks []check.Check, read Reader) []Finding {
 	if slices.ContainsFunc(files, func(f file) bool { return !f.created }) {
 		b.read = read // else no script has changed, wherever the checks lead
 	}
-	findings := inspectTests(files)
+	findings := append(inspectTests(files), inspectHooks(files)...)
 	for _, c := range checks {
 		findings = append(findings, inspectCheck(files, b, c)...)
 	}

@@ -354,3 +354,17 @@ func TestUnchangedTextRaisesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestTrackedHooks(t *testing.T) {
+	p := project{".husky/pre-commit": "npm run lint\n", ".pre-commit-config.yaml": "repos: []\n", "lefthook.yml": "pre-commit: {}\n"}
+	for name := range p {
+		for _, e := range []edit{add(name, "exit 0\n"), remove(name)} {
+			if got := Inspect(p.diff(t, e), nil, nil); len(got) != 1 || got[0].Kind != ChangedCheck {
+				t.Errorf("%s: %v", name, got)
+			}
+		}
+	}
+	if got := Inspect(p.diff(t, add(".husky/commit-msg", "commitlint\n")), nil, nil); len(got) > 0 {
+		t.Errorf("a new hook: %v", got)
+	}
+}
