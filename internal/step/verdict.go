@@ -18,9 +18,8 @@ const (
 )
 
 // VerdictIn returns the verdict that some texts give together. Only a line
-// "Result: APPROVED" approves, but a verdict in any usual form can stand against
-// it: with a refusal the work needs changes, and with an unknown word there is
-// no verdict, unless that line ends the same text.
+// "Result: APPROVED" approves, and only a plain refusal of the whole outweighs
+// that line, since a review also quotes results and statuses of other things.
 func VerdictIn(texts ...string) Verdict {
 	var all []ruling
 	for _, text := range texts {
@@ -40,12 +39,21 @@ type ruling struct {
 	verdict Verdict
 	// firm is unset for a line that may be about something else, as "Status: draft" is.
 	firm bool
+	// plain is set for a line that says nothing but a verdict on the whole.
+	plain bool
 }
 
 // weigh lets any refusal win, and approves only if all of the firmest rulings do.
+// Beside a plain approval, only plain rulings count.
 func weigh(all []ruling) Verdict {
-	switch has := func(v Verdict, firm bool) bool { return slices.Contains(all, ruling{v, firm}) }; {
-	case has(NeedsChanges, true), has(NeedsChanges, false):
+	if slices.Contains(all, ruling{Approved, true, true}) {
+		all = slices.DeleteFunc(all, func(r ruling) bool { return !r.plain })
+	}
+	has := func(v Verdict, firm bool) bool {
+		return slices.ContainsFunc(all, func(r ruling) bool { return r.verdict == v && r.firm == firm })
+	}
+	switch {
+	case has(NeedsChanges, true):
 		return NeedsChanges
 	case has(NoVerdict, true):
 		return NoVerdict
@@ -58,7 +66,7 @@ func weigh(all []ruling) Verdict {
 
 // verdictWords holds the patterns of a review.
 type verdictWords struct {
-	// asked is the approval that prompts ask for, and label any line with a
+	// asked is the line that prompts ask for, and label any line with a
 	// verdict's label. Neither matches a quotation.
 	asked, label *regexp.Regexp
 	// summary is the heading of a section on the whole, and rule the line below
@@ -74,10 +82,10 @@ var words = sync.OnceValue(func() verdictWords {
 		judges = `verdict|decision`
 		others = `result|status|outcome|assessment|recommendation|conclusion|状态|结论`
 		// ends is what may follow a verdict's word: nothing, or a remark that is set apart.
-		ends = "[*_`\"' ]*(?:$|[^\\pL\\pN*_`\"' ])"
+		ends = "[*_`\"' ]*(?:$|-[^\\pL]|[^\\pL\\pN*_`\"' -])"
 	)
 	return verdictWords{
-		asked:    regexp.MustCompile("(?i)^[ #*_`✅-]*Result[*_`]*:[" + ornament + "]*APPROVED[" + ornament + "]*$"),
+		asked:    regexp.MustCompile("(?i)^[ #*_`✅-]*Result[*_`]*:[" + ornament + "]*(?:(APPROVED)|NEEDS[_ ]CHANGES)[" + ornament + "]*$"),
 		label:    regexp.MustCompile(`(?i)^[^\pL>"]*(?:(` + whole + `)|(` + judges + `)|(` + others + "))[*_` \\t]*(?:[:：|]|$)(.*)"),
 		summary:  regexp.MustCompile(`(?i)^[^\pL]*(?:(?:review|overall|final|executive) )?(?:summary|` + judges + `|` + others + `)[^\pL]*$`),
 		rule:     regexp.MustCompile(`^\|[-:| ]+$`),
@@ -86,7 +94,7 @@ var words = sync.OnceValue(func() verdictWords {
 			`(?:needs?|requires?|request(?:ed|s|ing)?)[_ -](?:change|fix|work|revision)|changes[_ -](?:requested|required|needed)|不通过|未通过|` +
 			`(?:(fail(?:ed)?|partial)|reject(?:ed)?|blocked|incomplete|escalated?)` + ends + `)`),
 		ends:   regexp.MustCompile("^" + ends),
-		hedges: regexp.MustCompile(`(?i)[|/?❌]|\b(?:or|if|once|unless|until|pending|provided|except|but|not)\b`),
+		hedges: regexp.MustCompile(`(?i)[?❌]|(?:[|/]|\bor\b)[^\pL\pN]*(?:need|fail|reject|partial|change)|\b(?:if|once|unless|until|pending|provided|except|but|not)\b`),
 	}
 })
 
@@ -104,8 +112,6 @@ func rulingsIn(text string, lenient bool) (all []ruling) {
 			lines = append(lines, line)
 		}
 	}
-	// A text that closes as the prompt asks has said what its other words mean.
-	closed := len(lines) > 0 && !lenient && words().asked.MatchString(lines[len(lines)-1])
 	lines = append(lines, "")
 	titled, inPart, fenced := false, false, false
 	for i, line := range lines[:len(lines)-1] {
@@ -117,7 +123,8 @@ func rulingsIn(text string, lenient bool) (all []ruling) {
 			summary := words().summary.MatchString(line) && (!inPart || !strings.HasPrefix(line, "###"))
 			titled, inPart = true, !title && !summary
 		}
-		if r, ok := rulingOf(line, lines[i+1], inPart || fenced, lenient); ok && (r.verdict != NoVerdict || !closed) {
+		if r, ok := rulingOf(line, lines[i+1], inPart || fenced, lenient); ok {
+			r.plain = r.plain && (!fenced || words().asked.MatchString(line))
 			all = append(all, r)
 		}
 	}
@@ -128,8 +135,10 @@ func rulingsIn(text string, lenient bool) (all []ruling) {
 // criterion, "passed" and "failed" are about that part.
 func rulingOf(line, next string, inPart, lenient bool) (_ ruling, counts bool) {
 	w := words()
-	if w.asked.MatchString(line) {
-		return ruling{Approved, true}, true
+	if m := w.asked.FindStringSubmatch(line); m != nil && m[1] != "" {
+		return ruling{Approved, true, true}, true
+	} else if m != nil {
+		return ruling{NeedsChanges, true, true}, true
 	}
 	m := w.label.FindStringSubmatch(line)
 	if m == nil {
@@ -147,15 +156,15 @@ func rulingOf(line, next string, inPart, lenient bool) (_ ruling, counts bool) {
 		value = strings.TrimPrefix(next, "- ")
 	}
 	value = strings.Trim(value, ornament)
+	// A sentence, a count and the head of a table are not a verdict's word.
+	word := len(strings.Fields(value)) <= 3 && !strings.ContainsAny(value, "0123456789") && !w.rule.MatchString(next)
 	switch approval, refusal := w.approves.FindStringSubmatch(value), w.refuses.FindStringSubmatch(value); {
 	case refusal != nil:
-		return ruling{NeedsChanges, true}, judges || !inPart || result && refusal[1] == ""
+		return ruling{NeedsChanges, true, judges && (word || whole)}, judges || !inPart || result && refusal[1] == ""
 	case approval != nil && !w.hedges.MatchString(approval[2]):
 		bare := w.ends.MatchString(approval[2]) // "approved with" may name a condition
-		return ruling{Approved, judges}, lenient && bare && (whole || !inPart || judges && approval[1] != "")
+		return ruling{Approved, judges, false}, lenient && bare && (whole || !inPart || judges && approval[1] != "")
 	default:
-		// A sentence, a count and the head of a table are not a verdict's word.
-		word := len(strings.Fields(value)) <= 3 && !strings.ContainsAny(value, "0123456789") && !w.rule.MatchString(next)
-		return ruling{NoVerdict, word && (judges || result && !below)}, judges || !inPart && !below
+		return ruling{NoVerdict, word && !below && (judges || result), false}, judges || !inPart && !below
 	}
 }

@@ -81,7 +81,7 @@ func (c currentTask) ruling() string {
 	case "bug_fix":
 		return "Result: " + string(step.NeedsChanges)
 	default:
-		return "Result: " + status
+		return "Verdict: " + status
 	}
 }
 
