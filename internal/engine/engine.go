@@ -84,6 +84,11 @@ type Engine struct {
 	ignored map[string]bool
 	// hooks are the commit hooks as the last landing, or the start, found them.
 	hooks map[string]string
+	// stashed is the stash as the start found it, and so the user's.
+	stashed struct {
+		sync.Mutex
+		entries []git.Stash
+	}
 
 	mu         sync.Mutex
 	settings   flow.Settings

@@ -178,6 +178,9 @@ func (j *job) close(p step.Product) error {
 	case j.From.Base == p.Base: // otherwise the user has committed, and may have meant it
 		err = j.keepTasksOpen(j.key, j.Calls[0].ID, j.given.plan)
 	}
+	if err == nil && j.Calls[0].Step.Kind == step.Agent {
+		err = j.unstash(j.ctx, &p)
+	}
 	if err != nil {
 		return err
 	}

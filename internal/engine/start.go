@@ -14,7 +14,7 @@ import (
 
 // start does everything that comes before the first step. It finds what would
 // stop the run before it changes anything.
-func (e *Engine) start(ctx context.Context) error {
+func (e *Engine) start(ctx context.Context) (err error) {
 	if err := e.preflight(ctx); err != nil {
 		return err
 	}
@@ -22,6 +22,9 @@ func (e *Engine) start(ctx context.Context) error {
 		return err
 	}
 	e.hooks = e.Repo.CommitHooks()
+	if e.stashed.entries, err = e.Repo.Stashes(ctx); err != nil {
+		return err
+	}
 	previous := readKept(e.Journal.Dir)
 	if err := e.restorePlan(ctx); err != nil {
 		return err
