@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"ralph/internal/excerpt"
@@ -35,7 +36,11 @@ func (c *candidate) commit(abort context.Context, slot *workspace.Slot, l *landi
 		if hook.Hook != "pre-commit" && !l.move.Proposed {
 			return "", fmt.Errorf("the %s hook refuses Ralph's subject %q. No attempt was used: set commit_subject in ralph.toml to one that it accepts, such as \"chore: {title}\", and start Ralph again\n%s", hook.Hook, l.move.Subject, output)
 		}
-		return "", c.fault(journal.Rejected{Cause: journal.CauseHook, Reason: hook.Error(), Feedback: output})
+		reason := hook.Error()
+		if !slot.InPlace() && strings.Contains(output, "not found") {
+			reason += " in a worktree, which has ignored files such as node_modules only through workspace.setup or workspace.copy"
+		}
+		return "", c.fault(journal.Rejected{Cause: journal.CauseHook, Reason: reason, Feedback: output})
 	}
 	if err != nil {
 		return "", fmt.Errorf("commit the task: %w", err)

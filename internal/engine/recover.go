@@ -61,6 +61,9 @@ func (r recovery) run(ctx context.Context) (err error) {
 		if err := r.repo.ClearLitter(r.alive, workspace.IsSlot); err != nil {
 			return err
 		}
+		if err := workspace.ReleaseBranches(ctx, r.repo); err != nil {
+			return err
+		}
 	}
 	var taken journal.Checkout
 	r.journal.View(func(s *journal.State) { taken = s.Checkout })

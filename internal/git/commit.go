@@ -81,9 +81,10 @@ func (r *Repo) Commit(ctx context.Context, message string) (string, error) {
 // CommitTo is Commit to another ref, which must be at the same commit as HEAD.
 // HEAD moves there only after the pre-commit and prepare-commit-msg hooks have
 // seen its branch. That is the editor's turn, and if it fails git commits nothing.
+// What hooks do to the branch meanwhile is marked as an agent's.
 func (r *Repo) CommitTo(ctx context.Context, ref, message string) (string, error) {
 	editor := proc.Quote(r.cmd(command{args: attach(ref)}).Args) + " && :" // git appends a file name
-	return r.commit(ctx, []string{"GIT_EDITOR=" + editor}, "--edit", "--no-status", "--no-verbose", "--message", message)
+	return r.commit(ctx, []string{"GIT_EDITOR=" + editor, AgentEnv}, "--edit", "--no-status", "--no-verbose", "--message", message)
 }
 
 func (r *Repo) commit(ctx context.Context, env []string, flags ...string) (string, error) {

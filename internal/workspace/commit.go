@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"ralph/internal/git"
@@ -81,9 +82,27 @@ func (s *Slot) commitFromBranch(ctx, hooks context.Context, standIn, message str
 	}
 	commit, err := s.commitMended(ctx, hooks, standIn, message)
 	if err != nil {
-		return "", errors.Join(err, s.repo.Attach(ctx, standIn))
+		err = errors.Join(err, s.repo.Attach(ctx, standIn))
 	}
-	return commit, nil
+	_, takeBackErr := s.branch.Tip(ctx) // a hook may have committed
+	return commit, errors.Join(err, takeBackErr)
+}
+
+// ReleaseBranches detaches the worktrees that a killed run left on a branch for
+// its hooks, so that the branch can be checked out again.
+func ReleaseBranches(ctx context.Context, repo *git.Repo) error {
+	trees, err := repo.Worktrees(ctx)
+	for _, tree := range trees {
+		if tree.Ref == "" || tree.Head == "" || !SameFolder(filepath.Dir(tree.Path), Home(repo)) {
+			continue
+		}
+		// A slot that git cannot use is made anew, and one that an agent moved is saved first.
+		slot := &git.Repo{Root: tree.Path, Hold: repo.Hold}
+		if moves, unusable := slot.MovesSince(ctx, "HEAD", ""); unusable == nil && len(moves) == 0 {
+			err = errors.Join(err, slot.Detach(ctx, tree.Head))
+		}
+	}
+	return err
 }
 
 // commitMended commits the index to a ref. A formatter in the pre-commit hook
