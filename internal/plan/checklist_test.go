@@ -10,7 +10,8 @@ func TestWhenHeadingsAreTheTasks(t *testing.T) {
 	for _, tt := range []struct{ text, want string }{
 		{"## Setup\n- [ ] a\n## UTF-8 support\n- [ ] b\n- [ ] c\n", "1 a open; 2 b open; 3 c open"},
 		{"- [x] a\n### BUG-12 crash\n- [ ] b\n", "1 a done; 2 b open"},
-		{"- [ ] a\n### US-12 login\n- [ ] b\n", "1 a open; 2 b open"},
+		{"### US-1 a\n- [ ] b\n- [ ] c\n## Launch\n- [ ] d\n- [ ] e\n", "US-1 a open (b|c)"},
+		{"- [ ] a\n### US-12 login\n", "1 a open"},
 		{"- [ ] a\n## UTF-8\n- [ ] b\n## SHA-256\n- [ ] c\n", "1 a open; 2 b open; 3 c open"},
 		{"- [ ] a\n- [ ] b\n## SHA-1\n- [ ] c\n## SHA-256\n- [ ] d\n", "1 a open; 2 b open; 3 c open; 4 d open"},
 		{"# APP-1: x\n- [ ] a\n## UTF-8\n- [ ] b\n", "1 a open; 2 b open"},
@@ -35,6 +36,8 @@ func TestOmissions(t *testing.T) {
 		{"- [x] a\n[ ] b\n", "p.md:2: warning: a box that does not open a list item", false},
 		{"- [x] a\n> - [ ] b\n", "p.md:2: warning: a box that does not open a list item", false},
 		{"- [x] a\n- \\[ \\] b\n", "p.md:2: warning: a box that does not open a list item", false},
+		{"- [ ] a\n### US-12 login\n- [ ] b\n", "p.md:1: warning: open boxes under no task heading", false},
+		{"- [x] a\n  - [] when there are no rows\n", "p.md:2: warning: this [] is read as text", false},
 		{"- [x] a\n- ☐ b\n", "p.md:2: warning: a box that does not open a list item", false},
 		{"- [x] a\n```sh\nmake\n- [ ] b\n", "p.md:2: error: this code block is never closed", true},
 		{"## Task 1\n- [x] a\n~~~\n## Task 2\n", "p.md:3: error: this code block is never closed", true},
@@ -79,6 +82,18 @@ func TestMarkdownDependencies(t *testing.T) {
 		"Depends on: All of the above tasks":                   "1 2 3 4",
 		"Depends on: the previous task":                        "4",
 		"Depends on: None (can start at once)":                 "",
+		"Dependencies: None. Task 6 builds on this.":           "",
+		"Dependencies: none (blocks Task 6)":                   "",
+		"Dependencies:\n- None\n- Task 6 depends on this":      "",
+		"Depends on: none\nBlocked by:\n- Task 3":              "3",
+		"Depends on: #482":                                     "1 2 3 4" + warned,
+		"Depends on: 2-3 days of data":                         "1 2 3 4" + warned,
+		"Depends on: 1 (schema), 2: seed":                      "1 2",
+		"Prerequisites: 1, 3.":                                 "1 3",
+		"Prerequisites: Node 4, 6":                             "1 2 3 4" + warned,
+		"Prerequisites: 6-core Linux":                          "1 2 3 4" + warned,
+		"Prerequisites: 6.5GB disk":                            "1 2 3 4" + warned,
+		"Prerequisites:\n- Task 17":                            "1 2 3 4" + warned,
 		"Depends on: []":                                       "",
 		"Depends on:":                                          "",
 		"Dependencies are installed by Task 1":                 "",
@@ -124,6 +139,21 @@ func TestMarkdownDependenciesByID(t *testing.T) {
 	}
 }
 
+func TestUnknownMarkdownDependencies(t *testing.T) {
+	for text, fatal := range map[string]bool{
+		"## Task 1\nDepends on: Task 9\n":                    true,
+		"## US-1\nPrerequisites: none\nDepends on: US-9\n":   true,
+		"## US-1\nPrerequisites: US-9\n":                     false,
+		"## Task 1\nPrerequisites: Tasks 1-9\n":              false,
+		"- [ ] Upgrade router (blocked by #482)\n":           false,
+		"- [ ] 1.1 a\n- [ ] 2.1 b\n  - Depends on: Task 1\n": false,
+	} {
+		if got := mustRead(t, "p.md", text).Validate(); len(got) != 1 || got[0].Fatal != fatal {
+			t.Errorf("%q: got %v, want one problem, fatal: %v", text, got, fatal)
+		}
+	}
+}
+
 func TestAllPreviousStaysSmall(t *testing.T) {
 	var text strings.Builder
 	for i := range 1000 {
@@ -145,6 +175,11 @@ func TestValidationBlock(t *testing.T) {
 		"a &&\n  b\nc":                {"a &&\n  b", "c"},
 		"(cd x && a)\nX=1 b":          {"(cd x && a)", "X=1 b"},
 		"cd x && a\ncd y && b":        {"cd x && a", "cd y && b"},
+		"cd x && a\nb":                {"cd x && a", "b"},
+		"X=1\ncd x && a\ncd y && b":   {"set -e\nX=1\n(cd x && a\n)\n[ $? = 0 ]\ncd y && b"},
+		"cd x && a\nb\ncd -\nc":       {"set -e\ncd x && a\n[ $? = 0 ]\nb\ncd -\nc"},
+		"cd x && a\ncd y && b\ncd ..": {"cd x && a", "set -e\ncd y && b\n[ $? = 0 ]\ncd .."},
+		"cd x && . env\na":            {"set -e\ncd x && . env\n[ $? = 0 ]\na"},
 		"a; b":                        {"set -e\na; b"},
 		"a\ncd x\nb":                  {"a", "set -e\ncd x\nb"},
 		"X=1\na $X":                   {"set -e\nX=1\na $X"},

@@ -107,6 +107,9 @@ func TestValidate(t *testing.T) {
 		taskFile + ":1: warning: the front matter has no closing ---",
 		taskFile + ":3: error: dependencies is not a list FATAL",
 	})
+	equal(t, problems(mustRead(t, taskFile, "# a\nBuild it.\n\n---\nStatus: pending\n---\n")), []string{
+		taskFile + ":4: warning: this is not read as front matter, since text stands above it",
+	})
 }
 
 func TestValidateTeam(t *testing.T) {

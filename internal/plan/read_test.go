@@ -96,6 +96,7 @@ var readTests = []struct{ name, file, text, want string }{
 		"1 S3 upload done; 2 b wrapped open (c); 3 d open; 4 e open",
 	},
 	{"mistyped boxes", "p.md", "- [] a\n-[ ] b\n- [\u00a0] c\n\u00a0-\u00a0[  ] d\n1.[x ] e\n- []int\n", "1 a open; 2 b open; 3 c open; 4 d open; 5 e done"},
+	{"empty array", "p.md", "## Task 1: a\n- [x] b\n  - [] when there are no rows\n## Task 2: c\n- [] If asked, d\n", "1 a done (b); 2 c open (If asked, d)"},
 	{"spec-kit", "p.md", "- [P] legend\n- [ ] T001 [P] a\n- [ ] T002 b (depends on T001)\n", "T001 a open; T002 b (depends on T001) open <T001"},
 	{"kiro", "p.md", "- [x] 1. a\n  - [ ]* 1.1 b\n", "1 a done; 1.1 b open"},
 	{
@@ -113,6 +114,7 @@ var readTests = []struct{ name, file, text, want string }{
 	{"title on top", taskFile, "# TASK-1: a\n\n---\nstatus: done\ndependencies: [A]\n---\n- [ ] c\n", "TASK-1 a done (c) <A"},
 	{"comment on top", taskFile, "<!-- made by\na tool -->\n# a\n---\nID: T9\n---\n", "T9 a open"},
 	{"rules are no front matter", taskFile, "# a\n\n---\nNote: b\n---\n```\n---\nstatus: done\n---\n```\n", "TASK-1 a open"},
+	{"below text", taskFile, "# a\nBuild it.\n\n---\nStatus: done\n---\n", "TASK-1 a open"},
 	{"indented", taskFile, "---\n  # c\n  title: a\n  status:\n    done\n---\n", "TASK-1 a done"},
 	{"block scalar", taskFile, "---\ntitle: >\n  a\n  b\nnotes: |\n  status: done\ndependencies: A\n---\n", "TASK-1 a b open <A"},
 
@@ -165,13 +167,6 @@ func TestHeader(t *testing.T) {
 	} {
 		p := mustRead(t, tt.file, tt.text)
 		equal(t, fmt.Sprintf("%s %s %s %v %v", p.Kind, p.Name, p.Branch, p.Declared, p.Checks), tt.want)
-	}
-}
-
-func TestFrontMatterBelowText(t *testing.T) {
-	problems := mustRead(t, taskFile, "# a\nSome words.\n\n---\nstatus: done\n---\n").Source.Problems()
-	if len(problems) != 1 || !problems[0].Fatal || problems[0].Line != 4 || !strings.Contains(problems[0].Message, "move it to the top") {
-		t.Errorf("problems: %+v", problems)
 	}
 }
 

@@ -72,7 +72,7 @@ func (s *source) readBoxes(p *plan.Plan, count int) {
 	}
 	finish()
 	readLabels(p.Tasks)
-	s.readDependencies(p.Tasks, said) // they add to the order of the boxes, and do not replace it
+	s.readDependencies(p.Tasks, said, true) // they add to the order of the boxes, and do not replace it
 }
 
 // readLabels takes the id and spec-kit's [P] off the front of each title. Where

@@ -52,9 +52,13 @@ func blockChecks(script string) (checks []plan.Check) {
 	if !ok {
 		return []plan.Check{{Name: oneLine(script), Run: script}} // the shell will say what is wrong
 	}
+	for i := range commands {
+		if commands[i].visit && !stays(commands[i], commands[i+1:]) {
+			commands[i].changes = 0
+		}
+	}
 	for i, c := range commands {
-		// "cd web && a" and then "cd api && b" both mean to start at the root.
-		if c.lasting && (!c.visit || i+1 == len(commands) || !commands[i+1].visit) {
+		if c.changes > 0 {
 			return append(checks, join(commands[i:]))
 		}
 		checks = append(checks, join(commands[i:i+1]))
@@ -62,10 +66,24 @@ func blockChecks(script string) (checks []plan.Check) {
 	return checks
 }
 
+// stays reports whether the lines after a visit are meant to run in its folder:
+// it sets something up for them, or one of them leaves the folder.
+func stays(c command, later []command) bool {
+	for _, next := range later {
+		if next.visit {
+			break
+		}
+		if c.changes > 1 || goesBack.MatchString(next.text) {
+			return true
+		}
+	}
+	return false
+}
+
 // A command is a line of a script, with the lines that complete it.
 type command struct {
 	text    string
-	lasting bool // it changes the shell, or leaves a job running
+	changes int  // the parts that change the shell, or leave a job running
 	visit   bool // it goes down into a folder to run something there
 	several bool // it has parts whose failure the shell would pass over
 	lenient bool // set -e passes over its own failure
@@ -98,13 +116,14 @@ func parseCommands(script string) (commands []command, ok bool) {
 		})
 		list, _ := stmt.Cmd.(*syntax.BinaryCmd)
 		c.text, c.lenient = script[start:end], stmt.Negated || list != nil && list.Op == syntax.AndStmt
-		c.lasting, c.visit = c.lasting || lasts(stmt), visit.MatchString(c.text)
+		c.changes, c.visit = c.changes+changes(stmt), visit.MatchString(c.text)
 	}
 	return commands, true
 }
 
 var (
 	visit        = regexp.MustCompile(`^cd +["']?(?:\./)?\w[^&;|]*(?:&&|;)\s*\S`)
+	goesBack     = regexp.MustCompile(`\bcd +["']?(?:\.\.|-(?:$|[\s;&]))`)
 	changesShell = strings.Fields(". alias cd eval exec popd pushd set shopt source trap ulimit umask unset")
 	onlyInBash   = strings.Fields("popd pushd shopt source")
 )
@@ -123,21 +142,25 @@ func (c *command) note(node syntax.Node) {
 	}
 }
 
-func lasts(stmt *syntax.Stmt) (lasting bool) {
+func changes(stmt *syntax.Stmt) (count int) {
 	syntax.Walk(stmt, func(node syntax.Node) bool {
+		lasting := false
 		switch node := node.(type) {
 		case *syntax.Subshell, *syntax.CmdSubst:
 			return false
 		case *syntax.Stmt:
-			lasting = lasting || node.Background
+			lasting = node.Background
 		case *syntax.DeclClause, *syntax.FuncDecl:
 			lasting = true
 		case *syntax.CallExpr:
-			lasting = lasting || len(node.Args) == 0 || slices.Contains(changesShell, node.Args[0].Lit())
+			lasting = len(node.Args) == 0 || slices.Contains(changesShell, node.Args[0].Lit())
+		}
+		if lasting {
+			count++
 		}
 		return true
 	})
-	return lasting
+	return count
 }
 
 // join makes one check that fails as soon as any of the commands does.
@@ -147,7 +170,11 @@ func join(commands []command) plan.Check {
 		lines = []string{"set -e"}
 	}
 	for i, c := range commands {
-		names, lines = append(names, oneLine(c.text)), append(lines, c.text)
+		line := c.text
+		if c.visit && c.changes == 0 && i+1 < len(commands) {
+			line = "(" + line + "\n)" // it may end in a here-document
+		}
+		names, lines = append(names, oneLine(c.text)), append(lines, line)
 		if c.lenient && i+1 < len(commands) {
 			lines = append(lines, "[ $? = 0 ]")
 		}

@@ -16,6 +16,10 @@ import (
 type clause struct {
 	text string
 	line int
+	// loose says that it may name more than tasks, so an unknown id is no mistake.
+	loose bool
+	// continues says that it stands under the label of the clause before.
+	continues bool
 }
 
 // clauses gathers those of one task.
@@ -23,14 +27,24 @@ type clauses struct {
 	all []clause
 	// label is the line whose value is still to come, or to be continued.
 	label *markdown.Line
+	// loose and begun say what the next clause under the last label is.
+	loose, begun bool
+}
+
+func (c *clauses) begin(label string) {
+	c.loose, c.begun = strings.Contains(strings.ToLower(label), "prerequisite"), false
+}
+
+func (c *clauses) take(text string, line int) {
+	c.all, c.begun = append(c.all, clause{text, line, c.loose, c.begun}), true
 }
 
 // wording holds the patterns of dependencies. Those that are anchored take the
 // next part of a clause.
 type wording struct {
-	label, inTitle, markup                *regexp.Regexp
-	filler, none, all, previous, id, span *regexp.Regexp
-	noun, remark, unread, anyID           *regexp.Regexp
+	label, inTitle, markup                   *regexp.Regexp
+	filler, none, all, previous, id, span    *regexp.Regexp
+	except, separator, remark, unread, anyID *regexp.Regexp
 }
 
 var words = sync.OnceValue(func() wording {
@@ -40,19 +54,20 @@ var words = sync.OnceValue(func() wording {
 	)
 	compile := func(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)` + pattern) }
 	return wording{
-		label:    compile(`^[^\pL\d]*(?:(?:depends[\pZ_-]?on|blocked[\pZ_-]?by)(?:\b|_)|(?:depends|dependenc(?:y|ies)|prerequisites?)[*_\pZ]*(?::|$))[*_:\pZ]*`),
-		inTitle:  compile(`\((?:depends\pZon|blocked\pZby)\b:? *([^()]+)\)`),
-		markup:   compile(`\]\([^()]*\)|[\[\]*_"'` + "`]"),
-		filler:   compile(`^(?:[\s,;.&+/|]|(?:and|after|both|only|the|user|done|completed?|tasks? *:)(?:\b|\s))+`),
-		none:     compile(`^(?:(?:none|n/a|nothing|no dependencies)\b|[–—-]+$)`),
-		all:      compile(`^(?:(?:all|everything)(?: of)?(?: the)?(?: tasks| stories)?(?: ` + earlier + `| before(?: it| this)?|$)(?: tasks| stories| ones)?|` + earlier + ` (?:tasks|stories))\b`),
-		previous: compile(`^` + earlier + `(?: task| story| one)?\b`),
-		id:       compile(`^` + id),
-		span:     compile(`^ *(?:\.\.+|…|[~–—-]|to\b|through\b|thru\b) *` + id),
-		noun:     compile(`^ [\pL\pS]`),
-		remark:   compile(`^ *(?:\([^()]*\)|(?::|[–—-] ).*)`),
-		unread:   compile(`^.[^,;]*`),
-		anyID:    compile(`\b` + id),
+		label:     compile(`^[^\pL\d]*(?:(?:depends[\pZ_-]?on|blocked[\pZ_-]?by)(?:\b|_)|(?:depends|dependenc(?:y|ies)|prerequisites?)[*_\pZ]*(?::|$))[*_:\pZ]*`),
+		inTitle:   compile(`\((?:depends\pZon|blocked\pZby)\b:? *([^()]+)\)`),
+		markup:    compile(`\]\([^()]*\)|[\[\]*_"'` + "`]"),
+		filler:    compile(`^(?:[\s,;.&+/|]|(?:and|after|both|only|the|user|done|completed?|tasks? *:)(?:\b|\s))+`),
+		none:      compile(`^(?:(?:none|n/a|nothing|no dependencies)\b|[–—-]+$)`),
+		all:       compile(`^(?:(?:all|everything)(?: of)?(?: the)?(?: tasks| stories)?(?: ` + earlier + `| before(?: it| this)?|$)(?: tasks| stories| ones)?|` + earlier + ` (?:tasks|stories))\b`),
+		previous:  compile(`^` + earlier + `(?: task| story| one)?\b`),
+		id:        compile(`^` + id),
+		span:      compile(`^ *(?:\.\.+|…|[~–—-]|to\b|through\b|thru\b) *` + id),
+		except:    compile(`^\W*(?:but|except|besides|beyond|other than|(?:apart|aside) from)\b`),
+		separator: compile(`^(?: ?(?:$|[,;:&+/|()])|\.(?: |$)| [–—-] )`),
+		remark:    compile(`^ *(?:\([^()]*\)|(?::|[–—-] ).*)`),
+		unread:    compile(`^.[^,;]*`),
+		anyID:     compile(`\b` + id),
 	}
 })
 
@@ -67,12 +82,14 @@ func (c *clauses) add(l markdown.Line) bool {
 	if first, _, ok := strings.Cut(text, " | "); ok && text[0] != '|' && !words().label.MatchString(first) { // several fields on one line
 		for field := range strings.SplitSeq(text, " | ") {
 			if head := words().label.FindString(field); head != "" && head != field {
-				c.all = append(c.all, clause{field[len(head):], l.Number})
+				c.begin(head)
+				c.take(field[len(head):], l.Number)
 			}
 		}
 		return false
 	}
 	if head := words().label.FindString(text); head != "" {
+		c.begin(head)
 		if text = text[len(head):]; text == "" {
 			c.label = &l
 			return true
@@ -92,7 +109,7 @@ func (c *clauses) add(l markdown.Line) bool {
 	if strings.HasSuffix(text, ",") || strings.HasSuffix(text, " and") {
 		c.label = &l
 	}
-	c.all = append(c.all, clause{text, l.Number})
+	c.take(text, l.Number)
 	return true
 }
 
@@ -102,18 +119,23 @@ func (c *clauses) addTitle(title string, line int) {
 		return
 	}
 	for _, m := range words().inTitle.FindAllStringSubmatch(title, -1) {
-		c.all = append(c.all, clause{m[1], line})
+		c.all = append(c.all, clause{text: m[1], line: line})
 	}
 }
 
 // readDependencies gives each task the dependencies that its clauses name, and
-// reports whether any does name some, or says that it has none.
-func (s *source) readDependencies(tasks []plan.Task, said [][]clause) (declared bool) {
+// reports whether any does name some, or says that it has none. If loose is
+// set, every clause is loose.
+func (s *source) readDependencies(tasks []plan.Task, said [][]clause, loose bool) (declared bool) {
 	known := sync.OnceValue(func() *catalogue { return newCatalogue(tasks) })
 	for i, clauses := range said {
 		t := &tasks[i]
+		var r reading
 		for _, c := range clauses {
-			r := reading{catalogue: known(), task: t, at: i}
+			if c.continues && r.ended {
+				continue
+			}
+			r = reading{catalogue: known(), task: t, at: i, loose: loose || c.loose}
 			r.read(c.text)
 			t.Parallel, declared = false, declared || r.declared
 			if t.AfterAll = t.AfterAll || r.unread != ""; r.unread != "" && t.Status == plan.Open {
@@ -129,7 +151,9 @@ type reading struct {
 	*catalogue
 	task     *plan.Task
 	at       int
+	loose    bool
 	declared bool
+	ended    bool   // by "none"; what follows is a remark
 	unread   string // the first part that made no sense
 }
 
@@ -142,7 +166,7 @@ func (r *reading) read(text string) {
 	w := words()
 	text = strings.Join(strings.Fields(w.markup.ReplaceAllString(text, "")), " ")
 	r.declared = text == "" // as in "[]"
-	for {
+	for !r.ended {
 		if text = text[len(w.filler.FindString(text)):]; text == "" {
 			return
 		}
@@ -174,7 +198,9 @@ func (r *reading) term(text string) string {
 	}
 	m := w.id.FindStringSubmatch(text)
 	if m == nil {
-		return w.none.FindString(text)
+		part := w.none.FindString(text)
+		r.ended = part != "" && !w.except.MatchString(text[len(part):])
+		return part
 	}
 	own := seriesOf(r.ids[r.at])
 	first, ok := r.find(m[1], m[2], own)
@@ -188,18 +214,25 @@ func (r *reading) term(text string) string {
 			return ""
 		}
 	}
-	if rest := text[len(part):]; part == m[2] && w.noun.MatchString(rest) && w.filler.FindString(rest) == " " && !w.id.MatchString(rest[1:]) {
-		return "" // a quantity, as in "3 servers"
+	// A bare number may be a ticket, a quantity ("64-bit") or a version ("Node 18, 20").
+	bare := strings.TrimPrefix(m[0], "#") == m[2]
+	if bare && (r.unread != "" || !separated(text[len(part):])) || (bare || r.loose) && slices.ContainsFunc(ids, r.lacks) {
+		return ""
 	}
 	r.task.DependsOn = append(r.task.DependsOn, ids...)
 	return part
 }
 
+// separated reports whether what follows a number leaves it standing alone.
+func separated(rest string) bool {
+	w := words()
+	return w.separator.MatchString(rest) || rest[0] == ' ' && (w.filler.FindString(rest) != " " || w.id.MatchString(rest[1:]))
+}
+
 func (r *reading) namesTask(text string) bool {
 	return slices.ContainsFunc(words().anyID.FindAllStringSubmatch(text, -1), func(m []string) bool {
 		id, _ := r.find(m[1], m[2], seriesOf(r.ids[r.at]))
-		_, known := r.place(id)
-		return known
+		return !r.lacks(id)
 	})
 }
 
@@ -238,6 +271,11 @@ func seriesOf(id string) string {
 
 func (c *catalogue) place(id string) (int, bool) {
 	return slices.BinarySearchFunc(c.sorted, sortKey(id), func(e entry, key string) int { return cmp.Compare(e.key, key) })
+}
+
+func (c *catalogue) lacks(id string) bool {
+	_, ok := c.place(id)
+	return !ok
 }
 
 // find returns the id that a series and number stand for; without a series it

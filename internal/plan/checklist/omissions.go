@@ -22,6 +22,8 @@ func (s *source) checkBox(l markdown.Line) {
 	switch {
 	case l.Box != 0 && !l.HasBox():
 		s.omit(l.Number, "a box marked [%c] is not run; make it [ ] or [x]", l.Box)
+	case l.Box == 0 && l.Kind == markdown.Item && strings.HasPrefix(l.Text, "[] "):
+		s.omit(l.Number, "this [] is read as text; write [ ] for a box, or `[]` for an empty array")
 	case l.Box == 0 && l.Kind != markdown.Code && strings.ContainsAny(l.Text, "[☐") && looseBox.MatchString(l.Text):
 		s.omit(l.Number, `a box that does not open a list item is not run; write it as "- [ ] task"`)
 	}

@@ -58,7 +58,7 @@ func (s *source) readSections(p *plan.Plan, o outline) {
 		}
 		p.Tasks, s.spans, said = append(p.Tasks, t), append(s.spans, c.span), append(said, c.needs.all)
 	}
-	p.Declared = s.readDependencies(p.Tasks, said)
+	p.Declared = s.readDependencies(p.Tasks, said, false)
 	if len(strays) > 0 {
 		s.omit(slices.Min(strays), "open boxes under no task heading are not run (%d from here on); give them a task heading, or tick them", len(strays))
 	}
@@ -69,8 +69,8 @@ var usualSeries = []string{"", "US-", "TASK-"}
 
 // areTasks tells ids from words such as UTF-8, and a plan of sections from a
 // checklist that mentions a ticket. Where boxes stand outside the sections, it
-// takes "Task N" or two of three signs. Ticks do not count, so that the reading
-// holds while the plan is worked through.
+// takes a usual series, or a repeated one and most of the boxes. Ticks do not
+// count, so that the reading holds while the plan is worked through.
 func areTasks(sections []*section, boxes int) bool {
 	var usual, repeated bool
 	inside, seen := 0, map[string]bool{}
@@ -78,8 +78,7 @@ func areTasks(sections []*section, boxes int) bool {
 		usual, repeated = usual || slices.Contains(usualSeries, c.series), repeated || seen[c.series]
 		inside, seen[c.series] = inside+len(c.boxes), true
 	}
-	most := 2*inside > boxes
-	return len(sections) > 0 && (inside == boxes || seen[""] || usual && repeated || most && (usual || repeated))
+	return len(sections) > 0 && (inside == boxes || usual || repeated && 2*inside > boxes)
 }
 
 // sections also returns the lines of the open boxes that are in none.

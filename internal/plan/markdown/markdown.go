@@ -7,6 +7,7 @@ package markdown
 import (
 	"errors"
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -129,12 +130,22 @@ func box(text string) (mark byte, length int) {
 	inside, rest, closed := strings.Cut(text[1:], "]")
 	switch word := strings.TrimSpace(inside); {
 	case !closed, strings.HasPrefix(rest, "("), inside == "" && !spaceAt(rest, 0): // a link, or code such as []int
+	case inside == "" && aboutArray(rest):
 	case word == "":
 		return ' ', len(inside) + 2
 	case len(word) == 1 && strings.ContainsAny(word, "xX-~/!?>"):
 		return word[0], len(inside) + 2
 	}
 	return 0, 0
+}
+
+// arrayWords continue a sentence that opens with an empty array, and seldom open a task.
+var arrayWords = strings.Fields("when whenever if unless for on in as by is means returned otherwise or and = => -> →")
+
+// aboutArray reports whether the text after "[]" reads like "when there are no rows".
+func aboutArray(text string) bool {
+	word, _, _ := strings.Cut(strings.TrimSpace(text), " ")
+	return slices.Contains(arrayWords, word)
 }
 
 func fenceOf(line string) string {

@@ -19,10 +19,10 @@ type frontMatter struct {
 	entries  []entry
 	present  bool
 	unclosed bool
-	buried   bool // below text that is more than a title
-	start    int  // of the opening line, or of the blank lines above it
-	line     int  // the number of lines before start
-	end      int  // of the last entry, or of the opening line, before the line ending
+	buried   int // the line of what looks like front matter below other text, or 0
+	start    int // of the opening line, or of the blank lines above it
+	line     int // the number of lines before start
+	end      int // of the last entry, or of the opening line, before the line ending
 }
 
 // entry is a key at the left margin with the lines under it.
@@ -36,7 +36,7 @@ type entry struct {
 var taskKeys = []string{"id", "title", "status", "agent", "dependencies", "depends_on", "checks"}
 
 // readFrontMatter returns the front matter at the top of text, else the first
-// further down that has a task's keys.
+// that has a task's keys and only headings above it.
 func readFrontMatter(text string) frontMatter {
 	top := frontMatterAt(text, 0, 0)
 	if top.present {
@@ -47,7 +47,10 @@ func readFrontMatter(text string) frontMatter {
 		if l.Kind == markdown.Text && l.Text == "---" && l.Indent == 0 {
 			f := frontMatterAt(text, l.Start, l.Number-1)
 			if _, ok := f.find(taskKeys...); ok && (!buried || !f.unclosed) {
-				f.buried = buried
+				if buried {
+					top.buried = l.Number
+					return top
+				}
 				return f
 			}
 		}

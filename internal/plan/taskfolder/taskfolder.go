@@ -127,8 +127,8 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 	if err := markdown.CheckEndings(text); err != nil {
 		f.report(1, plan.Error, err.Error())
 	}
-	if front.buried {
-		f.report(front.line+1, plan.Error, "this looks like front matter, but text stands above it; move it to the top, or put it in a code block")
+	if front.buried > 0 {
+		f.report(front.buried, plan.Warning, "this is not read as front matter, since text stands above it; move it to the top to have it count")
 	}
 	if front.unclosed {
 		f.report(front.line+1, plan.Warning, "the front matter has no closing ---; add one")
