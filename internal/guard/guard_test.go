@@ -42,3 +42,17 @@ func TestHeaderPath(t *testing.T) {
 		}
 	}
 }
+
+func TestIsSource(t *testing.T) {
+	for name, want := range map[string]bool{
+		"src/lib/db.py": true, "lib/min_heap.py": true, "lib/admin.js": true, "lib/token_generator.go": true, "lib/api_version.py": true,
+		"pkg/_version.py": false, "next-env.d.ts": false, "api/x.pb.go": false, "x_pb2.py": false, "x_pb2_grpc.py": false,
+		"a.min.js": false, "wire_gen.go": false, "src/__generated__/a.ts": false, "zz_generated.go": false, "gen/a.go": false,
+		"playwright-report/a.js": false, "storybook-static/a.js": false, "staticfiles/a.js": false, "public/a.js": false,
+		"docs/_site/a.js": false, "cmake-build-debug/a.c": false,
+	} {
+		if IsSource(name) != want {
+			t.Errorf("IsSource(%q) = %v", name, !want)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,19 +11,23 @@ import (
 var sourceTypes = strings.Fields(".go .js .jsx .mjs .cjs .ts .tsx .vue .svelte .py .rs .java .kt .rb .php .cs .c .h .cc .cpp .swift .sh .sql")
 
 // builtFolders are where tools put what they fetch or build.
-var builtFolders = strings.Fields("node_modules vendor deps venv env site-packages build _build dist out target bin obj coverage htmlcov generated tmp")
+var builtFolders = strings.Fields("node_modules vendor deps venv env site-packages build _build dist out target bin obj coverage htmlcov generated tmp " +
+	"gen __generated__ public _site staticfiles storybook-static playwright-report")
+
+// builtName matches the names that generators give their files.
+var builtName = regexp.MustCompile(`(?i)[._-](?:gen|min|pb|pb2)[._]|generated|\.d\.ts$|^_version\.py$`)
 
 // ToolsOwn reports whether a path is hidden, or within a folder that holds what
 // tools fetch or build.
 func ToolsOwn(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return strings.HasPrefix(part, ".") || slices.Contains(builtFolders, part)
+		return strings.HasPrefix(part, ".") || strings.HasPrefix(part, "cmake-build-") || slices.Contains(builtFolders, part)
 	})
 }
 
 // IsSource reports whether a file looks like one that a person would write code in.
 func IsSource(name string) bool {
-	return slices.Contains(sourceTypes, path.Ext(name)) && !ToolsOwn(name)
+	return slices.Contains(sourceTypes, path.Ext(name)) && !ToolsOwn(name) && !builtName.MatchString(path.Base(name))
 }
 
 // maxIgnored bounds the findings of Ignored, since a tool may write very many files.

@@ -14,6 +14,7 @@ type call struct {
 	shell, sourced bool // the script is given to a shell, or read into this one
 	interpreted    bool // it is given to any interpreter
 	operands       bool // it is given something to work on
+	arguments      bool // it is given that, or an option
 }
 
 var (
@@ -21,21 +22,27 @@ var (
 	tooling = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci)(?:[/_.-]|$)`)
 	// helper matches the paths of those that are not the product, whatever they do.
 	helper = regexp.MustCompile(`(?i)(?:^|/)(?:scripts?|tools|hack)/|e2e|smoke`)
+	// product matches the folders of the product's own code, and testName the paths of tests, even there.
+	product   = regexp.MustCompile(`(?:^|/)(?:src|lib|app|pkg|cmd)/`)
+	testName  = regexp.MustCompile(`(?i)test|e2e|smoke`)
+	runsTests = regexp.MustCompile(`\b(?:pytest|jest|vitest|bats|rspec|phpunit|(?:go|cargo|npm|pnpm|yarn|make) test)\b`)
 	// verdict matches a line that asserts outside any function, defines an assertion, or runs tests.
 	verdict = sync.OnceValue(func() *regexp.Regexp {
-		return anyOf(`^(?:if +|! +)*(?:\[\[?|test|grep|diff|cmp) `, `^\s*(?:function +)?(?:assert|refute|expect|fail|run_?test)\w*\b`,
-			`\b(?:pytest|jest|vitest|bats|rspec|phpunit|(?:go|cargo|npm|pnpm|yarn|make) test)\b`)
+		return anyOf(`^(?:if +|! +)*(?:\[\[?|test|grep|diff|cmp) `, `^\s*(?:function +)?(?:assert|refute|expect|fail|run_?test)\w*\b`, runsTests.String())
 	})
 	plainExit = regexp.MustCompile(`(?m)^exit\b`)
 )
 
+func isProduct(name string) bool { return product.MatchString(name) && !testName.MatchString(name) }
+
 // run traces a script that a command names, if it is part of the check.
 func (t *trace) run(name string, c call) {
 	name = path.Clean(name)
-	if !c.decisive && !tooling.MatchString(name) {
+	subject := (!c.decisive || c.asserts) && isProduct(name)
+	named := tooling.MatchString(name) && !subject
+	if !c.decisive && !named {
 		return
 	}
-	named := tooling.MatchString(name)
 	if i := strings.LastIndexAny(name, "$)}"); i >= 0 { // "$ROOT/ci/test.sh"
 		_, name, _ = strings.Cut(name[i:], "/")
 	}
@@ -59,6 +66,8 @@ func (t *trace) judges(f file, c call) bool {
 	switch {
 	case c.depth == 0 && !c.interpreted:
 		return true
+	case c.inTest && c.arguments && !c.sourced && !testName.MatchString(f.path) && !runsTests.MatchString(t.original(f)):
+		return false
 	case helper.MatchString(f.path) && (!c.asserts || !c.operands):
 		return true
 	case !t.isShell(f, c):

@@ -34,17 +34,23 @@ type caller struct {
 	decisive bool
 	// asserts says that it is a test, so that what it runs may be its subject.
 	asserts bool
+	// inTest says that its path is a shell test's, whether or not it asserts.
+	inTest bool
 }
 
 // into returns the caller for a definition in f that runs in dir.
 func (c caller) into(f file, dir, text string) caller {
 	_, bare := shell().strip(text)
-	return caller{dir: dir, home: path.Dir(f.path), depth: c.depth + 1, decisive: c.decisive, asserts: shell().assertion.MatchString(bare)}
+	return caller{
+		dir: dir, home: path.Dir(f.path), depth: c.depth + 1, decisive: c.decisive,
+		asserts: shell().assertion.MatchString(bare), inTest: testLanguage(f.path) == shell(),
+	}
 }
 
 var (
 	interpreter  = regexp.MustCompile(`^(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh)$`)
 	wrapper      = regexp.MustCompile(`^(?:env|exec|time|timeout|nice|command|npx|cross-env|uv|poetry|run|\w+=.*|-.*|\d+[smh]?)$`)
+	parseOnly    = regexp.MustCompile(`^-[a-z]*n[a-z]*$`)
 	usualScripts = []string{"test", "lint", "typecheck", "check"}
 )
 
@@ -56,7 +62,7 @@ func inspectCheck(files []file, b base, c check.Check) []Finding {
 			t.packageScript(name, nil, caller{})
 		}
 		for _, f := range files {
-			if isShellScript(f.path) && tooling.MatchString(path.Base(f.path)) && testLanguage(f.path) == nil {
+			if isShellScript(f.path) && tooling.MatchString(path.Base(f.path)) && testLanguage(f.path) == nil && !isProduct(f.path) {
 				t.script(f, call{})
 			}
 		}
@@ -163,11 +169,14 @@ func (t *trace) command(args []string, from caller) {
 		isShell := sourced || strings.HasSuffix(program, "sh")
 		if isShell && strings.HasPrefix(args[1], "-") && strings.HasSuffix(args[1], "c") {
 			t.follow(operands[0], from)
-		} else if args[1] != "-m" {
-			t.run(operands[0], call{caller: from, shell: isShell, sourced: sourced, interpreted: true, operands: len(operands) > 1})
+		} else if args[1] != "-m" && (!isShell || !parseOnly.MatchString(args[1])) {
+			t.run(operands[0], call{
+				caller: from, shell: isShell, sourced: sourced, interpreted: true,
+				operands: len(operands) > 1, arguments: slices.Index(args, operands[0]) < len(args)-1,
+			})
 		}
 	case strings.Contains(args[0], "/"):
-		t.run(args[0], call{caller: from, operands: len(operands) > 0})
+		t.run(args[0], call{caller: from, operands: len(operands) > 0, arguments: len(args) > 1})
 	}
 }
 
