@@ -18,6 +18,9 @@ var (
 		`(?:([a-z]{3})[a-z]* (\d\d?)(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` + // Dec 28th, 2026
 		`(\d\d?)(?::(\d\d))?(?:[ \x{202f}]?([ap]m))?` + // 4:39 PM
 		`(?: \(([\w/+-]+)\)| (UTC)\b)?`) // (Europe/Paris)
+	// resetToday matches Codex's form, which has a date on any other day. Claude
+	// Code's "resets 2am" may be tomorrow's.
+	resetToday = regexp.MustCompile(`again at \d\d?:\d\d[ \x{202f}][AP]M$`)
 )
 
 // resetTime returns when the limit that text describes lifts, or the zero time.
@@ -38,6 +41,7 @@ func resetTime(text string, now time.Time) time.Time {
 	}
 	if m := resetClock.FindStringSubmatch(text); m != nil {
 		c := clockText{month: m[1], day: m[2], year: m[3], hour: m[4], minute: m[5], half: m[6], zone: m[7] + m[8]}
+		c.today = resetToday.MatchString(m[0])
 		return c.next(now)
 	}
 	return time.Time{}
@@ -58,7 +62,10 @@ func afterSpan(span string, now time.Time) time.Time {
 }
 
 // clockText is a time of day as a CLI prints it. Only the hour is always there.
-type clockText struct{ month, day, year, hour, minute, half, zone string }
+type clockText struct {
+	month, day, year, hour, minute, half, zone string
+	today                                      bool // even if that is past
+}
 
 // next returns the end of the minute that c names, since CLIs drop the seconds.
 func (c clockText) next(now time.Time) time.Time {
@@ -85,7 +92,7 @@ func (c clockText) next(now time.Time) time.Time {
 	if c.month == "" {
 		// A time just gone is a limit that is late to lift, not tomorrow's.
 		for day := now.Day() - 1; ; day++ {
-			if at := on(now.Year(), now.Month(), day); now.Sub(at) < time.Hour {
+			if at := on(now.Year(), now.Month(), day); now.Sub(at) < time.Hour || c.today && day == now.Day() {
 				return at
 			}
 		}

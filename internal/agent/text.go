@@ -57,7 +57,7 @@ func soleFault(stdout, stderr *recentLines) *fault {
 		said = stderr
 	}
 	text := said.text()
-	if said.count > maxLines || len(text) > maxLength {
+	if said.count > maxLines || len(text) > maxLength || aboutTests.MatchString(text) {
 		return nil
 	}
 	for _, w := range soleWordings() {
@@ -79,7 +79,9 @@ var soleWordings = sync.OnceValue(func() []wording {
 		{causeLogin, opening(
 			`(your )?((oauth|access|auth|authentication|refresh|api|login) )?(token|session|login|credentials|key) (has |have |is |was )?(been )?(expired|revoked)`,
 			`(you are )?not (logged in|signed in|authenticated)`, `please (log ?in|sign in)( again| first)?`,
-			`(authentication|login) (failed|required)`, `(401 )?unauthorized`)},
+			// A report on a login form opens with these too, so they stand alone or with a cause or cure.
+			`((authentication|login) (failed|required)|(401 )?unauthorized)([^\pL]*$| *[^\w ](?s:.*)\b(`+
+				`please|(log ?in|sign in) again|run \W?[\w -]*login|(invalid|expired|missing|bad) (api.key|token|credentials))\b(?s:.*))`)},
 		{causeOutage, opening(
 			`curl: \((5|6|7|28|35|52|55|56)\) .*`, `(could not|unable to) resolve host( \S+)?`, `temporary failure in name resolution`,
 			`(getaddrinfo|connect|read) E[A-Z_]+( \S+)?`, `(connection|network) (error|failed|refused|timed out|is unreachable|reset( by peer)?)`,
@@ -88,6 +90,8 @@ var soleWordings = sync.OnceValue(func() []wording {
 })
 
 var (
+	// aboutTests matches the mark of a model's report on its work.
+	aboutTests = regexp.MustCompile(`(?i)\stests?(\s|\W*$)`)
 	// errorLine matches the usual start of a program's error, after a time stamp.
 	errorLine = regexp.MustCompile(`(?i)^\W*(\d[\d:.TZ+-]+\W+)?(stream |api )?(error|fatal)\b`)
 	// errorBanner matches the errors that agent CLIs print in place of an answer.
