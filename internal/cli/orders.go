@@ -40,7 +40,12 @@ func answerCommand() *cobra.Command {
 		Use:     "answer ID TEXT",
 		Short:   "Answer an agent's question, and put its task back",
 		Example: `  ralph answer US-003 "Use PostgreSQL; we run it already"`,
-		Args:    cobra.MinimumNArgs(2),
+		Args: cobra.MatchAll(cobra.MinimumNArgs(2), func(_ *cobra.Command, args []string) error {
+			if strings.TrimSpace(strings.Join(args[1:], "")) == "" {
+				return errors.New("the answer is empty; write it after the id, or pass over the task with 'ralph skip'")
+			}
+			return nil
+		}),
 	}, "has your answer", func(args []string) engine.Order {
 		return engine.Order{Verb: engine.Answer, ID: args[0], Text: strings.Join(args[1:], " ")}
 	})

@@ -95,9 +95,28 @@ func addCommands(root *cobra.Command, remote Remote) {
 	)
 }
 
-// flagError points to the help or, for a flag that just one other command has,
-// to that command.
+// numberCures say what is wrong with a value, by the type of its flag.
+var numberCures = map[string]string{
+	"int":      notWhole,
+	"int64":    notWhole,
+	"float64":  "is not a number; write it without a unit, such as 5 or 7.5",
+	"duration": "is not a duration; write it with a unit, such as 30s or 5m",
+}
+
+const notWhole = "is not a whole number; write digits alone, without a unit or separators"
+
+// flagError says how to write a number. For other faults it points to the help
+// or, for a flag that just one other command has, to that command.
 func flagError(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		cure := numberCures[invalid.GetFlag().Value.Type()]
+		if errors.Is(err, strconv.ErrRange) {
+			cure = "is out of range; write a smaller number"
+		}
+		if cure != "" {
+			return fmt.Errorf("--%s: %q %s", invalid.GetFlag().Name, invalid.GetValue(), cure)
+		}
+	}
 	var owners []*cobra.Command
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		for _, other := range cmd.Root().Commands() {

@@ -47,7 +47,11 @@ func (e *Engine) afford(spent agent.Usage, at time.Time) error {
 	case limits.BudgetTokens > 0 && spent.Tokens() >= limits.BudgetTokens:
 		return halt(journal.ReasonBudget, "The budget of %d tokens is spent (%d). %s", limits.BudgetTokens, spent.Tokens(), goOn)
 	case !e.deadline.IsZero() && !at.Before(e.deadline):
-		return halt(journal.ReasonDeadline, "No agent can be started before %s, when the run was to end. %s", e.deadline.Format("15:04"), goOn)
+		why := "that time has passed"
+		if wallClock().Before(e.deadline) {
+			why = "no agent is available before then"
+		}
+		return halt(journal.ReasonDeadline, "The run was to end at %s, and %s. %s", e.deadline.Format("15:04"), why, goOn)
 	default:
 		return nil
 	}
