@@ -99,6 +99,7 @@ func addCommands(root *cobra.Command, remote Remote) {
 var numberCures = map[string]string{
 	"int":      notWhole,
 	"int64":    notWhole,
+	"uint16":   notWhole,
 	"float64":  "is not a number; write it without a unit, such as 5 or 7.5",
 	"duration": "is not a duration; write it with a unit, such as 30s or 5m",
 }
