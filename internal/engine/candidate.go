@@ -166,7 +166,8 @@ func (c *candidate) recheck(ctx context.Context, on step.Snapshot) (step.Result,
 	if err == nil {
 		err = c.interrupted()
 	}
-	if err != nil || len(s.Checks) == 0 && !s.Browse {
+	setsUp := c.Config.Workspace.Setup != "" && !c.pool.InPlace // which the code may fail
+	if err != nil || len(s.Checks) == 0 && !s.Browse && !setsUp {
 		return step.Result{}, err
 	}
 	return c.check(ctx, c.key, c.slot, s, on)

@@ -30,6 +30,7 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 	if err != nil {
 		return step.Result{Result: agent.Result{Outcome: agent.NeedsUser, Detail: err.Error()}}, nil
 	}
+	r.Prompt += l.Mask.Mask(setupNote(r.slot))
 	if err := os.WriteFile(l.Dir.StepFile(r.ID, journal.PromptFile), []byte(l.Mask.Mask(r.Prompt)), 0o600); err != nil {
 		return step.Result{}, err
 	}
@@ -65,6 +66,16 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 	result.Files = Written(r.slot.Folder, r.Step, since, l.Mask.Mask)
 	result.Left, err = r.slot.Read(r.job.Watch)
 	return result, err
+}
+
+// setupNote returns the section of a prompt that tells of a failed setup, if any.
+func setupNote(slot *workspace.Slot) string {
+	failed := slot.FailedSetup()
+	if failed == nil {
+		return ""
+	}
+	output := strings.ReplaceAll(strings.TrimSpace(failed.Output), "\n", "\n> ")
+	return fmt.Sprintf("\n## The setup command fails on this work\n\n`%s` passes on the branch, but not with this task's changes, so what is installed here is the branch's. The work cannot land until it passes. It printed:\n\n> %s\n", failed.Run, output)
 }
 
 // Read returns what an agent's run amounts to. Only a run that finished can

@@ -23,14 +23,19 @@ import (
 // find none. Its slot then need not be made ready, nor looked at afterwards.
 func runsNothing(slot *workspace.Slot, job step.Job) bool {
 	s := job.Calls[0].Step
-	if s.Kind != step.Check || len(s.Checks) > 0 || s.Browse || !slot.Holds(job.From.Commit) {
+	if s.Kind != step.Check || len(s.Checks) > 0 || s.Browse || !slot.Holds(job.From.Commit) || slot.AwaitsSetup() {
 		return false
 	}
 	return !s.Detect || len(check.Detect(os.DirFS(string(slot.Folder)))) == 0
 }
 
 // checks runs every check of a step, so that a retry hears of all that is wrong.
+// Work on which setup fails is red without them.
 func (l *Local) checks(ctx context.Context, r run, log io.Writer) (step.Result, error) {
+	if failed := r.slot.FailedSetup(); failed != nil {
+		fmt.Fprintf(log, "$ %s\n%s\n", failed.Run, failed.Output)
+		return step.Result{Result: agent.Result{Outcome: agent.Finished}, Checks: []step.Checked{{Result: *failed}}}, nil
+	}
 	env, err := l.env(r)
 	if err != nil {
 		return step.Result{}, err

@@ -64,6 +64,9 @@ func (s *Slot) InPlace() bool { return s.checkout != nil }
 // changes are uncommitted, as an agent expects to find its own work. Otherwise
 // HEAD is the snapshot itself, so that checks and reviewers see a clean commit.
 func (s *Slot) Show(ctx context.Context, snap step.Snapshot, editing bool) error {
+	if !s.InPlace() {
+		s.tree.base = snap.Base
+	}
 	if err := s.hold(ctx, snap.Commit); err != nil {
 		return err
 	}
@@ -110,7 +113,10 @@ func (s *Slot) setHead(ctx context.Context, at head) (err error) {
 // hold makes the index and the files agree with a commit, ready for a step.
 func (s *Slot) hold(ctx context.Context, commit string) error {
 	if !s.InPlace() {
-		return s.holdInWorktree(ctx, commit)
+		if err := s.holdInWorktree(ctx, commit); err != nil {
+			return err
+		}
+		return s.install(ctx)
 	}
 	changed, err := s.differences(ctx, commit)
 	if err != nil {

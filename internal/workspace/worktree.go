@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ralph/internal/check"
 	"ralph/internal/git"
 	"ralph/internal/plan"
 )
@@ -30,6 +31,11 @@ type worktree struct {
 	link []byte
 	// fresh is set until the worktree is equipped for this run.
 	fresh bool
+	// base is that of the last Show. It stands in for the branch's tip on a
+	// machine that has no branch.
+	base string
+	// failedSetup is what Slot.FailedSetup returns.
+	failedSetup *check.Result
 	// ties holds the files that tie a confined worktree to the repository.
 	ties plan.Files
 }
