@@ -47,7 +47,7 @@ func (s *Slot) Capture(ctx context.Context) (step.Product, error) {
 		p.Tampered, p.Warnings, err = s.checkout.aside.restore()
 	}
 	p.Warnings, s.warnings = append(s.warnings, p.Warnings...), nil
-	err = errors.Join(err, s.stashSubmodules(ctx, &p))
+	err = errors.Join(err, s.saveSubmodules(ctx, &p))
 	return p, err
 }
 

@@ -84,7 +84,7 @@ func (s *Slot) Show(ctx context.Context, snap step.Snapshot, editing bool) error
 	if err := s.setHead(ctx, at); err != nil {
 		return err
 	}
-	edited, err := s.editedSubmodules(ctx)
+	edited, _, err := s.changedSubmodules(ctx)
 	if err != nil {
 		return err
 	}

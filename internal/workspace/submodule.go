@@ -2,34 +2,42 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"path"
 	"slices"
 
 	"ralph/internal/step"
 )
 
-// editedSubmodules returns the submodules whose tracked files have uncommitted
-// changes. The list is nil if the project has no submodules.
-func (s *Slot) editedSubmodules(ctx context.Context) ([]string, error) {
+// changedSubmodules is git.Repo.ChangedSubmodules, but edited is nil if the
+// project has no submodules.
+func (s *Slot) changedSubmodules(ctx context.Context) (edited, moved []string, err error) {
 	if _, err := os.Stat(s.Path(".gitmodules")); err != nil {
-		return nil, nil // most projects have none
+		return nil, nil, nil // most projects have none
 	}
-	return s.repo.EditedSubmodules(ctx)
+	return s.repo.ChangedSubmodules(ctx)
 }
 
-// stashSubmodules takes out what the step has changed within submodules. No
-// commit here can hold that, so the checks must not pass because of it.
-func (s *Slot) stashSubmodules(ctx context.Context, p *step.Product) error {
+// saveSubmodules keeps what the step has committed within submodules, and takes
+// out what it has only edited there. No commit here can hold those edits, so the
+// checks must not pass because of them.
+func (s *Slot) saveSubmodules(ctx context.Context, p *step.Product) error {
 	before := s.edited
-	if s.edited = nil; before == nil {
+	if s.edited = nil; before == nil && s.InPlace() {
 		return nil
 	}
-	edited, err := s.editedSubmodules(ctx)
+	edited, moved, err := s.changedSubmodules(ctx)
 	if err != nil {
 		return err
 	}
+	for _, name := range moved {
+		if err := s.keepSubmodule(ctx, name, p); err != nil {
+			return fmt.Errorf("keep the commit of the submodule %s: %w", name, err)
+		}
+	}
 	for _, name := range edited {
-		if slices.Contains(before, name) {
+		if before == nil || slices.Contains(before, name) {
 			continue
 		}
 		if err := s.repo.StashIn(ctx, name); err != nil {
@@ -37,6 +45,43 @@ func (s *Slot) stashSubmodules(ctx context.Context, p *step.Product) error {
 		}
 		p.Tampered = append(p.Tampered, name)
 		p.Warnings = append(p.Warnings, "edits within the submodule "+name+" cannot land, and are kept in its stash")
+	}
+	return nil
+}
+
+// keepSubmodule copies the commit of a worktree's submodule, and of those within
+// it, to the user's checkout, from which other worktrees are filled too.
+func (s *Slot) keepSubmodule(ctx context.Context, name string, p *step.Product) error {
+	inner := s.repo.Submodule(name)
+	if s.InPlace() || inner == nil {
+		return nil
+	}
+	unpushed, err := inner.Unpushed(ctx)
+	if err != nil {
+		return err
+	}
+	keeper, place := s.tree.pool.Repo.Submodule(name), "your copy of it"
+	if keeper == nil {
+		if !unpushed {
+			return nil
+		}
+		keeper, place = s.tree.pool.Repo, "this repository"
+	}
+	ref, err := keeper.KeepHead(ctx, inner)
+	if err != nil {
+		return err
+	}
+	if unpushed && ref != "" {
+		p.Warnings = append(p.Warnings, "a commit in the submodule "+name+" is not pushed, so other clones cannot check it out; push it from "+ref+" in "+place)
+	}
+	nested, err := inner.Submodules(ctx)
+	if err != nil {
+		return err
+	}
+	for _, below := range nested {
+		if err := s.keepSubmodule(ctx, path.Join(name, below), p); err != nil {
+			return err
+		}
 	}
 	return nil
 }
