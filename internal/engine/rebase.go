@@ -51,9 +51,33 @@ func (e *Engine) replay(ctx context.Context, snap step.Snapshot, onto string) (_
 
 // rebased returns the event that makes a replayed snapshot the task's work.
 func (t *task) rebased(ctx context.Context, snap step.Snapshot, conflicts []string) (journal.WorkSaved, error) {
-	work := t.history(t.key).Work
+	own := t.history(t.key).Work
+	work := own
 	work.Snapshot, work.Conflicts = snap, slices.Concat(work.Conflicts, conflicts)
-	return t.inspect(ctx, t.key, work)
+	saved, err := t.inspect(ctx, t.key, work)
+	if err != nil || len(conflicts) == 0 {
+		return saved, err
+	}
+	ref, err := t.pin(ctx, t.key, own.Revision, own.Commit)
+	for _, file := range conflicts {
+		if !slices.Contains(saved.Work.Conflicts, file) {
+			others := slices.DeleteFunc(slices.Clone(saved.Work.Unmerged), func(u step.Unmerged) bool { return u.Path == file })
+			saved.Work.Unmerged = append(others, step.Unmerged{Path: file, Own: sideOf(own, ref, file)})
+		}
+	}
+	return saved, err
+}
+
+// sideOf returns the step.Unmerged.Own of a file, for work that is on ref.
+func sideOf(work step.Work, ref, file string) string {
+	switch i := slices.Index(work.Paths(), file); {
+	case i < 0: // the work has it under another name
+		return ref
+	case work.Changes[i].Deleted:
+		return ""
+	default:
+		return ref + ":" + file
+	}
 }
 
 // descends reports whether this run has itself built commit on top of base.

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"ralph/internal/journal"
 	"ralph/internal/step"
@@ -33,8 +34,15 @@ func remarks(t Turn) []journal.Remark {
 			add(journal.RemarkUnverified, c.Name+" is still red, as it was before the run")
 		}
 	}
-	if t.Resolving() {
-		add(journal.RemarkResolved, "resolved by an agent: "+t.Retry().Reason)
+	for _, reason := range clashes(t) {
+		add(journal.RemarkResolved, "resolved by an agent: "+reason)
+	}
+	var unmerged []string
+	for _, u := range t.Work().Unmerged {
+		unmerged = append(unmerged, u.Path)
+	}
+	if len(unmerged) > 0 {
+		add(journal.RemarkResolved, "conflicted without markers, and may hold one side only: "+strings.Join(unmerged, ", "))
 	}
 	if t.Work().Empty() {
 		add(journal.RemarkNoChange, "no code changed")
@@ -50,4 +58,18 @@ func remarks(t Turn) []journal.Remark {
 		}
 	}
 	return all
+}
+
+// clashes returns why the merge queue sent the work back to be resolved. The
+// faults of the resolve steps themselves are mended by now, and are left out.
+func clashes(t Turn) (reasons []string) {
+	for _, r := range t.History.Rejections() {
+		switch {
+		case !r.Resolve:
+			reasons = nil
+		case r.Cause == journal.CauseMerged, r.Cause == journal.CauseConflict && !strings.HasPrefix(r.Reason, markersLeft):
+			reasons = append(reasons, r.Reason)
+		}
+	}
+	return reasons
 }

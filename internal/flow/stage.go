@@ -80,12 +80,15 @@ func mentionsClaim(s *journal.Step) bool {
 	return said(step.Done) || said(step.Complete) || slices.ContainsFunc(s.Step.Phrases, said)
 }
 
+// markersLeft opens the reason for rejecting work that holds conflict markers.
+const markersLeft = "conflict markers are left in "
+
 // Verify is met when the checks have passed on the work, and it comes with
 // the screenshot that its task may ask for.
 func Verify(t Turn) Move {
 	work := t.Work()
 	if len(work.Conflicts) > 0 {
-		return Reject{Cause: journal.CauseConflict, Reason: "conflict markers are left in " + strings.Join(work.Conflicts, ", ")}
+		return Reject{Cause: journal.CauseConflict, Reason: markersLeft + strings.Join(work.Conflicts, ", ")}
 	}
 	if len(work.Secrets) > 0 {
 		return Reject{

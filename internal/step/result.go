@@ -83,6 +83,15 @@ type Work struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// Conflicts lists the files that still hold conflict markers.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Unmerged lists the conflicts with the branch that left no markers.
+	Unmerged []Unmerged `json:"unmerged,omitempty"`
+}
+
+// Unmerged is a file of which a merge kept one side, as it does with a binary one.
+type Unmerged struct {
+	Path string `json:"path"`
+	// Own is the revision that shows the task's side, or "" if that deletes the file.
+	Own string `json:"own,omitempty"`
 }
 
 // Change counts the lines changed in one file; none for a binary one.
