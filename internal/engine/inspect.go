@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -44,7 +46,9 @@ func (e *Engine) inspect(ctx context.Context, key string, w step.Work) (saved jo
 		w.Conflicts = conflicts
 		return e.unprotect(ctx, key, w, touched)
 	}
-	w.Secrets = e.mask.Find(guard.AddedLines(diff.Patch))
+	if w.Secrets, err = e.secrets(ctx, w, diff.Patch); err != nil {
+		return saved, err
+	}
 	if w.Findings, err = e.guard(ctx, key, w, diff); err != nil {
 		return saved, err
 	}
@@ -58,6 +62,41 @@ func (e *Engine) inspect(ctx context.Context, key string, w step.Work) (saved jo
 		return saved, err
 	}
 	return saved, os.WriteFile(patch, []byte(e.mask.Mask(diff.Patch)), 0o600)
+}
+
+// secrets names the variables whose values the work brings into a line or a
+// file's name. A value that it also removes has only moved.
+func (e *Engine) secrets(ctx context.Context, w step.Work, patch string) ([]string, error) {
+	var added, removed strings.Builder
+	added.WriteString(guard.AddedLines(patch))
+	for line := range strings.Lines(patch) {
+		if text, ok := strings.CutPrefix(line, "-"); ok {
+			removed.WriteString(text)
+		}
+	}
+	for _, c := range w.Changes {
+		if c.Deleted {
+			removed.WriteString(c.Path + "\n")
+		}
+		if c.New && len(e.mask.Find(c.Path)) > 0 {
+			name, err := e.newPart(ctx, w.Base, c.Path)
+			if err != nil {
+				return nil, err
+			}
+			added.WriteString(name + "\n")
+		}
+	}
+	return e.mask.FindNew(removed.String(), added.String()), nil
+}
+
+// newPart returns a new file's path without the folders that base has already.
+func (e *Engine) newPart(ctx context.Context, base, file string) (string, error) {
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+		if id, err := e.Repo.Resolve(ctx, base+":"+dir); err != nil || id != "" {
+			return file[len(dir)+1:], err
+		}
+	}
+	return file, nil
 }
 
 // unprotect is inspect for work without its changes to some files.

@@ -94,7 +94,7 @@ func Verify(t Turn) Move {
 		return Reject{
 			Cause:    journal.CauseSecret,
 			Reason:   "the work would commit the value of " + strings.Join(work.Secrets, ", "),
-			Feedback: "Take the value out of every file, and read it from the environment instead.",
+			Feedback: "Take the value out of every file and file name, and read it from the environment instead.",
 		}
 	}
 	checked := t.SinceBuilt().Checking()

@@ -48,13 +48,16 @@ func (m *Masker) Mask(text string) string {
 }
 
 // Find returns the sorted names of the variables whose secret occurs in text.
-func (m *Masker) Find(text string) []string {
+func (m *Masker) Find(text string) []string { return m.FindNew("", text) }
+
+// FindNew is Find for the secrets that occur in after, and not in before.
+func (m *Masker) FindNew(before, after string) []string {
 	if m == nil {
 		return nil
 	}
 	var names []string
 	for _, s := range m.secrets {
-		if strings.Contains(text, string(s.value)) {
+		if strings.Contains(after, string(s.value)) && !strings.Contains(before, string(s.value)) {
 			names = append(names, s.name)
 		}
 	}
