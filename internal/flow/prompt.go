@@ -50,7 +50,7 @@ func Prompts(files embed.FS) fs.FS {
 // overrides, NAME.md, replaces the template of that name.
 func ParsePrompts(own fs.FS, overrides plan.Files) (*template.Template, error) {
 	prompts := template.New("").Funcs(template.FuncMap{
-		"fence": Fence, "quote": Quote, "line": Line, "word": shellWord, "join": strings.Join, "trim": strings.TrimSpace,
+		"fence": Fence, "quote": Quote, "line": Line, "word": ShellWord, "join": strings.Join, "trim": strings.TrimSpace,
 	})
 	for _, dir := range []fs.FS{Prompts(sharedPrompts), own} {
 		if dir == nil {
@@ -67,16 +67,6 @@ func ParsePrompts(own fs.FS, overrides plan.Files) (*template.Template, error) {
 		}
 	}
 	return prompts, nil
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
-
-// shellWord returns text as one word of a shell command.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 var blankLines = regexp.MustCompile(`\n{3,}(#+ )`)
