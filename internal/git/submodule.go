@@ -176,6 +176,10 @@ func (r *Repo) KeepHead(ctx context.Context, from *Repo) (string, error) {
 	if _, err := r.exec(ctx, command{args: []string{"index-pack", "--stdin"}, stdin: pack}); err != nil {
 		return "", err
 	}
+	// A shallow from may lack history that r needs, and a ref to that would break r.
+	if err := r.do(ctx, "rev-list", "--quiet", "--objects", commit, "--not", "--all", "--"); err != nil {
+		return "", err
+	}
 	return ref, r.SetRef(ctx, ref, commit)
 }
 

@@ -67,11 +67,11 @@ func (s *Slot) keepSubmodule(ctx context.Context, name string, p *step.Product) 
 		}
 		keeper, place = s.tree.pool.Repo, "this repository"
 	}
-	ref, err := keeper.KeepHead(ctx, inner)
-	if err != nil {
-		return err
-	}
-	if unpushed && ref != "" {
+	switch ref, err := keeper.KeepHead(ctx, inner); {
+	case !unpushed: // the origin has it, so the copy only spares a fetch
+	case err != nil:
+		p.Warnings = append(p.Warnings, fmt.Sprintf("a commit in the submodule %s is not pushed, and only %s has it; push it from there before 'ralph clean' (copy it: %v)", name, inner.Root, err))
+	case ref != "":
 		p.Warnings = append(p.Warnings, "a commit in the submodule "+name+" is not pushed, so other clones cannot check it out; push it from "+ref+" in "+place)
 	}
 	nested, err := inner.Submodules(ctx)
