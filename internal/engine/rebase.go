@@ -61,8 +61,8 @@ func (t *task) rebased(ctx context.Context, snap step.Snapshot, conflicts []stri
 	ref, err := t.pin(ctx, t.key, own.Revision, own.Commit)
 	for _, file := range conflicts {
 		if !slices.Contains(saved.Work.Conflicts, file) {
-			others := slices.DeleteFunc(slices.Clone(saved.Work.Unmerged), func(u step.Unmerged) bool { return u.Path == file })
-			saved.Work.Unmerged = append(others, step.Unmerged{Path: file, Own: sideOf(own, ref, file)})
+			saved.Work.Unmerged = slices.DeleteFunc(slices.Clone(saved.Work.Unmerged), func(u step.Unmerged) bool { return u.Path == file })
+			saved.Work.Unmerged = append(saved.Work.Unmerged, step.Unmerged{Path: file, Own: sideOf(own, ref, file)})
 		}
 	}
 	return saved, err
