@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,8 @@ func statusCommand() *cobra.Command {
   ralph status --json --plan docs/specs/001-login`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// Most of what is read stays in use until the exit, so collecting it is wasted time.
+			defer debug.SetGCPercent(debug.SetGCPercent(400))
 			s, err := readStanding(cmd.Context(), planPath)
 			if err != nil {
 				return err

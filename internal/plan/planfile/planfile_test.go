@@ -2,6 +2,7 @@ package planfile_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -71,6 +72,17 @@ func TestFind(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A folder is listed in batches, in no order.
+func TestOneTaskAmongManyFiles(t *testing.T) {
+	files := tree{"s/tasks/TASK-1.md": ""}
+	for i := range 500 {
+		files[fmt.Sprint("s/tasks/note-", i)] = ""
+	}
+	if p := mustOpen(t, files.write(t, t.TempDir()), "s", planfile.Options{}); len(p.Tasks) != 1 {
+		t.Errorf("got %d tasks, want 1", len(p.Tasks))
 	}
 }
 

@@ -71,8 +71,21 @@ func readFile(root, name string) (data []byte, err error) {
 	return data, nil
 }
 
-// holds reports whether a folder has a file with a wanted name.
+// holds reports whether a folder has a file with a wanted name, and lists no
+// further than the first. What cannot be listed holds nothing.
 func holds(root, dir string, wanted func(name string) bool) bool {
-	entries, _ := os.ReadDir(filepath.Join(root, dir)) // what cannot be listed holds nothing
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() && wanted(e.Name()) })
+	folder, err := os.Open(filepath.Join(root, dir) + "/") // the slash refuses a pipe, which would block
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	for {
+		entries, err := folder.ReadDir(64)
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() && wanted(e.Name()) }) {
+			return true
+		}
+		if err != nil {
+			return false
+		}
+	}
 }
