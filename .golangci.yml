@@ -26,7 +26,7 @@ linters:
             - pkg: os/exec
               desc: only internal/proc starts processes
         engine:
-          files: ["**/internal/engine/**", "**/internal/land/**", "!$test"]
+          files: ["**/internal/engine/**", "**/internal/engine/land/**", "!$test"]
           deny:
             - pkg: ralph/internal/flow/
               desc: the engine names no flow

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"ralph/internal/textfile"
+	"ralph/internal/file/textfile"
 )
 
 // ampProfile describes Amp, which prints Claude Code's events and has modes in

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 )
 
 // A cause is why a run did not finish.

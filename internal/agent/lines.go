@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 )
 
 // maxEventLine is the size at which a JSON line's long strings are shortened.

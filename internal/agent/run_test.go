@@ -10,7 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 )
 
 const claim = "<promise>DONE</promise>"

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 )
 
 // textFault judges a CLI that prints plain text. It returns nil for a normal end.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/proc"
 )
 

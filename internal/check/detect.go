@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/textfile"
+	"ralph/internal/file/textfile"
 )
 
 // Detect returns the checks that the files at the root of a project imply,

@@ -10,7 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 )
 
 // A digest's budget in bytes. Failures stated in so many words have a share of

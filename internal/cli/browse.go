@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/browser"
+	"ralph/internal/check/browser"
 )
 
 func browseCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/clean"
+	"ralph/internal/command/clean"
 	"ralph/internal/journal"
 	"ralph/internal/view"
 )

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/clean"
-	"ralph/internal/demo"
+	"ralph/internal/command/clean"
+	"ralph/internal/command/demo"
 	"ralph/internal/flow/classic"
 	"ralph/internal/journal"
 	"ralph/internal/proc"

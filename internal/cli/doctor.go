@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/doctor"
+	"ralph/internal/command/doctor"
 	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/journal"

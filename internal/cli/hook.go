@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/claudecode"
+	"ralph/internal/command/claudecode"
 	"ralph/internal/config"
 	"ralph/internal/engine"
 	"ralph/internal/flow"

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/atomicfile"
-	"ralph/internal/claudecode"
+	"ralph/internal/command/claudecode"
 	"ralph/internal/config"
 	"ralph/internal/engine"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/planfile"
 	"ralph/internal/view"

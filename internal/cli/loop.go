@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/flow/loop"
 	"ralph/internal/plan"
-	"ralph/internal/textfile"
 	"ralph/internal/workspace"
 )
 

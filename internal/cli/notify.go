@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"ralph/internal/journal"
-	"ralph/internal/notify"
 	"ralph/internal/view"
+	"ralph/internal/view/notify"
 )
 
 // notify sends news of the run to where the user has asked for it, until the

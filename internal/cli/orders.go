@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/claudecode"
+	"ralph/internal/command/claudecode"
 	"ralph/internal/engine"
 	"ralph/internal/view"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ralph/internal/command/draft"
 	"ralph/internal/config"
-	"ralph/internal/draft"
 	"ralph/internal/view"
 )
 

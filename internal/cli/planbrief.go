@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ralph/internal/draft"
+	"ralph/internal/command/draft"
 	"ralph/internal/engine"
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan/planfile"
-	"ralph/internal/textfile"
 )
 
 // depsBrief asks for the dependencies of the plan in use.

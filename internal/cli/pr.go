@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ralph/internal/forge"
+	"ralph/internal/command/forge"
 	"ralph/internal/view"
 )
 

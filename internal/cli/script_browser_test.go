@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"ralph/internal/browser"
+	"ralph/internal/check/browser"
 )
 
 // cmdBrowser puts the machine's browser on the script's PATH.

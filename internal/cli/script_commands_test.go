@@ -16,7 +16,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/proc"
-	"ralph/internal/scripttest"
+	"ralph/internal/test/scripttest"
 )
 
 var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){

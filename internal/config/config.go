@@ -12,7 +12,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/check"
-	"ralph/internal/textfile"
+	"ralph/internal/file/textfile"
 )
 
 // FileName is the name of the settings file at a repository's root.

@@ -12,7 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"ralph/internal/textfile"
+	"ralph/internal/file/textfile"
 )
 
 // A value is a TOML value that knows where it was written, so that every

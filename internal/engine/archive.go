@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/flow"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/textfile"
 	"ralph/internal/workspace"
 )
 

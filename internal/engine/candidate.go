@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
+	"ralph/internal/engine/land"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
-	"ralph/internal/land"
 	"ralph/internal/step"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/git"
 	"ralph/internal/journal"

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ralph/internal/check"
+	"ralph/internal/check/guard"
 	"ralph/internal/git"
-	"ralph/internal/guard"
 	"ralph/internal/journal"
 	"ralph/internal/step"
 	"ralph/internal/workspace"

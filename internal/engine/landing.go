@@ -5,8 +5,8 @@ import (
 	"errors"
 	"maps"
 
+	"ralph/internal/engine/land"
 	"ralph/internal/journal"
-	"ralph/internal/land"
 )
 
 // Land implements land.Candidate.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/atomicfile"
+	"ralph/internal/check/guard"
 	"ralph/internal/config"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/flow"
-	"ralph/internal/guard"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/runner"

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"ralph/internal/browser"
+	"ralph/internal/check/browser"
 	"ralph/internal/config"
+	"ralph/internal/file/textfile"
 	"ralph/internal/flow"
 	"ralph/internal/plan"
 	"ralph/internal/proc"
-	"ralph/internal/textfile"
 	"ralph/internal/workspace"
 )
 

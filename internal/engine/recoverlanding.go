@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"ralph/internal/engine/land"
 	"ralph/internal/git"
 	"ralph/internal/journal"
-	"ralph/internal/land"
 )
 
 // landing asks whether the branch holds the commit that was about to land, and

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"ralph/internal/atomicfile"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/journal"
 )
 

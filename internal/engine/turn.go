@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"

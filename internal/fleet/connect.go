@@ -18,8 +18,8 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"ralph/internal/atomicfile"
 	"ralph/internal/engine"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/journal"
 	"ralph/internal/runner"
 )

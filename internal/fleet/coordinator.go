@@ -15,8 +15,8 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"ralph/internal/agent"
-	"ralph/internal/atomicfile"
 	"ralph/internal/config"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/runner"

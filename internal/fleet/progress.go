@@ -2,7 +2,7 @@ package fleet
 
 import (
 	"ralph/internal/agent"
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/step"
 )
 

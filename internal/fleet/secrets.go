@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ralph/internal/agent"
-	"ralph/internal/guard"
+	"ralph/internal/check/guard"
 	"ralph/internal/secret"
 	"ralph/internal/step"
 )

@@ -19,7 +19,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"ralph/internal/scripttest"
+	"ralph/internal/test/scripttest"
 )
 
 func TestMain(m *testing.M) {

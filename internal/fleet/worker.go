@@ -16,11 +16,11 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
-	"ralph/internal/awake"
 	"ralph/internal/cli"
 	"ralph/internal/config"
 	"ralph/internal/git"
 	"ralph/internal/proc"
+	"ralph/internal/proc/awake"
 	"ralph/internal/runner"
 	"ralph/internal/workspace"
 )

@@ -11,9 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/textfile"
 )
 
 // BlockerFile tells a person of the blocked tasks, in every flow. While it

@@ -8,7 +8,7 @@ import (
 	"text/template"
 
 	"ralph/internal/agent"
-	"ralph/internal/atomicfile"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"

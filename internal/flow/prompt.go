@@ -9,10 +9,10 @@ import (
 	"strings"
 	"text/template"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/memory"
 	"ralph/internal/plan"
 	"ralph/internal/step"
-	"ralph/internal/textfile"
 )
 
 //go:embed prompts

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"ralph/internal/agent"
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/journal"
 	"ralph/internal/step"
 )

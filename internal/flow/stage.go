@@ -7,7 +7,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/check"
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/journal"
 	"ralph/internal/step"
 )

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"ralph/internal/check"
+	"ralph/internal/file/textfile"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
-	"ralph/internal/textfile"
 )
 
 // Settings are the choices of one run that bear on a flow.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/crashpoint"
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/proc"
+	"ralph/internal/proc/crashpoint"
 )
 
 // Error is a git command that failed.

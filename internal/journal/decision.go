@@ -1,7 +1,7 @@
 package journal
 
 import (
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/memory"
 	"ralph/internal/plan"
 	"ralph/internal/step"

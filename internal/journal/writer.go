@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"ralph/internal/crashpoint"
+	"ralph/internal/proc/crashpoint"
 	"ralph/internal/step"
 )
 

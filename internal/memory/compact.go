@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/excerpt"
-	"ralph/internal/textfile"
+	"ralph/internal/file/excerpt"
+	"ralph/internal/file/textfile"
 )
 
 const (

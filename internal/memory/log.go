@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/textfile"
+	"ralph/internal/file/textfile"
 )
 
 const patternsTitle = "## Codebase Patterns"

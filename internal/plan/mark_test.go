@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
-	"ralph/internal/textfile"
 )
 
 // markAndCompare marks a task and holds the result to what every format promises.

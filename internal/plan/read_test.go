@@ -7,12 +7,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/checklist"
 	"ralph/internal/plan/jsonplan"
 	"ralph/internal/plan/specfolder"
 	"ralph/internal/plan/taskfolder"
-	"ralph/internal/textfile"
 )
 
 const (

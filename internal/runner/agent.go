@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
+	"ralph/internal/file/textfile"
 	"ralph/internal/journal"
 	"ralph/internal/memory"
 	"ralph/internal/step"
-	"ralph/internal/textfile"
 	"ralph/internal/workspace"
 )
 

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/browser"
 	"ralph/internal/check"
+	"ralph/internal/check/browser"
 	"ralph/internal/git"
 	"ralph/internal/proc"
 	"ralph/internal/step"

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"ralph/internal/file/logfile"
 	"ralph/internal/journal"
-	"ralph/internal/logfile"
 	"ralph/internal/secret"
 	"ralph/internal/step"
 	"ralph/internal/workspace"

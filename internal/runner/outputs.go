@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
+	"ralph/internal/file/textfile"
 	"ralph/internal/step"
-	"ralph/internal/textfile"
 	"ralph/internal/workspace"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/check"
-	"ralph/internal/guard"
+	"ralph/internal/check/guard"
 	"ralph/internal/memory"
 	"ralph/internal/plan"
 )

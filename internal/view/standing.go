@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 )

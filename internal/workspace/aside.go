@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"ralph/internal/check/guard"
 	"ralph/internal/git"
-	"ralph/internal/guard"
 )
 
 // Caps on what is copied aside each time the checkout is taken.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/atomicfile"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/plan"
 )
 

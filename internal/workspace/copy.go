@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"ralph/internal/atomicfile"
-	"ralph/internal/crashpoint"
+	"ralph/internal/file/atomicfile"
+	"ralph/internal/proc/crashpoint"
 )
 
 // copyFile copies a file with its mode and time, or a link as a link. The copy

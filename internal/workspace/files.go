@@ -13,9 +13,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"ralph/internal/atomicfile"
-	"ralph/internal/crashpoint"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/plan"
+	"ralph/internal/proc/crashpoint"
 )
 
 // Folder is the root of a working tree, for reading and writing the files

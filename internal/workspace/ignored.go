@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/check/guard"
 	"ralph/internal/git"
-	"ralph/internal/guard"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"ralph/internal/atomicfile"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/step"

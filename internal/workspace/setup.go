@@ -14,8 +14,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"ralph/internal/atomicfile"
 	"ralph/internal/check"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/git"
 	"ralph/internal/proc"
 )

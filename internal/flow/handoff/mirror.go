@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"

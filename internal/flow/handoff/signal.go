@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"ralph/internal/agent"
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"

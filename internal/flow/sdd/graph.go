@@ -7,9 +7,9 @@ import (
 	"path"
 	"slices"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/flow"
 	"ralph/internal/plan"
-	"ralph/internal/textfile"
 )
 
 const (

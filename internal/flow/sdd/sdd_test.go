@@ -6,8 +6,8 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/check"
+	"ralph/internal/check/guard"
 	"ralph/internal/flow"
-	"ralph/internal/guard"
 	"ralph/internal/journal"
 	"ralph/internal/step"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"ralph/internal/agent"
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"

@@ -10,10 +10,10 @@ import (
 	"regexp"
 	"strings"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 	"ralph/internal/plan/splice"
-	"ralph/internal/textfile"
 )
 
 // source remembers where each task is written.

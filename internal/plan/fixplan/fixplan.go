@@ -11,8 +11,8 @@ import (
 	"path"
 	"slices"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
-	"ralph/internal/textfile"
 )
 
 // Shape is one of the layouts of the file.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/splice"
-	"ralph/internal/textfile"
 )
 
 // object is one task's object, parsed again for an edit.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/splice"
-	"ralph/internal/textfile"
 )
 
 // source remembers where each task is written and how the file spells things.

@@ -13,13 +13,13 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/checklist"
 	"ralph/internal/plan/fixplan"
 	"ralph/internal/plan/jsonplan"
 	"ralph/internal/plan/specfolder"
 	"ralph/internal/plan/taskfolder"
-	"ralph/internal/textfile"
 )
 
 // Options adjusts how a plan is opened.

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 	"ralph/internal/plan/splice"
-	"ralph/internal/textfile"
 )
 
 // Folder says where a plan is. It is the [plan.Source] of what it reads.

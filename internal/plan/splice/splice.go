@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/textfile"
+	"ralph/internal/file/textfile"
 )
 
 // Edit replaces the bytes from Start up to End.

@@ -13,10 +13,10 @@ import (
 	"strconv"
 	"strings"
 
+	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 	"ralph/internal/plan/splice"
-	"ralph/internal/textfile"
 )
 
 // Folder says where a plan is and what else is known of it.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/excerpt"
+	"ralph/internal/file/excerpt"
 	"ralph/internal/journal"
 	"ralph/internal/view"
 )

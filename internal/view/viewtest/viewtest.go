@@ -14,7 +14,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/check"
-	"ralph/internal/guard"
+	"ralph/internal/check/guard"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"

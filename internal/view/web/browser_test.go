@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"ralph/internal/agent"
-	"ralph/internal/browser"
+	"ralph/internal/check/browser"
 	"ralph/internal/journal"
 )
 
