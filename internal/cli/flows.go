@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -36,6 +37,17 @@ func (fs flows) names() []string {
 		names[i] = f.Profile().Name
 	}
 	return names
+}
+
+// configurers yields the flows that have flags of their own, by name.
+func (fs flows) configurers() iter.Seq2[string, flow.Configurer] {
+	return func(yield func(string, flow.Configurer) bool) {
+		for _, f := range fs {
+			if c, ok := f.(flow.Configurer); ok && !yield(f.Profile().Name, c) {
+				return
+			}
+		}
+	}
 }
 
 // choose returns the flow with the given name, or without one the plan's usual flow.

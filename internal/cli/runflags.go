@@ -64,12 +64,11 @@ func newRunFlags() *runFlags {
 	set.BoolVar(&f.noCommit, "no-commit", false, "leave finished tasks uncommitted in the checkout")
 	set.BoolVar(&f.dryRun, "dry-run", false, "show what would be done, and change nothing")
 	f.output.addTo(set)
-	for _, fl := range f.flows {
-		own := pflag.NewFlagSet(fl.Profile().Name, pflag.ContinueOnError)
+	for name, fl := range f.flows.configurers() {
+		own := pflag.NewFlagSet(name, pflag.ContinueOnError)
 		own.SortFlags = false
-		if fl.Flags(own); own.HasFlags() {
-			f.groups = append(f.groups, own)
-		}
+		fl.Flags(own)
+		f.groups = append(f.groups, own)
 	}
 	return f
 }
@@ -146,7 +145,7 @@ func (f *runFlags) request(p project, args []string) (flow.Request, error) {
 		c.MaxIterations = &limit
 	}
 	r := flow.Request{Config: &c, PlanPath: f.plan, Given: f.given, FromRoot: p.relative, NoCommit: f.noCommit, ByHand: f.byHand, Starts: f.starts}
-	for _, fl := range f.flows {
+	for _, fl := range f.flows.configurers() {
 		if err := fl.Configure(&r); err != nil {
 			return r, err
 		}

@@ -58,7 +58,7 @@ func (e *Engine) amend(key string, event journal.Payload) error {
 // writeBlocker makes the blocker file name the oldest blocked task and list the
 // rest, as it will be once the given task has the given block, or none.
 func (e *Engine) writeBlocker(key string, block *journal.Block) error {
-	if e.Plan.IsPrompt() {
+	if e.Flow.Profile().NoBlockerFile {
 		return nil
 	}
 	var blocked []*journal.Task
@@ -88,10 +88,9 @@ func (e *Engine) writeBlocker(key string, block *journal.Block) error {
 }
 
 // readBlocker takes in what the user has done about the blocker file: deleted
-// it, finished its task, or brought one from another tool. A prompt has no such
-// file: to run it again is to ask for fresh attempts.
+// it, finished its task, or brought one from another tool.
 func (e *Engine) readBlocker() error {
-	if e.Plan.IsPrompt() {
+	if e.Flow.Profile().NoBlockerFile {
 		return e.reopenBlocked()
 	}
 	if err := e.sweep(); err != nil {

@@ -20,7 +20,7 @@ func (c *candidate) Land(abort context.Context) error {
 	if err != nil {
 		return err
 	}
-	if l.was.IsPrompt() && c.stacked.Empty() {
+	if c.Flow.Profile().NoEmptyCommit && c.stacked.Empty() {
 		return c.conclude(l)
 	}
 	if err := c.vetHooks(); err != nil {

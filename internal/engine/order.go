@@ -47,19 +47,20 @@ func (e *Engine) interpret(o Order) (key string, event journal.Payload, err erro
 		return "", nil, fmt.Errorf("%s has no task %q; 'ralph status' lists the ids", p.Path, o.ID)
 	}
 	h, text := e.history(task.Key), e.mask.Mask(o.Text)
+	profile := e.Flow.Profile()
 	switch phase := h.Phase(); {
 	case phase == journal.PhaseDone:
 		err = fmt.Errorf("%s is done; to have it done again, clear its mark in the plan", flow.Line(task.ID))
-	case o.Verb == Skip && p.IsPrompt():
-		err = fmt.Errorf("%s is a loop, with no other task to go on to; 'ralph stop' ends a live one, and a changed prompt starts afresh", p.Path)
+	case o.Verb == Skip && profile.SkipRefusal != "":
+		err = fmt.Errorf("%s %s", p.Path, profile.SkipRefusal)
 	case o.Verb == Skip:
 		event = journal.Skipped{}
 	case o.Verb == Answer && phase != journal.PhaseWaiting:
 		err = fmt.Errorf("%s has asked no question; 'ralph retry %s --hint TEXT' gives it a hint", flow.Line(task.ID), flow.ShellWord(task.ID))
 	case o.Verb == Answer:
 		event = journal.Answered{Text: text}
-	case phase == journal.PhaseRunning && p.IsPrompt():
-		err = fmt.Errorf("%s is running; edit it to steer the next round", p.Path)
+	case phase == journal.PhaseRunning && profile.RunningAdvice != "":
+		err = fmt.Errorf("%s %s", p.Path, profile.RunningAdvice)
 	case phase == journal.PhaseRunning:
 		err = fmt.Errorf("%s is running; wait until it has ended, or skip it first", flow.Line(task.ID))
 	case phase == journal.PhaseSkipped && !h.Skipped:

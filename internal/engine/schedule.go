@@ -235,8 +235,8 @@ func (s *scheduler) verdict() error {
 		return s.halt
 	case len(open) == 0:
 		return nil
-	case len(blocked) > 0 && s.Plan.IsPrompt():
-		return halt(journal.ReasonBlocked, "Stopped, since round after round has committed nothing. The last failed because %s. Any work is saved, and the same command goes on from it.", s.history(s.Plan.Tasks[0].Key).Block.Reason)
+	case len(blocked) > 0 && s.Flow.Profile().BlockedMessage != nil:
+		return halt(journal.ReasonBlocked, "%s", s.Flow.Profile().BlockedMessage(s.history(s.Plan.Tasks[0].Key).Block.Reason))
 	case len(blocked) > 0:
 		return halt(journal.ReasonBlocked, "Blocked: %s. %s says why, and how to go on.", strings.Join(blocked, ", "), flow.BlockerFile)
 	case len(waiting) > 0:

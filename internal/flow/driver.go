@@ -18,9 +18,9 @@ import (
 const resolveRounds = 3
 
 // Driver puts the rules that every flow shares around one flow. It is what the
-// engine asks.
+// engine asks, and it answers for the optional parts that the flow lacks.
 type Driver struct {
-	Flow
+	flow    Flow
 	prompts *template.Template
 }
 
@@ -28,12 +28,15 @@ type Driver struct {
 // template of that name.
 func NewDriver(f Flow, overrides plan.Files) (*Driver, error) {
 	prompts, err := ParsePrompts(f.Profile().Prompts, overrides)
-	return &Driver{Flow: f, prompts: prompts}, err
+	return &Driver{flow: f, prompts: prompts}, err
 }
+
+// Profile returns the flow's name and defaults.
+func (d *Driver) Profile() Profile { return d.flow.Profile() }
 
 // Paths returns the flow's paths with those that every flow has.
 func (d *Driver) Paths(p *plan.Plan) Paths {
-	paths := d.Flow.Paths(p)
+	paths := d.flow.Paths(p)
 	paths.Own = slices.Concat(paths.Own, p.Globs(), []string{BlockerFile, "**/*" + atomicfile.TempSuffix})
 	if paths.Branch != "" {
 		paths.Own = append(paths.Own, plan.Literal(paths.Branch))
@@ -51,7 +54,7 @@ func archiveOf(progress string) string { return path.Join(path.Dir(progress), "a
 
 // Decide returns the next move for the turn's task, ready to be made.
 func (d *Driver) Decide(t Turn) (Move, error) {
-	switch move := First(t, exhausted, untouched, resolved, d.Next).(type) {
+	switch move := First(t, exhausted, untouched, resolved, d.flow.Next).(type) {
 	case Run:
 		return d.prepare(t, move)
 	case Reject:
@@ -81,7 +84,7 @@ func (d *Driver) LandsIfGreen(t Turn, s step.Step) bool {
 	history.Rounds = slices.DeleteFunc(slices.Clone(history.Rounds), func(r *journal.Round) bool { return r == open })
 	history.Rounds = append(history.Rounds, &journal.Round{Steps: append(slices.Clone(open.Steps), green)})
 	t.History = &history
-	_, lands := d.Next(t).(Land)
+	_, lands := d.flow.Next(t).(Land)
 	return lands
 }
 

@@ -9,54 +9,21 @@ package flow
 
 import (
 	"io/fs"
+	"path"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"ralph/internal/config"
-	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/step"
 )
 
-// Flow is one way of taking a task to a commit. Embed Base for the methods
-// that a flow has no use for.
+// Flow is one way of taking a task to a commit. A flow that does more also
+// implements some of the interfaces in optional.go.
 type Flow interface {
 	Profile() Profile
-	// Flags declares the flags that only this flow has.
-	Flags(*pflag.FlagSet)
-	// Configure applies those of its flags that were given. It is called on
-	// every flow, before the plan is read.
-	Configure(*Request) error
-	// Recall applies the choices that the flow's own files hold. It is called on
-	// the flow that was chosen, with the files that match its Paths.Reads.
-	Recall(*Request, *plan.Plan, plan.Files) error
+	// Paths names the flow's files for a plan.
 	Paths(*plan.Plan) Paths
-	// Notes returns lines for the run's header. The turn has no task.
-	Notes(Turn) []string
-	// Selects reports whether the turn's task is among those asked for.
-	Selects(Turn) bool
 	// Next returns what to do next for the turn's task.
 	Next(Turn) Move
-	// Verdict reads the verdict of an agent's step that changes no code.
-	Verdict(*journal.Step) step.Verdict
-	// Working returns the task's working files, with nil for each that does not
-	// exist yet. They are put in its slot before every step, left in the
-	// checkout when it blocks, and removed when it lands or starts over.
-	Working(Turn) plan.Files
-	// Mirror returns files that show the state in the flow's own format. They
-	// are kept current in the checkout. The turn has the task that last moved,
-	// if any.
-	Mirror(Turn) plan.Files
-	// Books returns the files, besides the plan and the progress log, that are
-	// written at landing and go into the task's commit.
-	Books(Turn) plan.Files
-	// Archive returns the files that put away a plan which named another
-	// branch, and the new progress log if the flow starts one.
-	Archive(Turn, Previous) plan.Files
-	// Landmarks returns the lines that the flow's users expect to see printed
-	// for an event. The state includes the event.
-	Landmarks(journal.Event, *journal.State) []string
 }
 
 // Profile holds a flow's name and defaults.
@@ -75,6 +42,19 @@ type Profile struct {
 	StateFile string
 	// Prompts holds the flow's templates, NAME.md in its root. It may be nil.
 	Prompts fs.FS
+
+	// NoEmptyCommit ends a task without a commit when its work changes nothing.
+	NoEmptyCommit bool
+	// NoBlockerFile leaves no BlockerFile for a blocked task. To run again is then
+	// to ask for fresh attempts.
+	NoBlockerFile bool
+	// BlockedMessage, if set, words the end of a run from its blocked task's reason.
+	BlockedMessage func(reason string) string
+	// SkipRefusal, if set, forbids skipping a task. It is said after the plan's path.
+	SkipRefusal string
+	// RunningAdvice, if set, is said after the plan's path to a user who retries a
+	// task while it runs.
+	RunningAdvice string
 }
 
 // Request is what the command line asks of a run.
@@ -115,13 +95,16 @@ type Paths struct {
 	// Reads are the files that the flow wants to see in Turn.Files.
 	Reads []string
 	// Own are the files that count as no change and enter no attempt: working
-	// files, mirrors, books, archives and logs.
+	// files, mirrors, records, archives and logs.
 	Own []string
-	// Shared are books to which every task adds, by path. Each step is given
+	// Shared are records to which every task adds, by path. Each step is given
 	// them as they are in the checkout, and what it does to them is undone: its
 	// changes count only as one of its outputs.
 	Shared []string
 }
+
+// ProgressLog returns the usual place of the progress log, beside the plan.
+func ProgressLog(p *plan.Plan) string { return path.Join(p.Dir, "progress.txt") }
 
 // Previous is the plan that a new one replaced.
 type Previous struct {

@@ -16,7 +16,13 @@ import (
 )
 
 // Flow is the classic flow.
-type Flow struct{ flow.Base }
+type Flow struct{}
+
+var _ interface {
+	flow.Noter
+	flow.Archiver
+	flow.Announcer
+} = Flow{}
 
 // Profile returns the flow's defaults.
 func (Flow) Profile() flow.Profile {
@@ -28,8 +34,8 @@ func (Flow) Profile() flow.Profile {
 }
 
 // Paths names the files beside the plan.
-func (f Flow) Paths(p *plan.Plan) flow.Paths {
-	paths := f.Base.Paths(p)
+func (Flow) Paths(p *plan.Plan) flow.Paths {
+	paths := flow.Paths{Progress: flow.ProgressLog(p)}
 	paths.Branch = path.Join(p.Dir, ".last-branch")
 	dir := plan.Literal(p.Dir)
 	paths.Reads = []string{path.Join(dir, "{prompt,Prompt,PROMPT}.md"), path.Join(dir, "CLAUDE.md")}

@@ -37,7 +37,15 @@ const (
 )
 
 // Flow is the handoff flow.
-type Flow struct{ flow.Base }
+type Flow struct{}
+
+var _ interface {
+	flow.Noter
+	flow.Judge
+	flow.Worker
+	flow.Mirrorer
+	flow.Announcer
+} = Flow{}
 
 // Profile returns the flow's defaults.
 func (Flow) Profile() flow.Profile {
@@ -49,8 +57,8 @@ func (Flow) Profile() flow.Profile {
 }
 
 // Paths names the session's files and the user's prompts for the roles.
-func (f Flow) Paths(p *plan.Plan) flow.Paths {
-	paths := f.Base.Paths(p)
+func (Flow) Paths(p *plan.Plan) flow.Paths {
+	paths := flow.Paths{Progress: flow.ProgressLog(p)}
 	paths.Own = []string{sessionDir + "**"}
 	paths.Reads = []string{signalFile, pendingFile, taskFile, logFile}
 	for _, role := range roles {

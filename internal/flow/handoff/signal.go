@@ -126,7 +126,7 @@ func spokenSignal(s *journal.Step) (signal, bool) {
 }
 
 // Verdict reads QA's step, and the review that may follow it.
-func (f Flow) Verdict(s *journal.Step) step.Verdict {
+func (Flow) Verdict(s *journal.Step) step.Verdict {
 	switch s.Step.Name {
 	case pm:
 		return step.NoVerdict
@@ -134,7 +134,7 @@ func (f Flow) Verdict(s *journal.Step) step.Verdict {
 		verdict, _ := verdictOf(s) // the relay tells QA what was wrong
 		return verdict
 	default:
-		return f.Base.Verdict(s)
+		return flow.VerdictOf(s)
 	}
 }
 

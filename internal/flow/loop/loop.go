@@ -26,12 +26,25 @@ const causeIdle journal.Cause = "no_change"
 func Plan(file, prompt string) *plan.Plan { return plan.Single(file, path.Base(file), prompt) }
 
 // Flow is the loop. It runs on what Plan returns.
-type Flow struct{ flow.Base }
+type Flow struct{}
+
+var _ flow.Announcer = Flow{}
 
 // Profile returns the flow's defaults. Every commit renews the attempts, so
 // they bound the rounds in a row that commit nothing.
 func (Flow) Profile() flow.Profile {
-	return flow.Profile{Name: "loop", Agent: "claude", Attempts: 3, MaxIterations: 20, Prompts: flow.Prompts(embedded)}
+	return flow.Profile{
+		Name: "loop", Agent: "claude", Attempts: 3, MaxIterations: 20, Prompts: flow.Prompts(embedded),
+		NoEmptyCommit: true, NoBlockerFile: true, BlockedMessage: stalled,
+		SkipRefusal: "is a loop, with no other task to go on to; " +
+			"'ralph stop' ends a live one, and a changed prompt starts afresh",
+		RunningAdvice: "is running; edit it to steer the next round",
+	}
+}
+
+func stalled(reason string) string {
+	return "Stopped, since round after round has committed nothing. The last failed because " + reason +
+		". Any work is saved, and the same command goes on from it."
 }
 
 // Paths names only the prompt, which is read anew for every round. What the

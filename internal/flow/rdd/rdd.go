@@ -30,7 +30,6 @@ const (
 
 // Flow is the rdd flow. Its zero value has the defaults.
 type Flow struct {
-	flow.Base
 	flags *pflag.FlagSet
 
 	phrase, logPath    string
@@ -38,6 +37,12 @@ type Flow struct {
 	specsDir, donePath string
 	attempts           int
 }
+
+var _ interface {
+	flow.Configurer
+	flow.Noter
+	flow.Announcer
+} = (*Flow)(nil)
 
 // Profile returns the flow's defaults.
 func (*Flow) Profile() flow.Profile {

@@ -36,13 +36,24 @@ const logDir = ".agents_loop_logs"
 
 // Flow is the sdd flow. Its fields are settled before the run starts.
 type Flow struct {
-	flow.Base
 	options
 	// found is the state file as it was before the run, with the run's choices.
 	found fixplan.State
 	// notes are for the run's header.
 	notes []string
 }
+
+var _ interface {
+	flow.Configurer
+	flow.Recaller
+	flow.Noter
+	flow.Selector
+	flow.Judge
+	flow.Worker
+	flow.Mirrorer
+	flow.Recorder
+	flow.Announcer
+} = (*Flow)(nil)
 
 // Profile returns the flow's defaults.
 func (*Flow) Profile() flow.Profile {
@@ -155,12 +166,12 @@ func (f *Flow) Working(t flow.Turn) plan.Files {
 	return files
 }
 
-// Books returns the review, its score and the knowledge graph.
-func (f *Flow) Books(t flow.Turn) plan.Files {
-	books := plan.Files{}
-	maps.Copy(books, f.Working(t))
-	maps.Copy(books, f.graph(t))
-	return books
+// Records returns the review, its score and the knowledge graph.
+func (f *Flow) Records(t flow.Turn) plan.Files {
+	records := plan.Files{}
+	maps.Copy(records, f.Working(t))
+	maps.Copy(records, f.graph(t))
+	return records
 }
 
 // Landmarks reports each score, and the files of an agent's that are of no use.

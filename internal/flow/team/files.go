@@ -34,8 +34,8 @@ func (f files) brief(role string) string { return f.briefs + slug(role) + ".md" 
 var number = regexp.MustCompile(`[0-9].*`)
 
 // Paths names the working files, the metrics and the archive.
-func (f Flow) Paths(p *plan.Plan) flow.Paths {
-	paths := f.Base.Paths(p)
+func (Flow) Paths(p *plan.Plan) flow.Paths {
+	paths := flow.Paths{Progress: flow.ProgressLog(p)}
 	paths.Branch = path.Join(p.Dir, ".ralph_branch")
 	paths.Reads = []string{briefGlob, metricsFile, agentsDir + "**/*.{md,MD}"}
 	paths.Own = []string{

@@ -20,7 +20,15 @@ import (
 var embedded embed.FS
 
 // Flow is the team flow.
-type Flow struct{ flow.Base }
+type Flow struct{}
+
+var _ interface {
+	flow.Noter
+	flow.Worker
+	flow.Mirrorer
+	flow.Archiver
+	flow.Announcer
+} = Flow{}
 
 // Profile returns the flow's defaults.
 func (Flow) Profile() flow.Profile {

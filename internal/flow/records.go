@@ -10,8 +10,8 @@ import (
 	"ralph/internal/plan"
 )
 
-// Close returns the plan as a landing leaves it, and every file of bookkeeping
-// that goes into the task's commit.
+// Close returns the plan as a landing leaves it, and every record that goes
+// into the task's commit.
 func (d *Driver) Close(t Turn, land Land) (*plan.Plan, plan.Files, error) {
 	closed := t.Plan
 	if !land.Partial {
@@ -20,19 +20,19 @@ func (d *Driver) Close(t Turn, land Land) (*plan.Plan, plan.Files, error) {
 			return nil, nil, err
 		}
 	}
-	books := plan.Files{}
-	maps.Copy(books, closed.Files)
+	records := plan.Files{}
+	maps.Copy(records, closed.Files)
 	if progress := t.Paths.Progress; progress != "" {
 		log := memory.Append(t.Files[progress], entry(t, land))
 		name := memory.ArchiveName(memory.ArchiveTime(log, t.Now))
 		archive := path.Join(archiveOf(progress), name)
 		if kept, did := memory.Compact(log, archive); did {
-			books[archive], log = log, kept
+			records[archive], log = log, kept
 		}
-		books[progress] = log
+		records[progress] = log
 	}
-	maps.Copy(books, d.Books(t))
-	return closed, books, nil
+	maps.Copy(records, d.Records(t))
+	return closed, records, nil
 }
 
 // entry returns the progress log's record of the task.
