@@ -82,6 +82,7 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 		return err
 	}
 	defer disconnect()
+	s.Invocation = s.invocation(cmd)
 	e := engine.New(s.Options)
 	ctx, abort := context.WithCancel(cmd.Context())
 	defer abort()

@@ -43,6 +43,8 @@ type Options struct {
 	NoBrowser bool
 	// Held are the flags that hold for the next call of the manual loop.
 	Held []string
+	// Invocation is how the run was asked for.
+	Invocation journal.Invocation
 	// Notes are lines for the run's header.
 	Notes []string
 	// Remote, unless nil, runs the steps in place of this machine.

@@ -20,7 +20,11 @@ func (e *Engine) header(ctx context.Context) (journal.RunStarted, error) {
 		PID: os.Getpid(), Flow: e.Flow.Profile().Name, Branch: e.branch.Name,
 		Agent: c.Agent, Model: c.Model, Fallback: c.Fallback, Jobs: c.Jobs, Independent: c.Independent,
 		Checks: e.settings.Checks, Attempts: c.Attempts, MaxIterations: *c.MaxIterations, DonePath: e.DonePath, Only: e.Only,
-		NoCommit: e.NoCommit, ByHand: e.ByHand, Held: e.Held,
+		NoCommit: e.NoCommit, ByHand: e.ByHand, Held: e.Held, Invocation: e.Invocation,
+	}
+	started.Invocation.Flags = slices.Clone(e.Invocation.Flags)
+	for i, f := range started.Invocation.Flags {
+		started.Invocation.Flags[i].Value = e.mask.Mask(f.Value)
 	}
 	why, err := e.whyWorktrees(ctx)
 	if err != nil {

@@ -60,6 +60,8 @@ type RunStarted struct {
 	// hold for its next.
 	ByHand bool     `json:"by_hand,omitempty"`
 	Held   []string `json:"held,omitempty"`
+	// Invocation is how the run was asked for.
+	Invocation Invocation `json:"invocation,omitzero"`
 	// DryRun is set in a rehearsal, whose events are never stored.
 	DryRun bool `json:"dry_run,omitempty"`
 }

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ralph/internal/journal"
+)
+
+var (
+	// namingFlags name the plan.
+	namingFlags = []string{"plan", "spec", "specs-dir"}
+	// passingFlags say where one call starts or how it is shown, not what it does.
+	passingFlags = []string{"workdir", "action", "plain", "json", "verbose"}
+)
+
+// invocation returns the flags that a run was given, in a form that holds in
+// any folder. A flag whose help calls its value a `file` or a `folder` is a path.
+func (p project) invocation(cmd *cobra.Command) journal.Invocation {
+	given := journal.Invocation{Program: cmd.Root().Name()}
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		switch {
+		case slices.Contains(namingFlags, f.Name):
+			given.PlanFlag = f.Name
+		case !slices.Contains(passingFlags, f.Name) && f.Value.Type() != "boolfunc":
+			given.Flags = append(given.Flags, p.recorded(f)...)
+		}
+	})
+	if limit, ok := capOf(cmd); ok {
+		given.Flags = slices.DeleteFunc(given.Flags, func(f journal.Flag) bool { return f.Name == "max-iterations" })
+		given.Flags = append(given.Flags, journal.Flag{Name: "max-iterations", Value: limit})
+	}
+	return given
+}
+
+// capOf returns the iteration cap among a command's arguments. In a loop it
+// follows the prompt's file.
+func capOf(cmd *cobra.Command) (string, bool) {
+	args := cmd.Flags().Args()
+	if cmd.Name() == "loop" {
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return "", false
+	}
+	return args[0], true
+}
+
+func (p project) recorded(f *pflag.Flag) []journal.Flag {
+	values := []string{f.Value.String()}
+	if list, ok := f.Value.(pflag.SliceValue); ok {
+		if values = list.GetSlice(); len(values) == 0 {
+			values = []string{""} // an empty list still overrules the configuration
+		}
+	}
+	placeholder, _ := pflag.UnquoteUsage(f)
+	flags := make([]journal.Flag, len(values))
+	for i, value := range values {
+		flags[i] = journal.Flag{Name: f.Name, Value: value, Switch: f.NoOptDefVal != ""}
+		if value != "" && (placeholder == "file" || placeholder == "folder") {
+			flags[i].Value, flags[i].Path = p.relative(value), true
+		}
+	}
+	return flags
+}
