@@ -44,7 +44,7 @@ func namedAgents(c *config.Config, ofTasks ...string) (names []string) {
 func (s *session) taskAgents() (names []string, unknown error) {
 	named := slices.DeleteFunc(slices.Clone(s.Plan.Tasks), func(t plan.Task) bool {
 		turn := flow.Turn{Plan: s.Plan, Task: t}
-		return turn.TaskAgent() == "" || t.Status != plan.Open || s.Only != "" && t.Key != s.Only || !s.Flow.Selects(turn)
+		return turn.TaskAgent() == "" || !t.Due(s.Only) || !s.Flow.Selects(turn)
 	})
 	if len(named) == 0 {
 		return nil, nil

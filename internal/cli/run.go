@@ -62,7 +62,7 @@ func run(cmd *cobra.Command, flags *runFlags, args []string) error {
 	}
 	if err := s.staff(); err != nil {
 		// A finished plan needs no agent, but a mistyped name is still a mistake.
-		if s.Plan.Unfinished() {
+		if named, _ := s.Plan.Task(s.Only); s.Plan.Unfinished() || named.Due(s.Only) {
 			return err
 		}
 		if err := s.vetNames(); err != nil {

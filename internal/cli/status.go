@@ -41,7 +41,7 @@ func statusCommand() *cobra.Command {
 
 func (s standing) status() text.Status {
 	status := text.Status{Plan: s.history, Run: s.state.LastRunOf(s.history.ID), Live: s.live}
-	for _, problem := range s.plan.Omissions() {
+	for _, problem := range s.plan.Omissions("") {
 		status.Warnings = append(status.Warnings, problem.String())
 	}
 	return status

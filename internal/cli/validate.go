@@ -61,6 +61,7 @@ func validate(w io.Writer, p *plan.Plan) error {
 	fmt.Fprintf(&out, "%s: %s, %s, %s\n", view.Line(p.Path),
 		view.Count(len(p.Tasks), "task"), view.Count(counts[plan.Error], "error"), view.Count(counts[plan.Warning], "warning"))
 	writeOrder(&out, p)
+	writeSetAside(&out, p)
 	if _, err := io.WriteString(w, out.String()); err != nil {
 		return err
 	}
@@ -90,6 +91,15 @@ func writeOrder(w io.Writer, p *plan.Plan) {
 		fmt.Fprintf(w, "\nTasks joined by + can run side by side: ralph run -j %d\n", min(widest, 8))
 	case !p.Declared && len(waves) > 1:
 		fmt.Fprintln(w, "\nThe plan declares no dependencies, so tasks run in this order. 'ralph plan --deps' adds them, so that -j can help.")
+	}
+}
+
+func writeSetAside(w io.Writer, p *plan.Plan) {
+	for i, t := range p.SetAside() {
+		if i == 0 {
+			fmt.Fprintln(w, "\nSet aside; 'ralph run --task ID' does one:")
+		}
+		fmt.Fprintf(w, "%5s %s  %s\n", "", view.Line(t.ID), view.Clip(view.Line(t.Title), 100))
 	}
 }
 

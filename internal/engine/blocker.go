@@ -136,7 +136,7 @@ func (e *Engine) sweep() error {
 	err := e.ask("", func(t flow.Turn) error {
 		for _, task := range t.Plan.Tasks {
 			t := about(t, task)
-			if h := t.History; len(h.Rounds) > 0 && h.Landing == nil && (task.Status != plan.Open || h.Skipped) {
+			if h := t.History; len(h.Rounds) > 0 && h.Landing == nil && (!task.Status.Runnable() || h.Skipped) {
 				maps.Copy(left, absent(e.Flow.Working(t)))
 			}
 		}

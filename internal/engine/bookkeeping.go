@@ -52,7 +52,7 @@ func (c *candidate) draft(ctx context.Context) (*landing, error) {
 		var lands bool
 		l.move, lands = move.(flow.Land)
 		rewritten := t.Task.Fingerprint() != t.History.Fingerprint
-		if !lands || rewritten || t.Task.Status != plan.Open || t.History.Skipped {
+		if !lands || rewritten || !t.Task.Due(c.Only) || t.History.Skipped {
 			return errWithdrawn
 		}
 		l.was, l.After, archived = t.Plan, absent(c.Flow.Working(t)), t.State.Archived

@@ -52,7 +52,7 @@ func (e *Engine) header(ctx context.Context) (journal.RunStarted, error) {
 // outside its tasks. As notices they are repeated when the run ends.
 func (e *Engine) withOmissions(started journal.RunStarted) []journal.Payload {
 	events := []journal.Payload{started}
-	for _, p := range e.Plan.Omissions() {
+	for _, p := range e.Plan.Omissions(e.Only) {
 		events = append(events, journal.Notice{Text: p.Place() + ": " + p.Message, Warning: true})
 	}
 	return events

@@ -12,7 +12,6 @@ import (
 	"ralph/internal/file/atomicfile"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/runner"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
@@ -30,7 +29,7 @@ func (e *Engine) loan() (loan *journal.Loan) {
 			return
 		}
 		p := s.Plan(e.planID)
-		if t := p.Task(c.Loan.Task); slices.Contains(p.Tasks, t) && t.Status == plan.Open && !t.Skipped {
+		if t := p.Task(c.Loan.Task); slices.Contains(p.Tasks, t) && t.Status.Runnable() && !t.Skipped {
 			loan = c.Loan
 		}
 	})
@@ -150,7 +149,7 @@ func (m *manual) stillOffered(run flow.Run) bool {
 // lend leaves the task's work in the checkout, with what its next step needs.
 func (m *manual) lend(ctx context.Context) error {
 	h := m.history(m.key)
-	if m.key == "" || !m.pool.Taken() || h.Status != plan.Open || h.Work.Base == "" {
+	if m.key == "" || !m.pool.Taken() || !h.Status.Runnable() || h.Work.Base == "" {
 		return nil
 	}
 	if _, err := m.catchUp(ctx); err != nil {

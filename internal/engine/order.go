@@ -63,6 +63,8 @@ func (e *Engine) interpret(o Order) (key string, event journal.Payload, err erro
 		err = fmt.Errorf("%s %s", p.Path, profile.RunningAdvice)
 	case phase == journal.PhaseRunning:
 		err = fmt.Errorf("%s is running; wait until it has ended, or skip it first", flow.Line(task.ID))
+	case h.SetAside():
+		err = fmt.Errorf("%s is set aside in the plan; 'ralph run --task %s' does it", flow.Line(task.ID), flow.ShellWord(task.ID))
 	case phase == journal.PhaseSkipped && !h.Skipped:
 		err = fmt.Errorf("%s is cancelled in the plan; change its status there", flow.Line(task.ID))
 	default:

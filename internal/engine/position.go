@@ -94,7 +94,7 @@ func (e *Engine) position() (p Position, err error) {
 				continue
 			}
 			p.Tasks = append(p.Tasks, *t.History)
-			open := task.Status == plan.Open && !t.History.Skipped
+			open := task.Due(e.Only) && !t.History.Skipped
 			begun := t.History.Work.Base != "" || len(t.History.Live()) > 0 || t.History.Block != nil
 			onLoan := loan != nil && loan.Task == task.Key
 			if open && begun && (p.Task.Key == "" || onLoan) {

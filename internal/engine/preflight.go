@@ -34,7 +34,7 @@ func (e *Engine) preflight(ctx context.Context) (err error) {
 		}
 	}
 	wantsBrowser := func(t plan.Task) bool {
-		return t.Status == plan.Open && (e.Only == "" || t.Key == e.Only) && t.WantsBrowser()
+		return t.Due(e.Only) && t.WantsBrowser()
 	}
 	if i := slices.IndexFunc(e.Plan.Tasks, wantsBrowser); i >= 0 && !e.NoBrowser && e.Remote == nil {
 		if _, err := browser.Find(e.Config.Browser.Path); err != nil {
@@ -50,7 +50,7 @@ func (e *Engine) preflight(ctx context.Context) (err error) {
 // vetOnly refuses to do a single task ahead of one that it declares it needs.
 func (e *Engine) vetOnly() error {
 	task, ok := e.Plan.Task(e.Only)
-	if !ok || !e.Plan.Declared || task.Status != plan.Open {
+	if !ok || !e.Plan.Declared || !task.Status.Runnable() {
 		return nil
 	}
 	for _, key := range e.Plan.Needs(task.Key, false) {

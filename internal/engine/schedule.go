@@ -180,7 +180,7 @@ func (s *scheduler) ready(ctx context.Context) (keys []string, err error) {
 		if blocked && !s.Config.KeepGoing || s.streak >= blockStreak {
 			return nil
 		}
-		for _, task := range unhindered(t.Plan, open, s.Config.Independent) {
+		for _, task := range t.Plan.Unhindered(open, s.Config.Independent) {
 			if phase := t.State.Task(task.Key).Phase(); s.running[task.Key] == nil && (phase == journal.PhasePending || phase == journal.PhaseRunning) {
 				keys = append(keys, task.Key)
 			}
@@ -192,24 +192,6 @@ func (s *scheduler) ready(ctx context.Context) (keys []string, err error) {
 		return nil
 	})
 	return keys, err
-}
-
-// unhindered returns those of the open tasks that wait for none of the others.
-func unhindered(p *plan.Plan, open []plan.Task, independent bool) []plan.Task {
-	holdsUp := make(map[string]bool, len(open))
-	for _, t := range open {
-		holdsUp[t.Key] = true
-	}
-	waits := func(key string) bool {
-		return slices.ContainsFunc(p.Needs(key, independent), func(need string) bool { return holdsUp[need] })
-	}
-	if !p.Declared {
-		// Where order is the dependency, a finished task in between is no way past.
-		for _, t := range p.Order() {
-			holdsUp[t.Key] = holdsUp[t.Key] || waits(t.Key)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(open), func(t plan.Task) bool { return waits(t.Key) })
 }
 
 // verdict says why a run in which no task is running, or can start, is over.

@@ -58,7 +58,7 @@ func about(t flow.Turn, task plan.Task) flow.Turn {
 // asked to do.
 func (e *Engine) selected(t flow.Turn) []plan.Task {
 	return slices.DeleteFunc(t.Plan.Order(), func(task plan.Task) bool {
-		if task.Status != plan.Open || e.Only != "" && task.Key != e.Only {
+		if !task.Due(e.Only) {
 			return true
 		}
 		t := about(t, task)

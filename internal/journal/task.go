@@ -97,9 +97,16 @@ func (t *Task) Phase() Phase {
 		return PhaseWaiting
 	case t.Active:
 		return PhaseRunning
+	case t.Status == plan.SetAside:
+		return PhaseSkipped
 	default:
 		return PhasePending
 	}
+}
+
+// SetAside reports whether the task is skipped only because the plan sets it aside.
+func (t *Task) SetAside() bool {
+	return t.Status == plan.SetAside && !t.Skipped && t.Phase() == PhaseSkipped
 }
 
 // Unfinished reports whether the task is neither done nor skipped.

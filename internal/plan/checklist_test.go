@@ -49,7 +49,7 @@ func TestOmissions(t *testing.T) {
 		{"- [x] a\n````md\n- [ ] b\n```sh\n```\n````\n", "", false},
 		{"- [x] a\n```sh\nmake\n", "", false},
 	} {
-		got := mustRead(t, "p.md", tt.text).Omissions()
+		got := mustRead(t, "p.md", tt.text).Omissions("")
 		if tt.want == "" && len(got) == 0 {
 			continue
 		}

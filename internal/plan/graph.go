@@ -69,8 +69,11 @@ func (p *Plan) Lookup(id string) (Task, bool) {
 type graph struct {
 	order []int
 	// declared is what the plan says each task waits for, and implied what its
-	// order says if it declares nothing. Neither holds cancelled or unknown tasks.
+	// order says if it declares nothing. Neither holds tasks that are left out or unknown.
 	declared, implied []needs
+	// groups cuts the order into tasks with the same implied needs. Looking at
+	// those once for the group keeps the work linear.
+	groups [][]int
 }
 
 type needs struct {
@@ -88,7 +91,8 @@ func (p *Plan) graph() *graph {
 		g.order = p.sorted(g.declared)
 		g.implied = g.declared
 		if !p.Declared {
-			g.implied = p.impliedNeeds(g.order)
+			g.groups = p.groups(g.order)
+			g.implied = p.impliedNeeds(g.groups)
 		}
 		p.cachedGraph = g
 	})
@@ -102,13 +106,30 @@ func (p *Plan) needs(independent bool) []needs {
 	return p.graph().implied
 }
 
+// A stage is tasks that all wait for the same others.
+type stage struct{ tasks, needed []int }
+
+// stages returns them in the order of work.
+func (p *Plan) stages(independent bool) []stage {
+	g, all := p.graph(), p.needs(independent)
+	groups := g.groups
+	if independent || p.Declared {
+		groups = slices.Collect(slices.Chunk(g.order, 1))
+	}
+	stages := make([]stage, len(groups))
+	for n, tasks := range groups {
+		stages[n] = stage{tasks, all[tasks[0]].tasks}
+	}
+	return stages
+}
+
 func (p *Plan) declaredNeeds() []needs {
 	all := make([]needs, len(p.Tasks))
 	neededBy := make([]int, len(p.Tasks)) // the last task, from 1, that listed each
 	for i := range p.Tasks {
 		for _, id := range p.Tasks[i].DependsOn {
 			j, ok := p.resolve(i, id)
-			if ok && neededBy[j] != i+1 && p.Tasks[j].Status != Cancelled {
+			if ok && neededBy[j] != i+1 && !p.Tasks[j].Status.leftOut() {
 				neededBy[j] = i + 1
 				all[i].add(j, p.Tasks[j].Key)
 			}
@@ -132,7 +153,7 @@ func (p *Plan) addEarlier(all []needs) {
 		place  func(int)
 	)
 	place = func(i int) {
-		if seen[i] || p.Tasks[i].Status == Cancelled {
+		if seen[i] || p.Tasks[i].Status.leftOut() {
 			return
 		}
 		seen[i] = true
@@ -184,16 +205,17 @@ func (p *Plan) resolve(i int, id string) (int, bool) {
 
 // impliedNeeds makes each task wait for the one before it, or for the whole run
 // of parallel tasks before it.
-func (p *Plan) impliedNeeds(order []int) []needs {
+func (p *Plan) impliedNeeds(groups [][]int) []needs {
 	all := make([]needs, len(p.Tasks))
 	var before, lastOpen needs
-	for _, group := range p.groups(order) {
-		isOpen := slices.ContainsFunc(group.tasks, func(i int) bool { return p.Tasks[i].Status == Open })
+	for _, tasks := range groups {
+		isOpen := slices.ContainsFunc(tasks, func(i int) bool { return p.Tasks[i].Status == Open })
 		if isOpen && !slices.Equal(before.tasks, lastOpen.tasks) { // a task done out of turn releases nothing
 			before = needs{slices.Concat(lastOpen.tasks, before.tasks), slices.Concat(lastOpen.keys, before.keys)}
 		}
-		for _, i := range group.tasks {
-			all[i] = before
+		group := needs{tasks, make([]string, len(tasks))}
+		for n, i := range tasks {
+			all[i], group.keys[n] = before, p.Tasks[i].Key
 		}
 		if before = group; isOpen {
 			lastOpen = group
@@ -203,19 +225,16 @@ func (p *Plan) impliedNeeds(order []int) []needs {
 }
 
 // groups cuts the order into single tasks and runs of parallel ones.
-func (p *Plan) groups(order []int) []needs {
-	groups := make([]needs, 0, len(order))
-	var prev *Task
-	for _, i := range order {
-		t := &p.Tasks[i]
-		if t.Status == Cancelled {
-			continue
+func (p *Plan) groups(order []int) [][]int {
+	order = slices.DeleteFunc(slices.Clone(order), func(i int) bool { return p.Tasks[i].Status.leftOut() })
+	groups, start := make([][]int, 0, len(order)), 0
+	for n, i := range order {
+		if t := &p.Tasks[i]; n+1 < len(order) && t.Parallel {
+			if next := &p.Tasks[order[n+1]]; next.Parallel && next.Phase == t.Phase {
+				continue
+			}
 		}
-		if prev == nil || !prev.Parallel || !t.Parallel || prev.Phase != t.Phase {
-			groups = append(groups, needs{})
-		}
-		groups[len(groups)-1].add(i, t.Key)
-		prev = t
+		groups, start = append(groups, order[start:n+1]), n+1
 	}
 	return groups
 }
@@ -301,25 +320,48 @@ func (p *Plan) Needs(key string, independent bool) []string {
 	return slices.Clip(p.needs(independent)[i].keys)
 }
 
+// Unhindered returns those of the given tasks that wait for none of the others.
+func (p *Plan) Unhindered(open []Task, independent bool) []Task {
+	byKey := p.index().byKey
+	holdsUp, waits := make([]bool, len(p.Tasks)), make([]bool, len(p.Tasks))
+	for _, t := range open {
+		holdsUp[byKey[t.Key]] = true
+	}
+	for _, s := range p.stages(independent) {
+		if !slices.ContainsFunc(s.needed, func(j int) bool { return holdsUp[j] }) {
+			continue
+		}
+		for _, i := range s.tasks {
+			// Where order is the dependency, a finished task in between is no way past.
+			waits[i], holdsUp[i] = true, holdsUp[i] || !p.Declared
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(open), func(t Task) bool { return waits[byKey[t.Key]] })
+}
+
 // Waves groups the open tasks so that each needs only done tasks and earlier
 // waves: those in one wave could run side by side. Tasks held up by a cycle are left out.
 func (p *Plan) Waves() [][]Task {
 	var waves [][]Task
-	all := p.needs(false)
 	wave := make([]int, len(p.Tasks)) // from 1; 0 is not placed
 	unplaced := func(j int) bool { return p.Tasks[j].Status == Open && wave[j] == 0 }
-	for _, i := range p.graph().order {
-		if p.Tasks[i].Status != Open || slices.ContainsFunc(all[i].tasks, unplaced) {
+	for _, s := range p.stages(false) {
+		if slices.ContainsFunc(s.needed, unplaced) {
 			continue
 		}
 		n := 0
-		for _, j := range all[i].tasks {
+		for _, j := range s.needed {
 			n = max(n, wave[j])
 		}
-		if n == len(waves) {
-			waves = append(waves, nil)
+		for _, i := range s.tasks {
+			if p.Tasks[i].Status != Open {
+				continue
+			}
+			if n == len(waves) {
+				waves = append(waves, nil)
+			}
+			waves[n], wave[i] = append(waves[n], p.Tasks[i]), n+1
 		}
-		waves[n], wave[i] = append(waves[n], p.Tasks[i]), n+1
 	}
 	return waves
 }
@@ -328,16 +370,16 @@ func (p *Plan) Waves() [][]Task {
 // of open tasks that starts with it.
 func (p *Plan) Chains(independent bool) map[string]int {
 	chains := make(map[string]int, len(p.Tasks))
-	all := p.needs(independent)
 	after := make([]int, len(p.Tasks))
-	for _, i := range slices.Backward(p.graph().order) {
-		if p.Tasks[i].Status != Open {
-			continue
+	for _, s := range slices.Backward(p.stages(independent)) {
+		longest := 0
+		for _, i := range s.tasks {
+			if t := &p.Tasks[i]; t.Status == Open {
+				chains[t.Key], longest = after[i]+1, max(longest, after[i]+1)
+			}
 		}
-		length := after[i] + 1
-		chains[p.Tasks[i].Key] = length
-		for _, j := range all[i].tasks {
-			after[j] = max(after[j], length)
+		for _, j := range s.needed {
+			after[j] = max(after[j], longest)
 		}
 	}
 	return chains

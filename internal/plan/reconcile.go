@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Reconciled is what remains of an agent's edits to the plan.
@@ -126,15 +125,9 @@ func (r *Reconciled) compare(given, theirs *Plan, counterparts []int, own string
 }
 
 func (r *Reconciled) revert(edit string, ids []string) {
-	const shown = 5
-	if len(ids) == 0 {
-		return
+	if len(ids) > 0 {
+		r.Reverted = append(r.Reverted, fmt.Sprintf("the agent %s (%s)", edit, few(ids)))
 	}
-	list := strings.Join(ids[:min(len(ids), shown)], ", ")
-	if len(ids) > shown {
-		list += fmt.Sprintf(" and %d more", len(ids)-shown)
-	}
-	r.Reverted = append(r.Reverted, fmt.Sprintf("the agent %s (%s)", edit, list))
 }
 
 func (r *Reconciled) keepNotes(own string, theirs *Plan, j int) {

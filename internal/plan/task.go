@@ -14,12 +14,20 @@ import (
 // Status is what the plan itself says about a task.
 type Status string
 
-// A cancelled task counts in the total and is never run.
+// Every task counts in the total. A cancelled one is never run, and one that is
+// set aside, as optional or for later, only when the user names it.
 const (
 	Open      Status = "open"
 	Done      Status = "done"
 	Cancelled Status = "cancelled"
+	SetAside  Status = "set_aside"
 )
+
+// Runnable reports whether a task with the status may still be worked on.
+func (s Status) Runnable() bool { return s == Open || s == SetAside }
+
+// leftOut reports whether other tasks go on without a task that has the status.
+func (s Status) leftOut() bool { return s == Cancelled || s == SetAside }
 
 // Task is one unit of work, whatever format it was read from.
 type Task struct {
@@ -79,6 +87,15 @@ type Contract struct {
 	File    string   `json:"file,omitempty"`
 	Symbols []string `json:"symbols,omitempty"`
 	Type    string   `json:"type,omitempty"`
+}
+
+// Due reports whether a run is to do the task. Only is the key of the one task
+// that the user has named, or "".
+func (t Task) Due(only string) bool {
+	if only != "" {
+		return t.Key == only && t.Status.Runnable()
+	}
+	return t.Status == Open
 }
 
 // Fingerprint changes when what the task asks is rewritten. Its status, notes,

@@ -15,6 +15,7 @@ type Severity string
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	Note    Severity = "note" // no fault, but worth knowing
 )
 
 // Problem is one fault of a plan.
@@ -76,23 +77,52 @@ func (p *Plan) Validate() []Problem {
 	return problems
 }
 
-// Omissions returns the first few problems that leave written work undone even
-// when every task is done.
-func (p *Plan) Omissions() []Problem {
+// Omissions returns the first few places where written work stays undone even
+// when a run has done all that is due. Only is as in [Task.Due].
+func (p *Plan) Omissions(only string) []Problem {
 	const shown = 5
 	if p.Source == nil {
 		return nil
 	}
-	omissions := slices.DeleteFunc(slices.Clone(p.Source.Problems()), func(problem Problem) bool { return !problem.Omits })
+	omissions := slices.DeleteFunc(slices.Clone(p.Source.Problems()), func(q Problem) bool { return !q.Omits })
 	slices.SortStableFunc(omissions, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	if more := len(omissions) - shown; more > 1 {
-		rest := Problem{File: p.Path, Severity: Warning, Message: fmt.Sprintf("work is left out in %d more places; 'ralph validate' lists them", more)}
-		return append(omissions[:shown], rest)
+		message := fmt.Sprintf("work is left out in %d more places; 'ralph validate' lists them", more)
+		omissions = append(omissions[:shown], Problem{File: p.Path, Severity: Warning, Message: message})
 	}
-	return omissions
+	aside := slices.DeleteFunc(p.SetAside(), func(t Task) bool { return t.Key == only })
+	if len(aside) == 0 {
+		return omissions
+	}
+	names := make([]string, len(aside))
+	for i, t := range aside {
+		names[i] = fmt.Sprintf("%s (%.40s)", t.ID, t.Title)
+	}
+	return append(omissions, aside[0].problem(Note, "set aside: %s; --task ID runs one", few(names)))
+}
+
+// SetAside returns the tasks that run only when the user names them.
+func (p *Plan) SetAside() []Task {
+	var tasks []Task
+	for _, t := range p.Tasks {
+		if t.Status == SetAside {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
+// few lists the first of some names, and counts the rest.
+func few(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 func (p *Plan) dependencyProblems() []Problem {
+	const without = "%s depends on %s, which is %s, and will run without it"
 	var problems []Problem
 	for i, t := range p.Tasks {
 		for _, id := range t.DependsOn {
@@ -104,7 +134,9 @@ func (p *Plan) dependencyProblems() []Problem {
 				problem.Fatal = t.Status == Open && p.Kind != TaskFolder && (p.Kind == TeamStories || idPrefix(id) == idPrefix(t.ID))
 				problems = append(problems, problem)
 			case t.Status == Open && p.Tasks[j].Status == Cancelled:
-				problems = append(problems, t.problem(Warning, "%s depends on %s, which is cancelled, and will run without it", t.ID, id))
+				problems = append(problems, t.problem(Warning, without, t.ID, id, "cancelled"))
+			case t.Status == Open && p.Tasks[j].Status == SetAside:
+				problems = append(problems, t.problem(Warning, without, t.ID, id, "set aside"))
 			}
 		}
 	}

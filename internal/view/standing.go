@@ -13,12 +13,31 @@ import (
 // Progress says how far a plan is: "2 of 5 tasks done, 1 blocked".
 func Progress(plan *journal.Plan) string {
 	parts := []string{fmt.Sprintf("%d of %s done", plan.Count(journal.PhaseDone), Count(len(plan.Tasks), "task"))}
-	for _, phase := range []journal.Phase{journal.PhaseRunning, journal.PhaseBlocked, journal.PhaseWaiting, journal.PhaseSkipped} {
+	for _, phase := range []journal.Phase{journal.PhaseRunning, journal.PhaseBlocked, journal.PhaseWaiting} {
 		if n := plan.Count(phase); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, phase))
 		}
 	}
+	states := map[string]int{}
+	for _, t := range plan.Tasks {
+		states[State(t)]++
+	}
+	for _, state := range []string{string(journal.PhaseSkipped), setAside} {
+		if n := states[state]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, state))
+		}
+	}
 	return strings.Join(parts, ", ")
+}
+
+const setAside = "set aside"
+
+// State names a task's phase for a person, who is told why it is skipped.
+func State(t *journal.Task) string {
+	if t.SetAside() {
+		return setAside
+	}
+	return string(t.Phase())
 }
 
 var endings = map[journal.Reason]string{

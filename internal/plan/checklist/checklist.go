@@ -63,7 +63,7 @@ func Read(file string, files plan.Files) (*plan.Plan, error) {
 		s.readBoxes(p, outline.boxes)
 	}
 	if s.checkBlocks(); len(p.Tasks) == 0 {
-		if omissions := p.Omissions(); len(omissions) > 0 {
+		if omissions := p.Omissions(""); len(omissions) > 0 {
 			return nil, fmt.Errorf("read plan %s: it holds no task list; line %d: %s", file, omissions[0].Line, omissions[0].Message)
 		}
 		return nil, fmt.Errorf(`read plan %s: it holds no task list; write each task as "- [ ] task" or under a "### Task 1: title" heading`, file)

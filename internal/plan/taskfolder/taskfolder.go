@@ -153,7 +153,7 @@ func (f *taskFile) readStatus(front *frontMatter, completed bool) {
 		f.task.Status = plan.Done
 		f.report(max(e.line, 1), plan.Warning, f.task.ID+" counts as done because fix_plan.json lists it; set its status to completed, or take it off that list to have it done")
 	case word == "optional":
-		f.task.Status = plan.Cancelled
+		f.task.Status = plan.SetAside
 	case word == "blocked" || word == "escalated":
 		f.report(e.line, plan.Warning, f.task.ID+" is "+word+" but not done, so it will be tried; set it to cancelled to leave it out")
 	}

@@ -39,6 +39,7 @@ type taskJSON struct {
 	ID        string        `json:"id"`
 	Title     string        `json:"title"`
 	State     journal.Phase `json:"state"`
+	SetAside  bool          `json:"set_aside,omitempty"`
 	DependsOn []string      `json:"depends_on"`
 	Attempts  int           `json:"attempts"`
 	Commit    *string       `json:"commit"`
@@ -102,7 +103,7 @@ func WriteStatusJSON(w io.Writer, s Status) error {
 
 func taskOf(t *journal.Task) taskJSON {
 	out := taskJSON{
-		ID: t.ID, Title: t.Title, State: t.Phase(), DependsOn: append([]string{}, t.DependsOn...),
+		ID: t.ID, Title: t.Title, State: t.Phase(), SetAside: t.SetAside(), DependsOn: append([]string{}, t.DependsOn...),
 		Attempts: t.Attempts(), Question: t.Question, spendJSON: spent(view.TaskSpend(t)),
 	}
 	if t.Landing != nil {

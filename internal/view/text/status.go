@@ -80,7 +80,7 @@ func (s Status) table(p view.Palette) []string {
 				attempts = strconv.Itoa(n)
 			}
 			rows = append(rows, []string{
-				view.Clip(view.Line(t.ID), maxID), p.Phase(t.Phase(), string(t.Phase())),
+				view.Clip(view.Line(t.ID), maxID), p.Phase(t.Phase(), view.State(t)),
 				attempts, spend.Tokens(), spend.Cost(), view.Clip(view.Line(t.Title), maxTitle),
 			})
 		}
