@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // minLength is the shortest value worth masking. Shorter ones turn up in
@@ -14,7 +15,7 @@ const minLength = 8
 
 var (
 	secretName = regexp.MustCompile(`(?i)(SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|WEBHOOK|APIKEY|ACCESSKEY)` +
-		`|TOKEN(\d|_|$)|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE)(\d|_|$)|_PWD$`)
+		`|TOKEN(\d|_|$)|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|SALT)(\d|_|$)|_PWD$`)
 	// publicName is a name that speaks about a secret without holding one, or
 	// one that a web framework sends to every visitor.
 	publicName = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK|ID|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|TYPE|MODE|METHOD|` +
@@ -24,7 +25,12 @@ var (
 	// tells it from a base64 key that happens to start with a slash.
 	pathValue = regexp.MustCompile(`^(~/|\.\.?/|[A-Za-z]:\\|/([a-z0-9._-]+|Users|Library|Volumes|Applications)(/|$))`)
 	// wordValue is a number, or a placeholder such as "postgres" or "test-key".
-	wordValue   = regexp.MustCompile(`^([\d.]{1,12}|[A-Za-z][a-z]{0,11}|[a-z]{1,8}[_-][a-z]{1,8})$`)
+	wordValue = regexp.MustCompile(`^([\d.]{1,12}|[A-Za-z][a-z]{0,11}|[a-z]{1,8}[_-][a-z]{1,8})$`)
+	// standIn is text that waits to be replaced, by a person or by a shell.
+	standIn = regexp.MustCompile(`^(?i:(your|change.?(me|this)|replace.?(me|this|with))[a-z _-]*|<.*>|([a-z]+[_-])*x+)$` +
+		`|^\$[A-Z_]+$|\$\{\w+[}:]|^\$\(.*\)$`)
+	// tokenValue is a single word with a long stretch of letters and digits.
+	tokenValue  = regexp.MustCompile(`^[\w.+/=-]*?([A-Za-z0-9]{16,})[\w.+/=-]*$`)
 	urlValue    = regexp.MustCompile(`^[a-z][a-z0-9+.-]*://`)
 	urlUser     = regexp.MustCompile(`://([^/\s:@]*)(?::([^/\s]*))?@`)
 	urlPassword = regexp.MustCompile(`(?i)[?&;](?:password|secret|sig|\w*token|\w*key)=([^&;\s]+)`)
@@ -34,14 +40,33 @@ var (
 func secretParts(name, value string) []string {
 	value = strings.TrimSpace(value)
 	parts := urlCredentials(value)
-	// A webhook's address is its credential; other addresses are public.
-	address := urlValue.MatchString(value) && !strings.Contains(strings.ToUpper(name), "WEBHOOK")
-	if secretName.MatchString(name) && !publicName.MatchString(name) && !address && !pathValue.MatchString(value) {
+	if namedSecret(name, value) {
 		parts = append(parts, value)
+		// A key of many lines is still known by one of them when it is indented
+		// or given other line ends. Its first lines are much like any key's.
+		if lines := strings.Split(value, "\n"); len(lines) > 2 {
+			if middle := strings.TrimSpace(lines[len(lines)/2]); looksRandom(middle) {
+				parts = append(parts, middle)
+			}
+		}
 	}
 	return slices.DeleteFunc(parts, func(part string) bool {
-		return len(part) < minLength || wordValue.MatchString(part)
+		return len(part) < minLength || wordValue.MatchString(part) || standIn.MatchString(part)
 	})
+}
+
+// namedSecret reports whether a variable's name says that its value is secret.
+func namedSecret(name, value string) bool {
+	// A webhook's address is its credential; other addresses are public.
+	address := urlValue.MatchString(value) && !strings.Contains(strings.ToUpper(name), "WEBHOOK")
+	return secretName.MatchString(name) && !publicName.MatchString(name) && !address && !pathValue.MatchString(value)
+}
+
+// looksRandom reports whether a value looks like a generated key.
+func looksRandom(value string) bool {
+	match := tokenValue.FindStringSubmatch(value)
+	return match != nil && !pathValue.MatchString(value) &&
+		strings.ContainsFunc(match[1], unicode.IsDigit) && strings.ContainsFunc(match[1], unicode.IsLetter)
 }
 
 // urlCredentials returns the passwords and tokens in any URLs in value, both

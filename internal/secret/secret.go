@@ -1,5 +1,5 @@
-// Package secret keeps the values of secret-looking environment variables out
-// of logs, prompts and commits.
+// Package secret knows the secrets of a run, from the environment and from the
+// user's .env files, and keeps their values out of logs, prompts and commits.
 package secret
 
 import (
@@ -10,33 +10,60 @@ import (
 	"strings"
 )
 
+// A Secret is a value, and the name of the variable that holds it.
+type Secret struct {
+	Name  string
+	value string
+}
+
+// String returns the name, so that printing a Secret gives nothing away.
+func (s Secret) String() string { return s.Name }
+
 // A Masker replaces each secret with "[masked NAME]". It is safe for concurrent
 // use, and a nil Masker knows no secrets.
 type Masker struct {
-	secrets []secret // longest first, so that one which holds another goes whole
+	secrets []spelling // longest first, so that one which holds another goes whole
+	// sought is what a Search looks for. It includes what is not masked because
+	// HEAD holds it, since the base of a piece of work may not.
+	sought []Secret
 }
 
-type secret struct {
+// A spelling is one way in which a secret may be written.
+type spelling struct {
 	name  string
 	value []byte
 }
 
 // New returns a Masker for the secrets in environ, a list of NAME=value.
-func New(environ []string) *Masker {
-	m := &Masker{}
+func New(environ []string) *Masker { return newMasker(inEnviron(environ), nil) }
+
+func inEnviron(environ []string) (found []Secret) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		for _, part := range secretParts(name, value) {
-			for _, form := range spellings(part) {
-				m.secrets = append(m.secrets, secret{name, []byte(form)})
-			}
+			found = append(found, Secret{name, part})
 		}
 	}
-	slices.SortFunc(m.secrets, func(a, b secret) int {
-		return cmp.Or(len(b.value)-len(a.value), cmp.Compare(a.name, b.name))
-	})
+	return found
+}
+
+// newMasker returns a Masker for all secrets but those with a public one's value.
+func newMasker(all, public []Secret) *Masker {
+	slices.SortFunc(all, func(a, b Secret) int { return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.Name, b.Name)) })
+	m := &Masker{sought: slices.CompactFunc(all, sameValue)}
+	for _, s := range m.sought {
+		if slices.ContainsFunc(public, func(p Secret) bool { return sameValue(p, s) }) {
+			continue
+		}
+		for _, form := range spellings(s.value) {
+			m.secrets = append(m.secrets, spelling{s.Name, []byte(form)})
+		}
+	}
+	slices.SortStableFunc(m.secrets, func(a, b spelling) int { return len(b.value) - len(a.value) })
 	return m
 }
+
+func sameValue(a, b Secret) bool { return a.value == b.value }
 
 // Mask returns text without its secrets.
 func (m *Masker) Mask(text string) string {
