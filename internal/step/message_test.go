@@ -31,3 +31,34 @@ func TestQuestion(t *testing.T) {
 		}
 	}
 }
+
+func TestNearlyClaims(t *testing.T) {
+	for message, want := range map[string]bool{
+		"Done.\n`<promise>DONE</promise>`":               true,
+		"All is well, so <promise>COMPLETE</promise>.\n": true,
+		"**SPEC_COMPLETE**\r\nCommit: feat: add it":      true,
+		"I would say <promise>DONE</promise> if it were": false,
+		"> <promise>DONE</promise>":                      false,
+		"Done.":                                          false,
+	} {
+		if got := NearlyClaims(message, []string{"SPEC_COMPLETE"}); got != want {
+			t.Errorf("NearlyClaims(%q) = %v", message, got)
+		}
+	}
+}
+
+func TestBlocked(t *testing.T) {
+	for message, want := range map[string]string{
+		"<blocked>no API</blocked>":                              "no API",
+		"I looked. <blocked>no API</blocked>\n":                  "no API",
+		"`<blocked>no API</blocked>`":                            "no API",
+		"<blocked>\r\nno API\r\n</blocked>\r\nLearnings:\r\n- x": "no API",
+		"Say why between `<blocked>` and `</blocked>` tags.":     "",
+		"> <blocked>an earlier reason</blocked>":                 "",
+		"It prints:\n```\n<blocked>x</blocked>\n```":             "",
+	} {
+		if got, ok := Blocked(message); got != want || ok != (want != "") {
+			t.Errorf("Blocked(%q) = %q, %v", message, got, ok)
+		}
+	}
+}

@@ -18,6 +18,10 @@ type Result struct {
 	Claimed bool `json:"claimed,omitempty"`
 	// Verdict is what the flow made of a step that judges the work.
 	Verdict Verdict `json:"verdict,omitempty"`
+	// Criteria are its answers for the Step.Criteria, and for any that it added.
+	Criteria []Criterion `json:"criteria,omitempty"`
+	// Unfounded lists the files it cites that do not exist, and the tests that did not run.
+	Unfounded []Citation `json:"unfounded,omitempty"`
 	// Question is a decision that the agent asks of the user.
 	Question string `json:"question,omitempty"`
 	// Files are the declared outputs that the step wrote, as text.

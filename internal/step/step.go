@@ -60,6 +60,8 @@ type Step struct {
 	Phrases []string `json:"phrases,omitempty"`
 	// Outputs are the files to bring back if the step writes them.
 	Outputs []string `json:"outputs,omitempty"`
+	// Criteria are what a step that judges the work is to answer for.
+	Criteria []string `json:"criteria,omitempty"`
 	// About is the id of the task, for a step whose outputs could name another.
 	About string `json:"about,omitempty"`
 	// Signal names a JSON file that is removed before the step and ends it by
