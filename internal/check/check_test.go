@@ -22,12 +22,13 @@ import (
 func TestDetect(t *testing.T) {
 	type files = map[string]string
 	scripts := func(s string) string { return `{"scripts": {` + s + `}}` }
+	jest := scripts(`"test": "jest"`)
 	for name, c := range map[string]struct {
 		files files
 		want  []string
 	}{
 		"nothing":         {files{"README.md": ""}, nil},
-		"go":              {files{"go.mod": "", "Makefile": "test:\n"}, []string{"go vet ./...", "go test ./..."}},
+		"go":              {files{"go.mod": "", "Makefile": "test:\n"}, []string{"go vet ./...", "go test -count=1 ./..."}},
 		"npm":             {files{"package.json": "\ufeff" + scripts(`"test": "vitest", "lint": "eslint .", "type-check": "tsc", "dev": "vite"`)}, []string{"npm run type-check", "npm run lint", "npm test"}},
 		"npm placeholder": {files{"package.json": scripts(`"test": "echo \"Error: no test specified\" && exit 1"`)}, nil},
 		"echo, then work": {files{"package.json": scripts(`"test": "echo start && jest --watchAll=false"`)}, []string{"npm test"}},
@@ -41,20 +42,110 @@ func TestDetect(t *testing.T) {
 		"uv":              {files{"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""}, []string{"uv run python -m pytest"}},
 		"python untested": {files{"pyproject.toml": "[project]"}, nil},
 		"maven":           {files{"pom.xml": ""}, []string{"mvn -B test"}},
-		"gradle":          {files{"build.gradle.kts": "", "gradlew": ""}, []string{"./gradlew test"}},
+		"gradle":          {files{"build.gradle.kts": "", "gradlew": ""}, []string{"./gradlew test --rerun-tasks"}},
 		"make":            {files{"Makefile": "all:\r\ncheck test: all\r\n"}, []string{"make test"}},
 		"make, no target": {files{"Makefile": "test := 1\n.PHONY: test\nunit-test:\n"}, nil},
+
+		"angular":        {files{"package.json": scripts(`"test": "ng test"`)}, []string{"npm test -- --watch=false"}},
+		"angular, once":  {files{"package.json": scripts(`"test": "ng test --watch false"`)}, []string{"npm test"}},
+		"angular, first": {files{"package.json": scripts(`"test": "ng test && echo done"`)}, nil},
+		"angular, karma": {
+			files{"package.json": `{"scripts": {"test": "ng test"}, "devDependencies": {"karma-chrome-launcher": "3"}}`, "yarn.lock": ""},
+			[]string{"yarn test --watch=false --browsers=ChromeHeadless"},
+		},
+		"nothing at the root": {
+			files{"api/go.mod": "", "api/a.go": "", "my web/package.json": jest},
+			[]string{"cd api && go vet ./...", "cd api && go test -count=1 ./...", "cd 'my web' && npm test"},
+		},
+		"go.work": {
+			files{
+				"go.work": "go 1.22\r\nuse (\r\n\t./examples/a // kept\r\n\t./tools\r\n)\r\n", "examples/a/go.mod": "", "examples/a/p/a.go": "",
+				"tools/go.mod": "", "tools/tools.go": "", "other/go.mod": "", "other/o.go": "",
+			},
+			[]string{
+				"cd examples/a && go vet ./...", "cd examples/a && go test -count=1 ./...",
+				"cd other && GOWORK=off go vet ./...", "cd other && GOWORK=off go test -count=1 ./...",
+			},
+		},
+		"workspace": {
+			files{"package.json": scripts(`"lint": "pnpm -r lint"`), "pnpm-lock.yaml": "", "packages/a/package.json": scripts(`"test": "jest", "lint": "eslint"`)},
+			[]string{"pnpm run lint", "cd packages/a && pnpm test"},
+		},
+		"entered from above": {
+			files{"Makefile": "test:\n\tcd a && npm test\n", "a/package.json": jest, "ab/package.json": jest},
+			[]string{"make test", "cd ab && npm test"},
+		},
+		"members of a build": {
+			files{"Cargo.toml": "[workspace]", "a/Cargo.toml": "", "j/pom.xml": "", "j/core/pom.xml": ""},
+			[]string{"cargo test --workspace", "cd j && mvn -B test"},
+		},
+		"python below": {
+			files{".venv/bin/pytest": "", "svc/pyproject.toml": "", "svc/tests/test_a.py": "", "svc/sub/pytest.ini": ""},
+			[]string{"cd svc && ../.venv/bin/python -m pytest"},
+		},
+		"not the product": {
+			files{
+				"node_modules/a/package.json": jest, "examples/a/package.json": jest, "clone/.git": "", "clone/package.json": jest,
+				".gitignore": "/tmp/\n", "tmp/package.json": jest,
+			},
+			nil,
+		},
 	} {
 		root := fstest.MapFS{}
 		for path, text := range c.files {
 			root[path] = &fstest.MapFile{Data: []byte(text)}
 		}
 		var got []string
-		for _, found := range Detect(root) {
+		for _, found := range detect(root, "linux") {
 			got = append(got, found.Label())
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: Detect = %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestDetectOnWindows(t *testing.T) {
+	for file, want := range map[string]string{
+		"README.md":                "python -m pytest",
+		".venv/Scripts/pytest.exe": ".venv/Scripts/python -m pytest",
+	} {
+		if got := detect(fstest.MapFS{"test_a.py": {}, file: {}}, "windows"); len(got) != 1 || got[0].Run != want {
+			t.Errorf("with %s: %+v, want %q", file, got, want)
+		}
+	}
+}
+
+func TestConcerns(t *testing.T) {
+	c := Check{Paths: []string{"api/", "**/*.proto"}}
+	for changed, want := range map[string]bool{"api/a/b.go": true, "x/y.proto": true, "apis/a.go": false} {
+		if got := c.Concerns([]string{"README.md", changed}); got != want {
+			t.Errorf("Concerns(%s) = %v", changed, got)
+		}
+	}
+}
+
+func TestAViewerDoesNotHideAFailure(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the commands are for a POSIX shell")
+	}
+	for run, want := range map[string]int{
+		"(echo no; exit 3) | tee log":                      3,
+		"true && sh -c 'exit 3' 2>&1 | tee log | tail -5;": 3,
+		"set -e; echo in | false | cat >log # note\ntrue":  1,
+		"for i in 1; do false |\n cat || exit 4; done":     4,
+		"echo yes | tee log && grep -q yes log":            0,
+		"true | tee missing/log":                           1,
+		"false | tee log || true":                          0,
+		"! false | grep error":                             0,
+		"echo fine | grep error | cat":                     0,
+		"false | wc -l":                                    0,
+		"x=$(false | tail -1)":                             0,
+		"cat <<EOF | tee log\ntext\nEOF":                   0,
+	} {
+		got, err := Check{Run: run}.Exec(t.Context(), proc.Cmd{Dir: t.TempDir()}, 0)
+		if err != nil || got.ExitCode != want || want == 3 && run[0] == '(' && got.Output != "no" {
+			t.Errorf("%s: %+v, %v; want exit code %d", run, got, err, want)
 		}
 	}
 }
@@ -71,6 +162,7 @@ func TestExec(t *testing.T) {
 	}{
 		"passes":      {Check{Run: `echo "$CI $OWN"`}, 0, Result{Passed: true}, "true kept"},
 		"fails":       {Check{Name: "unit", Run: "echo out; echo err >&2; exit 3"}, time.Hour, Result{ExitCode: 3, Output: "out\nerr"}, "err"},
+		"no folder":   {Check{Run: "true", Dir: "api"}, 0, Result{ExitCode: 1, Output: "[ralph: the check's folder api does not exist]"}, ""},
 		"own timeout": {Check{Run: "sleep 600", Timeout: time.Millisecond}, time.Hour, Result{TimedOut: true, Output: "[ralph: stopped after 1ms]"}, ""},
 		"step limit":  {Check{Run: "sleep 600"}, time.Millisecond, Result{TimedOut: true, Output: "[ralph: stopped after 1ms]"}, ""},
 	} {
@@ -78,7 +170,7 @@ func TestExec(t *testing.T) {
 			var log strings.Builder
 			base := proc.Cmd{Dir: t.TempDir(), Env: append(os.Environ(), "CI=false", "OWN=kept"), Stdout: &log}
 			got, err := c.check.Exec(t.Context(), base, c.limit)
-			c.want.Name, c.want.Run, c.want.Duration = c.check.Label(), c.check.Run, got.Duration
+			c.want.Name, c.want.Run, c.want.Duration = c.check.Label(), c.check.Command(), got.Duration
 			if got.TimedOut {
 				c.want.ExitCode = got.ExitCode
 			}

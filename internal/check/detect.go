@@ -1,154 +1,159 @@
 package check
 
 import (
-	"encoding/json"
 	"io/fs"
+	"path"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"ralph/internal/file/textfile"
 )
 
-// Detect returns the checks that the files at the root of a project imply,
-// the quick ones of each toolchain first. `make test` is the last resort: it
-// usually repeats a toolchain's own test command.
-func Detect(root fs.FS) []Check {
-	p := project{root}
-	commands := slices.Concat(p.golang(), p.node(), p.cargo(), p.python(), p.jvm())
-	tested := slices.ContainsFunc(commands, func(c string) bool {
-		return strings.Contains(c, "test")
-	})
-	if !tested && makeTestTarget.MatchString(p.read(p.first("GNUmakefile", "makefile", "Makefile"))) {
-		commands = append(commands, "make test")
+// Detect returns the checks that a repository's files imply: those of its
+// root, then those of each project below that no check above already covers.
+// The quick ones of each toolchain come first.
+func Detect(root fs.FS) []Check { return detect(root, runtime.GOOS) }
+
+func detect(root fs.FS, goos string) []Check {
+	return (&folder{files: root, dir: ".", windows: goos == "windows"}).checks()
+}
+
+// maxDepth is how far below the root a project is looked for.
+const maxDepth = 4
+
+var (
+	makeTestTarget = regexp.MustCompile(`(?m)^([\w.-]+ +)*test( +[\w.-]+)* *:($|[^=])`)
+	// noProject matches folders whose manifests belong to something other than the product.
+	noProject = regexp.MustCompile(`(?i)^([._].*|node_modules|bower_components|vendor|third[_-]?party|external|deps|` +
+		`dist|build|out|target|venv|env|site-packages|docs?|website|testdata|tests?|e2e|fuzz|bench(es|marks?)?|` +
+		`(example|sample|demo|template|fixture|playground)s?)$`)
+)
+
+// A folder is one that may hold a project.
+type folder struct {
+	files   fs.FS // the whole repository
+	dir     string
+	parent  *folder // nil at the root
+	windows bool
+
+	entries []fs.DirEntry
+	// recipe is the makefile, if `make test` is this folder's check.
+	recipe string
+	// ignored holds the patterns of this folder's .gitignore.
+	ignored []string
+}
+
+// checks returns the checks of the folder and of those below it.
+func (f *folder) checks() []Check {
+	f.entries, _ = fs.ReadDir(f.files, f.dir) // what cannot be listed holds no project
+	if f.parent != nil && f.has(".git") {
+		return nil // another repository
 	}
 	var checks []Check
-	for _, run := range commands {
-		checks = append(checks, Check{Run: run})
+	for _, run := range f.commands() {
+		checks = append(checks, Check{Run: run, Dir: strings.TrimPrefix(f.dir, ".")})
+	}
+	f.ignored = strings.Fields(f.read(".gitignore"))
+	for _, entry := range f.entries {
+		child := &folder{files: f.files, dir: path.Join(f.dir, entry.Name()), parent: f, windows: f.windows}
+		if entry.IsDir() && child.worthALook() {
+			checks = append(checks, child.checks()...)
+		}
 	}
 	return checks
 }
 
-var (
-	makeTestTarget = regexp.MustCompile(`(?m)^([\w.-]+ +)*test( +[\w.-]+)* *:($|[^=])`)
-	// neverEnds matches scripts that wait for changes or for a person, even under CI=true.
-	neverEnds = regexp.MustCompile(`(^|\s)(--watch(All)?(=true)?|--ui|nodemon|vitest (watch|dev)|cypress open|(tsc|mocha|ava)\b[^&|;]* -w)(\s|$)`)
-	// doesNothing matches npm's placeholder and its hand-written kin.
-	doesNothing = regexp.MustCompile(`^\s*(echo\s+("[^"]*"|'[^']*'|[^&|;]*)\s*(&&|;)?\s*)?(exit \d+|true)?\s*$`)
-)
-
-type project struct{ files fs.FS }
-
-// read returns a file's text, or "" if it cannot be read.
-func (p project) read(name string) string {
-	data, _ := fs.ReadFile(p.files, name)
-	return string(textfile.Decode(data))
+func (f *folder) worthALook() bool {
+	if f.leadsToGoWorkspaceMember() {
+		return true
+	}
+	return strings.Count(f.dir, "/") < maxDepth && !noProject.MatchString(path.Base(f.dir)) &&
+		f.above(func(up *folder) bool { return up.ignores(f) }) == nil
 }
 
-// first returns the first pattern that matches a file, or "".
-func (p project) first(patterns ...string) string {
-	for _, pattern := range patterns {
-		if found, _ := fs.Glob(p.files, pattern); len(found) > 0 {
-			return pattern
+// ignores reports whether f's .gitignore names a folder below it.
+func (f *folder) ignores(below *folder) bool {
+	name := f.pathTo(below)
+	ignored := false
+	for _, pattern := range f.ignored {
+		pattern, negated := strings.CutPrefix(strings.TrimSuffix(pattern, "/"), "!")
+		if !strings.Contains(pattern, "/") {
+			pattern = "**/" + pattern
+		}
+		if ok, _ := doublestar.Match(strings.TrimPrefix(pattern, "/"), name); ok {
+			ignored = !negated
 		}
 	}
-	return ""
+	return ignored
 }
 
-func (p project) has(patterns ...string) bool { return p.first(patterns...) != "" }
-
-func (p project) golang() []string {
-	if !p.has("go.mod") {
+// commands returns the folder's own checks. `make test` is the last resort: it
+// usually repeats a toolchain's own test command.
+func (f *folder) commands() []string {
+	if f.above(func(up *folder) bool { return mentions(up.recipe, up.pathTo(f)) }) != nil {
 		return nil
 	}
-	return []string{"go vet ./...", "go test ./..."}
-}
-
-func (p project) cargo() []string {
-	if !p.has("Cargo.toml") {
-		return nil
+	commands := slices.Concat(f.golang(), f.node(), f.cargo(), f.python(), f.jvm())
+	if f.parent != nil || slices.ContainsFunc(commands, func(c string) bool { return strings.Contains(c, "test") }) {
+		return commands
 	}
-	if strings.Contains(p.read("Cargo.toml"), "[workspace]") {
-		return []string{"cargo test --workspace"}
-	}
-	return []string{"cargo test"}
-}
-
-func (p project) node() []string {
-	var manifest struct {
-		Scripts        map[string]string
-		PackageManager string
-	}
-	// A missing or broken file has no scripts; a value of another type is passed over.
-	_ = json.Unmarshal([]byte(p.read("package.json")), &manifest)
-	manager := p.packageManager(manifest.PackageManager)
-	var commands []string
-	for _, spellings := range [][]string{
-		{"typecheck", "type-check", "check-types", "check:types"},
-		{"lint"},
-		{"test", "test:ci", "test:run", "test:unit"},
-	} {
-		i := slices.IndexFunc(spellings, func(name string) bool {
-			script := manifest.Scripts[name]
-			return !doesNothing.MatchString(script) && !neverEnds.MatchString(script)
-		})
-		switch {
-		case i < 0:
-		case spellings[i] == "test" && manager != "bun": // `bun test` is bun's own runner, not the script
-			commands = append(commands, manager+" test")
-		default:
-			commands = append(commands, manager+" run "+spellings[i])
+	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
+		if text := f.read(name); makeTestTarget.MatchString(text) {
+			f.recipe = text
+			return append(commands, "make test")
 		}
 	}
 	return commands
 }
 
-func (p project) packageManager(declared string) string {
-	switch name, _, _ := strings.Cut(declared, "@"); {
-	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, name):
-		return name
-	case p.has("pnpm-lock.yaml"):
-		return "pnpm"
-	case p.has("yarn.lock"):
-		return "yarn"
-	case p.has("bun.lock", "bun.lockb"):
-		return "bun"
-	}
-	return "npm"
+// mentions reports whether a script enters the folder dir.
+func mentions(script, dir string) bool {
+	const enters = `(\bcd|-C|--prefix|--cwd|--dir|--directory|--workspace|-w)[ =]+["']?(\./)?`
+	return script != "" && regexp.MustCompile(enters+regexp.QuoteMeta(dir)+`/?(["'\s;&)]|$)`).MatchString(script)
 }
 
-// python wants a test file or pytest's own settings, because pytest fails when
-// it collects nothing.
-func (p project) python() []string {
-	configured := p.has("pytest.ini", "conftest.py") ||
-		strings.Contains(p.read("pyproject.toml"), "[tool.pytest") ||
-		strings.Contains(p.read("setup.cfg"), "[tool:pytest]") ||
-		strings.Contains(p.read("tox.ini"), "[pytest]")
-	if !configured && !p.has("test_*.py", "*_test.py", "test*/test_*.py", "test*/*_test.py", "test*/*/test_*.py") {
+// above returns the nearest folder above f that matches, or nil.
+func (f *folder) above(match func(*folder) bool) *folder {
+	if f.parent == nil {
 		return nil
 	}
-	// `python -m` puts the project's root on the import path; bare pytest does not.
-	switch {
-	case p.has("uv.lock"):
-		return []string{"uv run python -m pytest"}
-	case p.has("poetry.lock"):
-		return []string{"poetry run python -m pytest"}
-	case p.has(".venv/bin/pytest"):
-		return []string{".venv/bin/python -m pytest"}
-	}
-	return []string{"python3 -m pytest"}
+	return f.parent.nearest(match)
 }
 
-func (p project) jvm() []string {
-	switch {
-	case p.has("pom.xml") && p.has("mvnw"):
-		return []string{"./mvnw -B test"}
-	case p.has("pom.xml"):
-		return []string{"mvn -B test"}
-	case !p.has("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"):
-		return nil
-	case p.has("gradlew"):
-		return []string{"./gradlew test"}
+// nearest is like above, and considers f too.
+func (f *folder) nearest(match func(*folder) bool) *folder {
+	if match(f) {
+		return f
 	}
-	return []string{"gradle test"}
+	return f.above(match)
+}
+
+// pathTo returns the way from f to a folder below it.
+func (f *folder) pathTo(below *folder) string { return strings.TrimPrefix(below.dir, f.dir+"/") }
+
+// has reports whether the folder itself holds one of the names.
+func (f *folder) has(names ...string) bool {
+	return slices.ContainsFunc(f.entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
+}
+
+// matches reports whether one of the patterns matches a file in or below the folder.
+func (f *folder) matches(patterns ...string) bool {
+	files, err := fs.Sub(f.files, f.dir)
+	return err == nil && slices.ContainsFunc(patterns, func(pattern string) bool {
+		found, _ := fs.Glob(files, pattern)
+		return len(found) > 0
+	})
+}
+
+// read returns the text of one of the folder's files, or "" if it cannot be read.
+func (f *folder) read(name string) string {
+	if !f.has(name) {
+		return ""
+	}
+	data, _ := fs.ReadFile(f.files, path.Join(f.dir, name))
+	return string(textfile.Decode(data))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -22,6 +23,10 @@ var errTimeLimit = errors.New("check exceeded its time limit")
 // A check that fails or runs out of time is a Result. The error is for
 // cancellation and for a failure to run it at all.
 func (c Check) Exec(ctx context.Context, base proc.Cmd, limit time.Duration) (Result, error) {
+	if info, err := os.Stat(filepath.Join(base.Dir, c.Dir)); c.Dir != "" && (err != nil || !info.IsDir()) {
+		output := fmt.Sprintf("[ralph: the check's folder %s does not exist]", c.Dir)
+		return Result{Name: c.Label(), Run: c.Command(), ExitCode: 1, Output: output}, nil
+	}
 	if limit = cmp.Or(c.Timeout, limit); limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, errTimeLimit)
@@ -29,7 +34,7 @@ func (c Check) Exec(ctx context.Context, base proc.Cmd, limit time.Duration) (Re
 	}
 	var output digest
 	cmd := base
-	cmd.Args, cmd.Stdin = proc.Shell(c.Run), nil
+	cmd.Args, cmd.Stdin, cmd.Dir = shell(c.Run), nil, filepath.Join(base.Dir, filepath.FromSlash(c.Dir))
 	if cmd.Env == nil {
 		cmd.Env = os.Environ()
 	}
@@ -42,7 +47,7 @@ func (c Check) Exec(ctx context.Context, base proc.Cmd, limit time.Duration) (Re
 
 	start := time.Now()
 	code, err := proc.Run(ctx, cmd)
-	result := Result{Name: c.Label(), Run: c.Run, ExitCode: code, Duration: time.Since(start)}
+	result := Result{Name: c.Label(), Run: c.Command(), ExitCode: code, Duration: time.Since(start)}
 	switch {
 	case errors.Is(err, errTimeLimit):
 		result.TimedOut = true
@@ -55,4 +60,13 @@ func (c Check) Exec(ctx context.Context, base proc.Cmd, limit time.Duration) (Re
 	}
 	result.Output = output.finish()
 	return result, nil
+}
+
+// shell returns the arguments that run a check's command.
+func shell(run string) []string {
+	args := proc.Shell(run)
+	if args[1] == "-c" { // and not Windows' cmd
+		args[2] = keepStatus(run)
+	}
+	return args
 }

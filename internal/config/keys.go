@@ -99,6 +99,12 @@ var checkKeys = table[check.Check]{
 		doc("required", "The shell command."),
 	field("name", func(c *check.Check) *string { return &c.Name }, text).
 		doc("the command", "What reports call the check."),
+	field("dir", func(c *check.Check) *string { return &c.Dir }, text, folderInside).
+		doc("the root", "The folder in which it runs."),
+	field("paths", func(c *check.Check) *[]string { return &c.Paths }, listOf(text), noneBlank, patterns).
+		doc("all", "Patterns from the root. The check is passed over for a task that changes no file they cover."),
+	field("report", func(c *check.Check) *string { return &c.Report }, text, patternInside).
+		doc("none", "A pattern, from `dir`, of the JUnit XML files that it writes."),
 	field("serial", func(c *check.Check) *bool { return &c.Serial }, boolean).
 		doc("`false`", "Never run this check for two tasks at once."),
 	field("timeout", func(c *check.Check) *time.Duration { return &c.Timeout }, duration, atLeast[time.Duration](0)).

@@ -102,7 +102,7 @@ func patterns(list []string) error {
 			return fmt.Errorf(`%q is not a valid pattern; close each [ and {, as in "testdata/**/*.{json,txt}"`, pattern)
 		}
 		if strings.HasPrefix(pattern, "!") {
-			return fmt.Errorf("%q would protect nothing, as patterns cannot be negated; list the paths to protect", pattern)
+			return fmt.Errorf("%q would match nothing, as patterns cannot be negated; list the paths that are meant", pattern)
 		}
 	}
 	return nil
@@ -117,6 +117,17 @@ func inside(paths []string) error {
 	return nil
 }
 
+func folderInside(dir string) error {
+	if strings.Contains(dir, `\`) {
+		return fmt.Errorf("%q has a backslash; write it with /", dir)
+	}
+	return inside([]string{dir})
+}
+
+func patternInside(pattern string) error {
+	return cmp.Or(folderInside(pattern), patterns([]string{pattern}))
+}
+
 // runnable wants a command in each check, and names that tell them apart.
 func runnable(checks []check.Check) error {
 	named := map[string]string{}
@@ -124,10 +135,10 @@ func runnable(checks []check.Check) error {
 		if blank(c.Run) {
 			return fmt.Errorf(`check %d has no command; give it one, as in run = "make test"`, i+1)
 		}
-		if run, taken := named[c.Label()]; taken && run != c.Run {
+		if run, taken := named[c.Label()]; taken && run != c.Command() {
 			return fmt.Errorf("two checks are named %q; rename one", c.Label())
 		}
-		named[c.Label()] = c.Run
+		named[c.Label()] = c.Command()
 	}
 	return nil
 }

@@ -19,7 +19,11 @@ type Starter struct {
 func (s Starter) File() []byte {
 	var runs []string
 	for _, c := range s.Checks {
-		runs = append(runs, quoted(c.Run))
+		entry := quoted(c.Run)
+		if c.Dir != "" {
+			entry = fmt.Sprintf("{ run = %s, dir = %s }", entry, quoted(c.Dir))
+		}
+		runs = append(runs, entry)
 	}
 	checks := `# checks = ["make lint", "make test"]`
 	if len(runs) > 0 {

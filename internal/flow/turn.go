@@ -90,7 +90,7 @@ func (t Turn) Work() step.Work { return t.History.Work }
 func (t Turn) AllChecks() []check.Check {
 	checks := slices.Clone(t.Checks)
 	add := func(c check.Check) {
-		if !check.Includes(checks, c.Run) {
+		if !check.Includes(checks, c.Command()) {
 			checks = append(checks, c)
 		}
 	}

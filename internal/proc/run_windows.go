@@ -24,6 +24,15 @@ func Shell(script string) []string {
 	if sh, err := LookPath("sh"); err == nil {
 		return []string{sh, "-c", script}
 	}
+	// By default the installer puts only git on PATH. The sh in its bin folder
+	// adds the usual programs to PATH itself.
+	if git, err := LookPath("git"); err == nil {
+		for _, up := range []string{`..\..`, `..\..\..`} { // from cmd, or from mingw64\bin
+			if sh, err := LookPath(filepath.Join(git, up, "bin", "sh.exe")); err == nil {
+				return []string{sh, "-c", script}
+			}
+		}
+	}
 	return append(slices.Clone(cmdExe), script)
 }
 

@@ -47,7 +47,7 @@ func (l *Local) checks(ctx context.Context, r run, log io.Writer) (step.Result, 
 	checks := slices.Clone(r.Step.Checks)
 	if r.Step.Detect {
 		for _, found := range check.Detect(os.DirFS(base.Dir)) {
-			if !check.Includes(checks, found.Run) {
+			if !check.Includes(checks, found.Command()) {
 				checks = append(checks, found)
 			}
 		}
@@ -89,7 +89,7 @@ func (l *Local) check(ctx context.Context, c check.Check, base proc.Cmd, rerun b
 		if err := rewind(); err != nil {
 			return check.Result{}, err
 		}
-		fmt.Fprintf(base.Stdout, "$ %s\n", c.Run)
+		fmt.Fprintf(base.Stdout, "$ %s\n", c.Command())
 		result, err := c.Exec(ctx, base, l.Config.Limits.Step)
 		result.Output = l.Mask.Mask(result.Output)
 		return result, err

@@ -6,6 +6,7 @@ import (
 	"ralph/internal/agent"
 	"ralph/internal/check"
 	"ralph/internal/check/guard"
+	"ralph/internal/check/proof"
 	"ralph/internal/memory"
 	"ralph/internal/plan"
 )
@@ -29,6 +30,8 @@ type Result struct {
 	// Notes are what the agent left for the progress log.
 	Notes  memory.Notes `json:"notes,omitzero"`
 	Checks []Checked    `json:"checks,omitempty"`
+	// Proof is what a check step showed about the work; nil if it judged none.
+	Proof *proof.Evidence `json:"proof,omitempty"`
 	// Evidence lists the attempt's screenshots so far, by absolute path.
 	Evidence []string `json:"evidence,omitempty"`
 	// ByUser is set when the user's word stands in for the step.

@@ -8,11 +8,9 @@ package guard
 
 import (
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"ralph/internal/check"
 )
 
 // Kind says how a change weakens the checks.
@@ -46,20 +44,9 @@ func (f Finding) String() string {
 func Protected(paths, patterns []string) []string {
 	var hits []string
 	for _, name := range paths {
-		if slices.ContainsFunc(patterns, func(pattern string) bool { return covers(pattern, name) }) {
+		if check.Covers(patterns, name) {
 			hits = append(hits, name)
 		}
 	}
 	return hits
-}
-
-func covers(pattern, name string) bool {
-	pattern = path.Clean(strings.TrimPrefix(pattern, "/"))
-	for ; name != "." && name != "/"; name = path.Dir(name) {
-		// A name such as app/[id] is also taken literally.
-		if ok, _ := doublestar.Match(pattern, name); ok || pattern == name {
-			return true
-		}
-	}
-	return false
 }

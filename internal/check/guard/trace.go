@@ -56,7 +56,7 @@ var (
 
 func inspectCheck(files []file, b base, c check.Check) []Finding {
 	t := trace{check: c, files: files, base: b, visited: map[string]bool{}, words: map[string]bool{}}
-	t.follow(c.Run, caller{decisive: true})
+	t.follow(c.Command(), caller{decisive: true})
 	if t.blind {
 		for _, name := range usualScripts {
 			t.packageScript(name, nil, caller{})

@@ -27,7 +27,7 @@ func Checks(root string, c *config.Config, checks []check.Check) []Finding {
 	}
 	var findings []Finding
 	for _, each := range checks {
-		if name := program(each.Run); name != "" && !exists(root, name) {
+		if name := program(each.Run); name != "" && !exists(filepath.Join(root, each.Dir), name) {
 			findings = append(findings, Finding{level, "check", each.Label() + ": " + name + " was not found", "install it, or correct checks in ralph.toml"})
 		} else {
 			findings = append(findings, fine("check", each.Label()+" (not run here)"))
