@@ -77,6 +77,7 @@ func (r *Repo) Contents(ctx context.Context, files []Entry, read func(Entry, io.
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
 
 	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -86,15 +87,12 @@ func (r *Repo) Contents(ctx context.Context, files []Entry, read func(Entry, io.
 		}
 		stdout.CloseWithError(err)
 	}()
-	defer func() {
-		cancel()
-		_ = output.Close()
-		<-ended
-	}()
+	defer func() { _ = output.Close(); <-ended }()
 
 	batch := bufio.NewReader(output)
 	for _, f := range files {
 		if err := r.nextBlob(batch, func(content io.Reader) error { return read(f, content) }); err != nil {
+			cancel()
 			return fmt.Errorf("read blob %s: %w", f.ID, err)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 // between two of them.
 const adoptsOrphans = false
 
-func adopt(uint64) error       { return nil }
-func carries(int, uint64) bool { return false }
+func adopt(tag) error { return nil }
+func tagOf(int) tag   { return 0 }
 
 func executable() (string, error) { return os.Executable() }
 

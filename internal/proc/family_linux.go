@@ -20,23 +20,25 @@ func commandAttr() *syscall.SysProcAttr {
 }
 
 // adopt makes this process the parent of its descendants' orphans, and marks
-// them all with tag so that Ralph can find them if this process is killed.
+// them all with t so that Ralph can find them if this process is killed.
 //
 // The mark is the limit on file locks. Linux has not enforced it since 2.4,
 // and it survives setsid, a double fork and an emptied environment.
-func adopt(tag uint64) error {
+func adopt(t tag) error {
 	var limit unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_LOCKS, &limit) == nil {
-		limit.Cur = tag
+		limit.Cur = uint64(t)
 		// Under a lower hard limit, Ralph has only the session to go by.
 		_ = unix.Setrlimit(unix.RLIMIT_LOCKS, &limit)
 	}
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
-func carries(pid int, tag uint64) bool {
+// tagOf returns a process's tag, or a number that is no tag.
+func tagOf(pid int) tag {
 	var limit unix.Rlimit
-	return unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && limit.Cur == tag
+	_ = unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) // another user's is not Ralph's to end
+	return tag(limit.Cur)
 }
 
 func processes() []process {

@@ -46,9 +46,9 @@ func (p process) signal(sigs ...os.Signal) {
 
 // A family is a command and all that it started. A zero field matches nothing.
 type family struct {
-	supervisor int    // its children belong
-	leader     int    // its session belongs
-	tag        uint64 // whoever carries it belongs
+	supervisor int            // its children belong
+	leader     int            // its session belongs
+	tagged     func(tag) bool // whoever carries such a tag belongs
 	seen       map[identity]bool
 }
 
@@ -56,7 +56,7 @@ func (f *family) claims(p process) bool {
 	return f.seen[p.identity] ||
 		f.supervisor != 0 && p.parent == f.supervisor ||
 		f.leader != 0 && p.session == f.leader ||
-		f.tag != 0 && carries(p.pid, f.tag)
+		f.tagged != nil && f.tagged(tagOf(p.pid))
 }
 
 // members reads the process table. It remembers whom it found, and so knows
@@ -65,9 +65,11 @@ func (f *family) members() []process {
 	var found []process
 	others := map[int][]process{} // by parent
 	for _, p := range processes() {
-		if f.claims(p) {
+		switch {
+		case p.pid == os.Getpid(): // an orphan may have started this Ralph
+		case f.claims(p):
 			found = append(found, p)
-		} else {
+		default:
 			others[p.parent] = append(others[p.parent], p)
 		}
 	}

@@ -37,8 +37,9 @@ func release(f *os.File) {
 }
 
 // AwaitRelease waits until nobody holds path, the caller included: call it
-// before [Hold]. It leaves the file's modification time alone. If ctx ends
-// first, the error is its cause.
+// before [Hold]. On Linux it then ends what is left of the commands whose
+// supervisors were killed along with an earlier holder. It leaves the file's
+// modification time alone. If ctx ends first, the error is its cause.
 func AwaitRelease(ctx context.Context, path string) error {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -50,7 +51,7 @@ func AwaitRelease(ctx context.Context, path string) error {
 	for {
 		err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if err == nil {
-			return nil
+			return endOrphans(f)
 		} else if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return fmt.Errorf("lock %s: %w", path, err)
 		}
@@ -60,4 +61,15 @@ func AwaitRelease(ctx context.Context, path string) error {
 		case <-time.After(pollInterval):
 		}
 	}
+}
+
+// endOrphans ends the processes that were started under a hold which the caller
+// now has to itself. Every supervisor keeps its hold, so none of theirs is alive.
+func endOrphans(hold *os.File) error {
+	owner := ownerTag(hold)
+	orphans := family{tagged: func(t tag) bool { return t.owner() == owner }}
+	if err := orphans.end(orphans.extinct); err != nil {
+		return fmt.Errorf("end what a killed run left running: %w", err)
+	}
+	return nil
 }

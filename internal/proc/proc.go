@@ -16,7 +16,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -60,7 +59,8 @@ func Run(ctx context.Context, c Cmd) (code int, err error) {
 
 // RunDirect is [Run] without a supervisor, for short commands that Ralph
 // trusts. The command may leave processes behind, and finishes its work if
-// Ralph is killed. A terminal's Ctrl-C does not reach it.
+// Ralph is killed. A terminal's Ctrl-C does not reach it. If ctx ends first,
+// the command is ended along with its descendants.
 func RunDirect(ctx context.Context, c Cmd) (code int, err error) {
 	if c.Writable != nil {
 		return Run(ctx, c) // only a supervisor can apply the sandbox
@@ -177,14 +177,15 @@ func findFile(name, dir string) (string, error) {
 	return "", err
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+// plain holds the characters that mean nothing to a shell.
+const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
 
 // Quote returns args as a line that a POSIX shell splits back into them.
 func Quote(args []string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
 		assignment := i == 0 && strings.Contains(arg, "=")
-		if assignment || !plainWord.MatchString(arg) {
+		if assignment || arg == "" || strings.Trim(arg, plain) != "" {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 		words[i] = arg

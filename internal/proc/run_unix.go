@@ -7,7 +7,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"syscall"
@@ -34,19 +33,18 @@ func runDirect(ctx context.Context, cmd *exec.Cmd, c Cmd) (int, error) {
 	if err := cmd.Start(); err != nil {
 		return -1, err
 	}
-	exited := make(chan struct{})
+	ended := make(chan struct{})
 	unwatch := context.AfterFunc(ctx, func() {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
-		select {
-		case <-exited:
-		case <-time.After(grace):
-			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-		}
+		defer close(ended)
+		f := family{leader: cmd.Process.Pid}
+		_ = f.end(f.extinct) // the caller hears why it was stopped, which matters more
 	})
 	err := cmd.Wait()
-	close(exited)
-	if !unwatch() && err != nil {
-		return -1, errStopped
+	if !unwatch() {
+		<-ended
+		if err != nil {
+			return -1, errStopped
+		}
 	}
 	if cmd.ProcessState == nil {
 		return -1, err
@@ -72,7 +70,7 @@ func runSupervised(ctx context.Context, cmd *exec.Cmd, c Cmd) (int, error) {
 	o := order{
 		Path: cmd.Path, Args: cmd.Args, Dir: cmd.Dir, Env: cmd.Environ(),
 		Sandbox: c.Writable != nil, Writable: c.Writable, Hold: c.Hold != nil,
-		Tag: 1<<62 | rand.Uint64()>>2,
+		Tag: newTag(c.Hold),
 	}
 	_ = gob.NewEncoder(s.orders).Encode(o) // a dead supervisor shows in its reports
 	exited := make(chan struct{})
@@ -83,7 +81,7 @@ func runSupervised(ctx context.Context, cmd *exec.Cmd, c Cmd) (int, error) {
 	stopped := !unwatch()
 
 	if !last.Final {
-		orphans := family{leader: last.Leader, tag: o.Tag}
+		orphans := family{leader: last.Leader, tagged: func(t tag) bool { return t == o.Tag }}
 		err = errors.Join(fmt.Errorf("its supervisor died: %w", waitErr), orphans.end(orphans.extinct))
 		last.Code = -1
 	} else if last.Err != "" {

@@ -8,3 +8,6 @@ func SandboxAvailable() error {
 }
 
 func confine([]string) error { return SandboxAvailable() }
+
+// Confined reports whether this process may be in a sandbox.
+func Confined() bool { return false }

@@ -134,6 +134,66 @@ func TestNothingOutlivesRalph(t *testing.T) {
 	}
 }
 
+func TestTheNextRunEndsWhatOutlivedRalphAndItsSupervisor(t *testing.T) {
+	t.Parallel()
+	start := func(hold string) (ralph *exec.Cmd, family []int, supervisor int) {
+		ralph = exec.Command("/proc/self/exe", "play-ralph", hold, litter+"wait")
+		out, err := ralph.StdoutPipe()
+		if err == nil {
+			err = ralph.Start()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() {
+			_, _ = ralph.Process.Kill(), ralph.Wait()
+			_ = proc.AwaitRelease(context.WithoutCancel(t.Context()), hold)
+		})
+		family, supervisor = readPids(t, out)
+		return ralph, family, supervisor
+	}
+	path := filepath.Join(t.TempDir(), "hold")
+	_, others, _ := start(path + "-of-another-project")
+	ralph, family, supervisor := start(path)
+	// Stopped first, so that neither can act on the other's death.
+	for _, sig := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+		_, _ = syscall.Kill(supervisor, sig), ralph.Process.Signal(sig)
+	}
+	_ = ralph.Wait()
+	if running(family) == 0 {
+		t.Fatal("nothing was left to end")
+	}
+	if err := proc.AwaitRelease(t.Context(), path); err != nil {
+		t.Fatal(err)
+	}
+	if mine, others := running(family), running(others); mine != 0 || others != 5 {
+		t.Errorf("%d of its processes survive, and %d of another run's 5", mine, others)
+	}
+}
+
+// A filter or a hook that hangs is such a child of git's.
+func TestCancelEndsTheChildrenOfADirectCommand(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var children []int
+	onOutput := writerFunc(func(p []byte) (int, error) {
+		for field := range strings.FieldsSeq(string(p)) {
+			pid, _ := strconv.Atoi(field)
+			children = append(children, pid)
+		}
+		if len(children) == 2 {
+			cancel()
+		}
+		return len(p), nil
+	})
+	const child = `sh -c 'trap "" TERM; echo $$; exec sleep 600' & `
+	_, err := proc.RunDirect(ctx, proc.Cmd{Args: proc.Shell(child + "setsid " + child + "wait"), Stdout: onOutput})
+	if !errors.Is(err, context.Canceled) || running(children) != 0 {
+		t.Errorf("error %v, and %d children survive", err, running(children))
+	}
+}
+
 func TestCommandInheritsOnlyItsStreams(t *testing.T) {
 	t.Parallel()
 	hold, err := proc.Hold(filepath.Join(t.TempDir(), "hold"))

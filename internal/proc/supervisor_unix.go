@@ -36,7 +36,7 @@ type order struct {
 	Sandbox   bool
 	Writable  []string
 	Hold      bool
-	Tag       uint64
+	Tag       tag
 }
 
 // A report is sent once the command has started, and again when all is over.
@@ -49,7 +49,8 @@ type report struct {
 
 // init takes over a process that was started as a supervisor, and then does not
 // return. Waiting for main would cost every step the initialisation of the rest
-// of the program.
+// of the program. This package does not import regexp, so that Go initialises it
+// before every package that compiles patterns.
 func init() {
 	if len(os.Args) != 2 || os.Args[1] != supervisorFlag {
 		return

@@ -23,6 +23,9 @@ const (
 	queueLength   = 32
 	deliveryLimit = 15 * time.Second
 	closeLimit    = 5 * time.Second
+	// maxTries and maxWait bound the patience with a busy receiver.
+	maxTries = 4
+	maxWait  = 5 * time.Minute
 )
 
 var errTooSlow = errors.New("it took too long")
@@ -80,10 +83,7 @@ func (n *Notifier) open(ctx context.Context, name string, deliver func(context.C
 	n.channels = append(n.channels, c)
 	n.workers.Go(func() {
 		for m := range c.queue {
-			attempt, cancel := context.WithTimeoutCause(ctx, deliveryLimit, errTooSlow)
-			err := c.deliver(attempt, m)
-			cancel()
-			if err != nil {
+			if err := c.send(ctx, m); err != nil {
 				n.fail(c, err)
 			}
 			if ctx.Err() != nil {
@@ -91,6 +91,31 @@ func (n *Notifier) open(ctx context.Context, name string, deliver func(context.C
 			}
 		}
 	})
+}
+
+// A busyError is a refusal that asks for the message again after a while.
+type busyError struct {
+	error
+	wait time.Duration
+}
+
+// send delivers m, and again for as long as the receiver says that it is busy.
+// No other failure is retried, since the message may have arrived.
+func (c channel) send(ctx context.Context, m Message) error {
+	for try := 1; ; try++ {
+		attempt, cancel := context.WithTimeoutCause(ctx, deliveryLimit, errTooSlow)
+		err := c.deliver(attempt, m)
+		cancel()
+		busy, ok := errors.AsType[*busyError](err)
+		if !ok || try == maxTries || busy.wait > maxWait {
+			return err
+		}
+		select {
+		case <-time.After(busy.wait):
+		case <-ctx.Done():
+			return err
+		}
+	}
 }
 
 func (n *Notifier) fail(c channel, err error) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -79,6 +80,49 @@ func TestWebhookFailureHidesTheAddress(t *testing.T) {
 			t.Errorf("%s: warned %q, want %q and no address", address, got, want)
 		}
 	}
+}
+
+func TestBusyWebhookIsTriedAgain(t *testing.T) {
+	for _, c := range []struct {
+		status, refusals int
+		after            string
+		posts            int32
+		warning          string
+	}{
+		{429, 2, "0.01", 3, ""},
+		{503, 1, "Mon, 02 Jan 2006 15:04:05 GMT", 2, ""},
+		{429, 9, "0", maxTries, "answered 429"},
+		{429, 1, "3600", 1, "answered 429"},
+		{500, 1, "0", 1, "answered 500"},
+	} {
+		var posts atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if int(posts.Add(1)) <= c.refusals {
+				w.Header().Set("Retry-After", c.after)
+				w.WriteHeader(c.status)
+			}
+		}))
+		warned := send(Config{Webhook: server.URL}, "", Message{Text: "hello"})
+		server.Close()
+		if posts.Load() != c.posts || !strings.Contains(warned, c.warning) || (warned == "") != (c.warning == "") {
+			t.Errorf("%+v: %d posts, warned %q", c, posts.Load(), warned)
+		}
+	}
+}
+
+func TestBusyChannelIsLeftAloneForAsLongAsItAsks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		c := channel{deliver: func(context.Context, Message) error {
+			if time.Since(start) < time.Minute {
+				return &busyError{errTooSlow, retryAfter("30")}
+			}
+			return nil
+		}}
+		if err := c.send(t.Context(), Message{}); err != nil || time.Since(start) != time.Minute {
+			t.Errorf("error %v after %v", err, time.Since(start))
+		}
+	})
 }
 
 func TestCommandGetsTheMessageAsText(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	"ralph/internal/file/excerpt"
 )
@@ -63,8 +64,25 @@ func (w webhook) post(ctx context.Context, m Message) error {
 		return errors.New(strings.ReplaceAll(err.Error(), req.URL.Hostname(), "its host"))
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	if resp.StatusCode/100 == 2 {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	after := resp.Header.Get("Retry-After")
+	if resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusServiceUnavailable && after != "" {
+		return &busyError{err, retryAfter(after)}
+	}
+	return err
+}
+
+// retryAfter reads a Retry-After header: a date, or seconds, which Discord gives
+// with a fraction.
+func retryAfter(header string) time.Duration {
+	if wait, err := time.ParseDuration(header + "s"); err == nil {
+		return wait
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return time.Until(date)
+	}
+	return time.Second
 }
