@@ -67,6 +67,7 @@ type Limits struct {
 type Workspace struct {
 	Copy     []string
 	Setup    string
+	Prepare  string
 	Writable []string
 }
 

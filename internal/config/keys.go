@@ -73,9 +73,11 @@ var configKeys = table[Config]{
 		preset("0", "The percentage of a subscription's usage window to leave unspent."),
 
 	field("workspace.copy", func(c *Config) *[]string { return &c.Workspace.Copy }, listOf(text), noneBlank, inside).
-		doc("none", "Ignored files that a worktree needs, such as `.env`."),
+		doc("none", "Untracked files that a slot needs and Ralph does not bring by itself."),
 	field("workspace.setup", func(c *Config) *string { return &c.Workspace.Setup }, text).
-		doc("none", "A shell command run in each new worktree. What it makes is never committed."),
+		doc("detected", "A shell command that installs dependencies in a slot. What it makes is never committed."),
+	field("workspace.prepare", func(c *Config) *string { return &c.Workspace.Prepare }, text).
+		doc("detected", "A shell command that builds what git ignores from tracked files. It runs for each new tree."),
 	field("workspace.writable", func(c *Config) *[]string { return &c.Workspace.Writable }, listOf(text), noneBlank).
 		doc("none", "More paths that may be written under `sandbox`."),
 
