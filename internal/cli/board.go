@@ -49,29 +49,8 @@ func (b board) command(flag string) string {
 
 // state returns the name of the loop's state.
 func (b board) state() string {
-	switch move := b.Move.(type) {
-	case flow.Run:
-		if move[0].Name == step.Implement {
-			return "implementation"
-		}
-		return move[0].Name
-	case flow.Land:
-		return "update_done"
-	case flow.Adopt:
-		return move.Step.Name
-	case flow.Reject, flow.Revert, flow.Block:
-		return "fix"
-	}
-	switch _, open := b.tally(); {
-	case b.History.Block != nil:
-		return "failed"
-	case b.History.Question != "":
-		return "waiting"
-	case len(open) == 0:
-		return "complete"
-	default:
-		return "choose_task"
-	}
+	_, open := b.tally()
+	return flow.StateOf(b.Move, &b.History, len(open) > 0)
 }
 
 // tally returns the ids of the tasks that are done, and of those still to do.

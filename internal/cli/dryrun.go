@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ralph/internal/engine"
+	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/proc"
+	"ralph/internal/step"
 	"ralph/internal/view"
 )
 
-// dryRun shows the header of a run, its tasks and its first command, and with
-// --verbose the first prompt. It writes nothing.
+// dryRun shows the header of a run, its tasks and the commands of the first, and
+// with --verbose the first prompt. It writes nothing.
 func dryRun(cmd *cobra.Command, flags *runFlags, args []string) error {
 	p, err := findRepository(cmd.Context())
 	if err != nil {
@@ -53,17 +56,34 @@ func (s *session) writeRehearsal(w io.Writer, r engine.Rehearsal, prompts bool) 
 	for _, t := range r.Tasks {
 		fmt.Fprintf(w, "  %s  %s\n", view.Line(t.ID), view.Line(t.Title))
 	}
-	for _, call := range r.First {
-		a, err := openAgent(s.Config, call.Agent)
-		if err != nil || call.Prompt == "" {
-			continue
-		}
-		command := proc.Quote(a.CommandLine(a.Model(cmp.Or(s.Config.Model, call.Model))))
-		fmt.Fprintf(w, "\nFirst step: %s, by %s\n", view.Line(call.Label()), view.Line(command))
-		if prompts {
-			fmt.Fprintf(w, "\n%s", view.Clean(call.Prompt))
-		} else {
-			fmt.Fprintln(w, "Add --verbose to read its prompt.")
-		}
+	if len(r.Steps) == 0 {
+		return
 	}
+	fmt.Fprintf(w, "\nFirst step: %s\n", s.describeCall(r.Steps[0]))
+	for _, call := range r.Steps[1:] {
+		fmt.Fprintf(w, "Then: %s\n", s.describeCall(call))
+	}
+	switch prompt := r.Steps[0].Prompt; {
+	case prompt == "":
+	case prompts:
+		fmt.Fprintf(w, "\n%s", view.Clean(prompt))
+	default:
+		fmt.Fprintln(w, "Add --verbose to read the first prompt.")
+	}
+}
+
+// describeCall names a step, and the commands that would perform it.
+func (s *session) describeCall(call flow.Call) string {
+	var commands []string
+	if call.Kind == step.Check {
+		for _, c := range call.Checks {
+			commands = append(commands, c.Command())
+		}
+	} else if a, err := openAgent(s.Config, call.Agent); err == nil {
+		commands = append(commands, proc.Quote(a.CommandLine(a.Model(cmp.Or(s.Config.Model, call.Model)))))
+	}
+	if len(commands) == 0 {
+		return view.Line(call.Label())
+	}
+	return view.Line(call.Label() + ", by " + strings.Join(commands, "; "))
 }

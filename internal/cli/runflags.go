@@ -46,7 +46,7 @@ func newRunFlags() *runFlags {
 	setting(f, set.StringSliceP, "fallback", "", "agents to use while the first is limited or down", func(c *config.Config, v []string) { c.Fallback = v })
 	setting(f, set.StringArrayP, "check", "", "a `command` that must pass; repeat it for more (default: configured, else detected)", setChecks)
 	setting(f, set.StringP, "on-red", "", "what to do if a check is red at the start: stop, fix or ignore", func(c *config.Config, v string) { c.OnRed = v })
-	setting(f, set.BoolP, "review", "", "have every task reviewed before it lands", func(c *config.Config, v bool) { c.Review = v })
+	setting(f, set.BoolP, "review", "", "have every task reviewed before it lands", func(c *config.Config, v bool) { c.Review, c.ReviewSet = v, true })
 	setting(f, set.StringP, "reviewer", "", "the `agent` that reviews; implies --review", func(c *config.Config, v string) { c.Reviewer = v })
 	set.BoolVar(&f.noBrowser, "no-browser", false, "land tasks that ask for a browser, marked as not seen in one")
 	set.StringVar(&f.task, "task", "", "do only the task with this `id`")

@@ -35,6 +35,9 @@ type Config struct {
 
 	KeepGoing, Independent, Worktree, Review, Sandbox bool
 
+	// ReviewSet tells a Review that the user chose from the default.
+	ReviewSet bool
+
 	Reviewer  string
 	OnRed     string // StopOnRed, FixRed or IgnoreRed
 	Prompts   string
@@ -90,7 +93,7 @@ func Load(root string) (Config, error) {
 	if err := c.apply("defaults", defaults()); err != nil {
 		return Config{}, err
 	}
-	c.Limits.StepSet, c.Limits.IdleSet = false, false
+	c.ReviewSet, c.Limits.StepSet, c.Limits.IdleSet = false, false, false
 	for _, path := range files(root) {
 		data, err := readFile(path)
 		if err != nil {
@@ -178,3 +181,6 @@ func ParseUntil(text string, now time.Time) (time.Time, error) {
 	}
 	return on(now.Day() + 1), nil
 }
+
+// ReviewAsked reports whether the user has asked for reviews, in so many words or by naming a reviewer.
+func (c Config) ReviewAsked() bool { return c.Review && c.ReviewSet || c.Reviewer != "" }

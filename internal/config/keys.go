@@ -41,6 +41,7 @@ var configKeys = table[Config]{
 	field("worktree", func(c *Config) *bool { return &c.Worktree }, boolean).
 		preset("false", "Always work in a worktree, never in the checkout."),
 	field("review", func(c *Config) *bool { return &c.Review }, boolean).
+		then(func(c *Config) { c.ReviewSet = true }).
 		preset("false", "Have every task reviewed, in any flow."),
 	field("reviewer", func(c *Config) *string { return &c.Reviewer }, text).
 		doc("the agent", "The agent that reviews."),

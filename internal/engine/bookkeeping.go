@@ -12,6 +12,7 @@ import (
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/runner"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
 )
@@ -57,6 +58,7 @@ func (c *candidate) draft(ctx context.Context) (*landing, error) {
 		}
 		l.was, l.After, archived = t.Plan, absent(c.Flow.Working(t)), t.State.Archived
 		l.checks = lessons(t)
+		t.Screenshots = runner.ReadScreenshots(t.Evidence())
 		l.closed, l.books, err = c.Flow.Close(t, l.move)
 		return err
 	})

@@ -30,7 +30,11 @@ func (c *candidate) commit(abort context.Context, slot *workspace.Slot, l *landi
 	ctx := context.WithoutCancel(abort)
 	hooks, cancel := withLimit(abort, c.Config.Limits.Step)
 	defer cancel()
-	commit, err := slot.Commit(ctx, hooks, c.stacked, l.books, c.mask.Mask(l.move.Subject))
+	commit, err := slot.Commit(ctx, hooks, c.stacked, l.books, c.mask.Mask(l.move.Message()))
+	if hook, refused := errors.AsType[*git.HookError](err); refused && hook.Hook == "commit-msg" && l.move.Body != "" {
+		// The body is Ralph's own addition, and the project's rules may allow none.
+		commit, err = slot.Commit(ctx, hooks, c.stacked, l.books, c.mask.Mask(l.move.Subject))
+	}
 	if hook, refused := errors.AsType[*git.HookError](err); refused {
 		output := excerpt.Of(c.mask.Mask(hook.Output), 8<<10)
 		if hook.Hook != "pre-commit" && !l.move.Proposed {

@@ -38,7 +38,7 @@ func (m *manual) takeIn(ctx context.Context, found step.Snapshot, lent step.Work
 		id := int(m.steps.Add(1))
 		events = append(events,
 			journal.StepStarted{ID: id, Step: s, Slot: m.slot, Attempt: h.Attempt(), From: lent.Snapshot},
-			m.finished(id, s, results[i]))
+			m.finished(m.key, id, s, results[i]))
 		if question := results[i].Question; question != "" {
 			events = append(events, journal.Asked{Question: question})
 		}

@@ -144,7 +144,7 @@ func (j *job) Finished(id int, r step.Result) error {
 	call := j.Calls[slices.IndexFunc(j.Calls, func(c step.Call) bool { return c.ID == id })]
 	// The result is paid for, so it is recorded even if the plan is in a bad way.
 	notices, err := j.reconcile(j.ctx, j.key, j.given, call, &r)
-	events := append([]journal.Payload{j.finished(id, call.Step, r)}, notices...)
+	events := append([]journal.Payload{j.finished(j.key, id, call.Step, r)}, notices...)
 	if r.Question != "" {
 		events = append(events, journal.Asked{Question: r.Question})
 	}
@@ -157,11 +157,9 @@ func (j *job) Finished(id int, r step.Result) error {
 
 // finished returns the event for a step's result, which views can show without
 // knowing how the flow's reviewers give a verdict.
-func (e *Engine) finished(id int, s step.Step, r step.Result) journal.StepFinished {
-	if s.Kind == step.Agent && s.Effect == step.ReadOnly && r.Settled() {
-		r.Verdict = e.Flow.Verdict(&journal.Step{StepStarted: journal.StepStarted{Step: s}, Result: r})
-	}
-	return journal.StepFinished{ID: id, Result: r}
+func (e *Engine) finished(key string, id int, s step.Step, r step.Result) journal.StepFinished {
+	history := e.history(key)
+	return journal.StepFinished{ID: id, Result: e.Flow.Judge(&history, s, r)}
 }
 
 // close saves what the job left. Without a product, which only a failure

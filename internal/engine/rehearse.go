@@ -13,8 +13,8 @@ import (
 type Rehearsal struct {
 	// Tasks are those that it would do, in order.
 	Tasks []plan.Task
-	// First holds the first task's first steps, with their agents and prompts.
-	First flow.Run
+	// Steps are the first task's if all goes well, with their agents and prompts.
+	Steps flow.Run
 }
 
 // Rehearse returns what Run would do, and changes nothing provided that the
@@ -49,17 +49,12 @@ func (e *Engine) Rehearse(ctx context.Context) (r Rehearsal, err error) {
 	if err != nil || len(r.Tasks) == 0 {
 		return r, err
 	}
-	first := &task{Engine: e, key: r.Tasks[0].Key}
-	move, err := first.decide()
-	for found, ok := move.(flow.Adopt); ok; found, ok = move.(flow.Adopt) {
-		if err := first.adopt(found); err != nil {
-			return r, err
-		}
-		move, err = first.decide()
-	}
-	r.First, _ = move.(flow.Run)
-	for i := range r.First {
-		r.First[i].Agent = cmp.Or(r.First[i].Agent, e.Config.Agent)
+	err = e.ask(r.Tasks[0].Key, func(t flow.Turn) (err error) {
+		r.Steps, err = e.Flow.Forecast(t)
+		return err
+	})
+	for i := range r.Steps {
+		r.Steps[i].Agent = cmp.Or(r.Steps[i].Agent, e.Config.Agent)
 	}
 	return r, err
 }

@@ -69,7 +69,8 @@ func (e *Engine) open(ctx context.Context) (err error) {
 		Root: e.Repo.Root, Attempts: e.Config.Attempts, CommitSubject: e.Config.CommitSubject,
 		Agent: e.Config.Agent, AgentGiven: e.AgentGiven, Installed: e.Installed,
 		Review: e.Config.Review || e.Config.Reviewer != "", Reviewer: e.Config.Reviewer,
-		NoBrowser: e.NoBrowser, ServesApp: e.Config.Browser.URL != "",
+		ReviewAsked: e.Config.ReviewAsked(),
+		NoBrowser:   e.NoBrowser, ServesApp: e.Config.Browser.URL != "",
 		Checks: Checks(e.Repo.Root, *e.Config, e.Plan),
 	}
 	e.settings.Detect = len(e.settings.Checks) == 0 && e.Config.Checks == nil

@@ -156,7 +156,7 @@ func (t *task) adopt(move flow.Adopt) error {
 	move.Result.Adopted = true
 	return t.record(t.key,
 		journal.StepStarted{ID: id, Step: move.Step, Slot: t.slot, Attempt: h.Attempt(), From: h.Work.Snapshot},
-		t.finished(id, move.Step, move.Result),
+		t.finished(t.key, id, move.Step, move.Result),
 		journal.WorkSaved{},
 	)
 }

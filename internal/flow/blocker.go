@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"maps"
@@ -39,11 +40,12 @@ func (d *Driver) Blocker(t Turn, block journal.Block, others []*journal.Task) ([
 	t.History = &blocked
 	data := struct {
 		Turn
-		Block  journal.Block
-		Others []*journal.Task
-		Model  string
-		Left   []string
-	}{Turn: t, Block: block, Others: others, Model: "default"}
+		Block    journal.Block
+		Others   []*journal.Task
+		Model    string
+		Left     []string
+		LastWord string
+	}{Turn: t, Block: block, Others: others, Model: "default", LastWord: lastWord(t)}
 	if built := t.Live().Building().Last(); built != nil && built.Model != "" {
 		data.Model = built.Model
 	}
@@ -54,6 +56,21 @@ func (d *Driver) Blocker(t Turn, block journal.Block, others []*journal.Task) ([
 		return nil, fmt.Errorf("write %s: %w", BlockerFile, err)
 	}
 	return []byte(text.String()), nil
+}
+
+// lastWord returns the newest judgement of the work. A task can block in the
+// midst of a round, whose review or whose builder's reason is then newer than any rejection.
+func lastWord(t Turn) string {
+	if givenUp(t) != nil {
+		return ReviewText(t.Round().Building().Last())
+	}
+	if review := t.approvals().Last(); review != nil {
+		return ReviewText(review)
+	}
+	if retry := t.Retry(); retry != nil {
+		return cmp.Or(retry.Feedback, retry.Reason)
+	}
+	return ""
 }
 
 var storyField = regexp.MustCompile(`(?im)^[ \t]*story_(id|title):[ \t]*(.*?)[ \t\r]*$`)

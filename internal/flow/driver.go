@@ -44,7 +44,8 @@ func (d *Driver) Paths(p *plan.Plan) Paths {
 	if paths.Progress != "" {
 		progress := plan.Literal(paths.Progress)
 		paths.Reads = append(slices.Clone(paths.Reads), progress)
-		paths.Own = append(paths.Own, progress, plan.Literal(archiveOf(paths.Progress))+"/progress-*.txt*")
+		paths.Own = append(paths.Own, progress,
+			plan.Literal(archiveOf(paths.Progress))+"/progress-*.txt*", plan.Literal(albumOf(paths.Progress))+"/**")
 	}
 	return paths
 }
@@ -52,9 +53,12 @@ func (d *Driver) Paths(p *plan.Plan) Paths {
 // archiveOf returns the folder to which a progress log is compacted.
 func archiveOf(progress string) string { return path.Join(path.Dir(progress), "archive") }
 
+// albumOf returns the folder for the screenshots that a progress log links.
+func albumOf(progress string) string { return path.Join(path.Dir(progress), "progress-screenshots") }
+
 // Decide returns the next move for the turn's task, ready to be made.
 func (d *Driver) Decide(t Turn) (Move, error) {
-	switch move := First(t, exhausted, untouched, resolved, d.flow.Next).(type) {
+	switch move := First(t, exhausted, givenUp, untouched, resolved, d.flow.Next).(type) {
 	case Run:
 		return d.prepare(t, move)
 	case Reject:
@@ -65,6 +69,9 @@ func (d *Driver) Decide(t Turn) (Move, error) {
 	case Land:
 		if t.CommitSubject != "" {
 			move.Subject, move.Proposed = t.Subject(t.CommitSubject), false
+		}
+		if !d.Profile().SubjectOnly {
+			move.Body = body(t)
 		}
 		move.Remarks = append(remarks(t), move.Remarks...)
 		return move, nil
@@ -78,13 +85,7 @@ func (d *Driver) Decide(t Turn) (Move, error) {
 // LandsIfGreen reports whether a check step, which the flow has asked for, is all
 // that stands between the work and landing.
 func (d *Driver) LandsIfGreen(t Turn, s step.Step) bool {
-	green := &journal.Step{StepStarted: journal.StepStarted{Step: s}, Before: t.Work()}
-	green.Result.Outcome = agent.Finished
-	history, open := *t.History, t.History.Round()
-	history.Rounds = slices.DeleteFunc(slices.Clone(history.Rounds), func(r *journal.Round) bool { return r == open })
-	history.Rounds = append(history.Rounds, &journal.Round{Steps: append(slices.Clone(open.Steps), green)})
-	t.History = &history
-	_, lands := d.flow.Next(t).(Land)
+	_, lands := d.flow.Next(t.after(s, step.Result{Result: agent.Result{Outcome: agent.Finished}})).(Land)
 	return lands
 }
 
@@ -101,12 +102,30 @@ func exhausted(t Turn) Move {
 	}
 	switch {
 	case resolves > resolveRounds:
-		return Block{fmt.Sprintf("it still does not fit the branch after %d resolve steps: %s", resolveRounds, t.Retry().Reason)}
+		reason := fmt.Sprintf("it still does not fit the branch after %d resolve steps", resolveRounds)
+		return Block{reason + ": " + t.Retry().Reason}
 	case t.History.Used >= t.Attempts:
 		return Block{t.Retry().Reason}
 	default:
 		return nil
 	}
+}
+
+// Impossible opens the reason of a block that the agent has asked for.
+const Impossible = "the agent says that it cannot be done"
+
+// givenUp blocks a task whose builder says that it cannot be done, whatever else
+// it says. Another attempt would meet the same obstacle, or be tempted to fake it.
+func givenUp(t Turn) Move {
+	built := t.Round().Building().Last()
+	if built == nil || built.Result.Outcome != agent.Finished {
+		return nil
+	}
+	reason, blocked := step.Blocked(built.Result.Message)
+	if !blocked {
+		return nil
+	}
+	return Block{strings.TrimRight(Impossible+": "+Line(reason), ":. ")}
 }
 
 // untouched rejects an attempt that changed a protected file.

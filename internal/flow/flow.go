@@ -43,6 +43,8 @@ type Profile struct {
 	// Prompts holds the flow's templates, NAME.md in its root. It may be nil.
 	Prompts fs.FS
 
+	// SubjectOnly leaves the criteria, and so the body, out of a task's commit.
+	SubjectOnly bool
 	// NoEmptyCommit ends a task without a commit when its work changes nothing.
 	NoEmptyCommit bool
 	// NoBlockerFile leaves no BlockerFile for a blocked task. To run again is then

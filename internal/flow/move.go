@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"strings"
+
 	"ralph/internal/journal"
 	"ralph/internal/step"
 )
@@ -56,9 +58,13 @@ type Land struct {
 	Partial bool
 	// Tally asks for the size of the whole commit to be recorded.
 	Tally bool
-	// Remarks are filled in by the Driver.
+	// Body and Remarks are filled in by the Driver.
+	Body    string
 	Remarks []journal.Remark
 }
+
+// Message returns the commit's whole message.
+func (l Land) Message() string { return strings.TrimSpace(l.Subject + "\n\n" + l.Body) }
 
 // Block gives the task up until a person has looked at it.
 type Block struct{ Reason string }

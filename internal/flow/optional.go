@@ -5,7 +5,6 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/step"
 )
 
 // Configurer is a flow with flags of its own. The flags may be what chooses the
@@ -61,16 +60,15 @@ func (d *Driver) Selects(t Turn) bool {
 
 // Judge is a flow whose reviewers give their verdicts in a way of its own.
 type Judge interface {
-	// Verdict reads the verdict of an agent's step that changes no code.
-	Verdict(*journal.Step) step.Verdict
+	// Ruling reads an agent's step that has finished and changes no code.
+	Ruling(*journal.Step) Ruling
 }
 
-// Verdict reads a step's verdict, by default with VerdictOf.
-func (d *Driver) Verdict(s *journal.Step) step.Verdict {
+func (d *Driver) ruling(s *journal.Step) Ruling {
 	if f, ok := d.flow.(Judge); ok {
-		return f.Verdict(s)
+		return f.Ruling(s)
 	}
-	return VerdictOf(s)
+	return RulingOf(s)
 }
 
 // Worker is a flow whose steps pass files to each other.

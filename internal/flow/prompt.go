@@ -10,6 +10,7 @@ import (
 	"text/template"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/journal"
 	"ralph/internal/memory"
 	"ralph/internal/plan"
 	"ralph/internal/step"
@@ -37,8 +38,17 @@ func (p Prompt) Claim() string {
 	return step.Done
 }
 
+// Last returns the newest run of the step in this round, or nil.
+func (p Prompt) Last() *journal.Step { return p.Round().Like(p.Step).Last() }
+
+// PutBack returns why the step's approval of this work did not count, or "".
+func (p Prompt) PutBack() string { return PutBack(p.SinceBuilt().Like(p.Step)) }
+
 // AskedBefore reports whether the step has run on this work already.
 func (p Prompt) AskedBefore() bool { return len(p.SinceBuilt().Like(p.Step)) > 0 }
+
+// Alone reports whether no other task is worked on at the same time.
+func (p Prompt) Alone() bool { return p.Run == nil || p.Run.Jobs <= 1 }
 
 // Prompts returns the folder named "prompts" of a flow's embedded files.
 func Prompts(files embed.FS) fs.FS {
@@ -50,7 +60,8 @@ func Prompts(files embed.FS) fs.FS {
 // overrides, NAME.md, replaces the template of that name.
 func ParsePrompts(own fs.FS, overrides plan.Files) (*template.Template, error) {
 	prompts := template.New("").Funcs(template.FuncMap{
-		"fence": Fence, "quote": Quote, "line": Line, "word": ShellWord, "join": strings.Join, "trim": strings.TrimSpace,
+		"fence": Fence, "quote": Quote, "line": Line, "word": ShellWord, "brief": recalled,
+		"join": strings.Join, "trim": strings.TrimSpace, "ordinal": func(index int) int { return index + 1 },
 	})
 	for _, dir := range []fs.FS{Prompts(sharedPrompts), own} {
 		if dir == nil {

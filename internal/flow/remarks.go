@@ -16,7 +16,7 @@ func remarks(t Turn) []journal.Remark {
 			all = append(all, r)
 		}
 	}
-	for _, f := range t.Work().Findings {
+	for _, f := range t.Findings() {
 		add(journal.RemarkGuard, f.String())
 	}
 	var checks []step.Checked
@@ -53,8 +53,16 @@ func remarks(t Turn) []journal.Remark {
 				add(journal.RemarkFlaky, "flaky: "+c.Name+" failed, then passed on the same code")
 			}
 		}
-		if s.Result.ByUser && VerdictOf(s) == step.Approved {
+	}
+	for _, s := range t.approvals() {
+		if s.Result.ByUser {
 			add(journal.RemarkByUser, "approved by the user, not by a reviewer")
+		}
+		if len(s.Result.Unfounded) > 0 {
+			add(journal.RemarkUnverified, s.Step.Label()+" cited evidence, but "+faults(s.Result.Unfounded))
+		}
+		for _, text := range step.Remarks(ReviewText(s)) {
+			add(journal.RemarkReviewer, s.Step.Label()+" remarks: "+oneLine(text))
 		}
 	}
 	return all

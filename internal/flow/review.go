@@ -1,10 +1,8 @@
 package flow
 
 import (
-	"cmp"
 	"strings"
 
-	"ralph/internal/agent"
 	"ralph/internal/file/excerpt"
 	"ralph/internal/journal"
 	"ralph/internal/step"
@@ -19,48 +17,80 @@ const maxReview = 16 << 10
 // Approval is the Word of a step that judges the work.
 const Approval = "Approved by the user.\n\nResult: " + string(step.Approved)
 
-// Review is met when the call has approved the work as it stands.
-func Review(c Call) Stage { return ReviewBy(c, VerdictOf) }
+// Criteria returns what a reviewer answers for. A task that lists none has its title.
+func (t Turn) Criteria() []string {
+	if len(t.Task.Criteria) == 0 {
+		return []string{t.Task.Title}
+	}
+	return t.Task.Criteria
+}
 
-// ReviewBy is Review for a flow whose reviewers have other ways to give a verdict.
-func ReviewBy(c Call, verdictOf func(*journal.Step) step.Verdict) Stage {
+// Review is met when the call has approved the work as it stands, criterion by criterion.
+func Review(c Call) Stage {
+	return func(t Turn) Move {
+		c := c
+		c.Criteria = t.Criteria()
+		return Approve(c)(t)
+	}
+}
+
+// Approve is Review for the criteria that the call has, which may be none.
+func Approve(c Call) Stage {
 	c.Word = Approval
 	return func(t Turn) Move {
 		asked := t.SinceBuilt().Like(c.Step)
-		if len(asked) == 0 {
+		undecided := asked.Where(func(s *journal.Step) bool { return s.Result.Verdict == step.NoVerdict })
+		switch last := asked.Last(); {
+		case last == nil:
 			return Run{c}
-		}
-		last := asked.Last()
-		switch verdict := verdictOf(last); {
-		case verdict == step.Approved:
+		case last.Result.Verdict == step.NeedsChanges:
+			return Refusal(c.Label()+" asked for changes", last, ReviewText(last))
+		case last.Result.Verdict == step.Approved && PutBack(asked) == "":
 			return nil
-		case verdict == step.NeedsChanges:
-			return Reject{Cause: journal.CauseReview, Reason: c.Label() + " asked for changes", Feedback: ReviewText(last)}
-		case len(asked) < verdictAsks:
+		case last.Result.Verdict == step.Approved:
+			again := c
+			again.Notice = journal.Notice{Text: c.Label() + " is asked again: " + PutBack(asked), Warning: true}
+			return Run{again}
+		case len(undecided) < verdictAsks:
 			return Run{c}
 		default:
-			return Reject{Cause: journal.CauseReview, Reason: c.Label() + " gave no verdict, though asked three times", Feedback: ReviewText(last)}
+			return Refusal(c.Label()+" gave no verdict, though asked three times", last, ReviewText(last))
 		}
 	}
 }
 
-// ReviewIfNeeded stands in for the review of a flow that has none. It calls for
-// one when the user asked, when the claim changed nothing, and when the guard
-// found something.
+// PutBack returns why the newest of a reviewer's runs on one piece of work has
+// to be made again, or "". That is asked of the first approval whose evidence is
+// false. After it, the criteria that rest on such evidence count as unknown.
+func PutBack(runs Steps) string {
+	doubted := runs.Where(func(s *journal.Step) bool {
+		return s.Result.Verdict == step.Approved && len(s.Result.Unfounded) > 0
+	})
+	if len(doubted) != 1 || doubted[0] != runs.Last() {
+		return ""
+	}
+	return "it cited evidence, but " + faults(runs.Last().Result.Unfounded)
+}
+
+// Refusal returns the rejection for a review, and names the first criterion that it found unmet.
+func Refusal(reason string, review *journal.Step, feedback string) Reject {
+	for _, c := range review.Result.Criteria {
+		if c.Verdict == step.NotMet {
+			reason += " (not met: " + Line(c.Text) + ")"
+			break
+		}
+	}
+	return Reject{Cause: journal.CauseReview, Reason: reason, Feedback: feedback}
+}
+
+// ReviewIfNeeded stands in for the review of a flow that has none. Unless every
+// task is reviewed, it calls for one when the claim changed nothing, and when
+// there are findings.
 func ReviewIfNeeded(t Turn) Move {
-	if work := t.Work(); !t.Review && !work.Empty() && len(work.Findings) == 0 {
+	if !t.Review && !t.Work().Empty() && len(t.Findings()) == 0 {
 		return nil
 	}
 	return Review(Agent(step.Review, step.ReadOnly))(t)
-}
-
-// VerdictOf returns the verdict of a step: that of its final message, else that
-// of a file it wrote. A run that failed gives none.
-func VerdictOf(s *journal.Step) step.Verdict {
-	if s.Result.Outcome != agent.Finished {
-		return step.NoVerdict
-	}
-	return cmp.Or(step.VerdictIn(s.Result.Message), step.VerdictIn(s.Result.Message, written(s)))
 }
 
 // ReviewText returns what a reviewer wrote, in its files and its final message.
@@ -72,10 +102,11 @@ func ReviewText(s *journal.Step) string {
 	return excerpt.Of(text, maxReview)
 }
 
+// written returns the prose among a step's outputs.
 func written(s *journal.Step) string {
 	var text strings.Builder
 	for _, path := range s.Step.Outputs {
-		if content, ok := s.Result.Files[path]; ok {
+		if content, ok := s.Result.Files[path]; ok && !strings.HasSuffix(path, ".json") {
 			text.WriteString(content + "\n")
 		}
 	}

@@ -41,11 +41,30 @@ func Build(c Call) Stage {
 		switch ran := t.Round().Like(c.Step).Last(); {
 		case ran == nil:
 			return Run{c}
-		case !ran.Result.Claimed:
-			return Unclaimed(ran)
+		case ran.Result.Claimed:
+			return nil
 		default:
+			return First(t, Confirm(c), func(Turn) Move { return Unclaimed(ran) })
+		}
+	}
+}
+
+// Confirm is met unless the call's only run in this round came near to a claim.
+// That is no claim, but too likely a slip to cost an attempt: the agent is asked.
+func Confirm(c Call) Stage {
+	return func(t Turn) Move {
+		runs := t.Round().Like(c.Step)
+		if len(runs) != 1 {
 			return nil
 		}
+		r := runs[0].Result
+		if r.Claimed || r.Outcome != agent.Finished || !step.NearlyClaims(r.Message, c.Phrases) {
+			return nil
+		}
+		again := c
+		again.Template = "confirm"
+		again.Notice = journal.Notice{Text: "the claim was not on a line of its own, so the agent is asked to confirm it"}
+		return Run{again}
 	}
 }
 
@@ -105,9 +124,10 @@ func Verify(t Turn) Move {
 		return Red(journal.CauseCheck, checked[0].Result)
 	case t.NeedsEvidence() && len(t.Evidence()) == 0:
 		return Reject{
-			Cause:    journal.CauseEvidence,
-			Reason:   "the task asks for a look in a browser, and this attempt has no screenshot",
-			Feedback: "Save a screenshot of the working page in the folder that $RALPH_EVIDENCE_DIR names. It must be a real image, such as a PNG.",
+			Cause:  journal.CauseEvidence,
+			Reason: "the task asks for a look in a browser, and this attempt has no screenshot",
+			Feedback: "Save a screenshot of the working page in the folder that $RALPH_EVIDENCE_DIR names. " +
+				"It must be a real image, such as a PNG.",
 		}
 	default:
 		return nil
@@ -158,17 +178,23 @@ func Polish(calls ...Call) Stage {
 			return nil
 		}
 		approved := polished[0].Before
-		if fault := polishFault(t.Work(), approved, polished); fault != "" {
+		drop := func(fault string) Move {
 			return Revert{To: approved, Reason: "the tidying after the review is dropped: " + fault}
 		}
-		switch checked := t.Checked(); {
-		case checked == nil:
-			return Run{{Step: t.CheckStep(step.Verify)}}
-		case len(checked.Result.Red()) > 0:
-			return Revert{To: approved, Reason: "the tidying after the review is dropped: " + Red(journal.CauseCheck, checked.Result).Reason}
-		default:
-			return nil
+		if fault := polishFault(t.Work(), approved, polished); fault != "" {
+			return drop(fault)
 		}
+		checked := t.Checked()
+		if checked == nil {
+			return Run{{Step: t.CheckStep(step.Verify)}}
+		}
+		if len(checked.Result.Red()) > 0 {
+			return drop(Red(journal.CauseCheck, checked.Result).Reason)
+		}
+		if fresh := added(checked.Result.Proof.Concerns(), t.Findings()); len(fresh) > 0 {
+			return drop(fresh[0].String())
+		}
+		return nil
 	}
 }
 
@@ -184,14 +210,8 @@ func polishFault(work, approved step.Work, steps Steps) string {
 	if lost := takenBack(work, approved); lost != "" {
 		return "it undid the approved change to " + lost
 	}
-	known := map[string]bool{}
-	for _, f := range approved.Findings {
-		known[f.String()] = true
-	}
-	for _, f := range work.Findings {
-		if !known[f.String()] {
-			return f.String()
-		}
+	if fresh := added(work.Findings, approved.Findings); len(fresh) > 0 {
+		return fresh[0].String()
 	}
 	if len(work.Secrets) > 0 {
 		return "it holds the value of " + strings.Join(work.Secrets, ", ")

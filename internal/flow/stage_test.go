@@ -1,12 +1,14 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 
 	"ralph/internal/agent"
 	"ralph/internal/check"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 	"ralph/internal/step"
 )
 
@@ -30,33 +32,62 @@ func checksRan(c step.Checked) journal.Step {
 	return s
 }
 
+// plainFlow has every shared stage.
+type plainFlow struct{}
+
+func (plainFlow) Profile() Profile       { return Profile{} }
+func (plainFlow) Paths(*plan.Plan) Paths { return Paths{} }
+func (plainFlow) Next(t Turn) Move {
+	return First(t, Build(implement), Verify, Review(review), Polish(cleanup), Feature)
+}
+
+var driver, _ = NewDriver(plainFlow{}, plan.Files{"cleanup.md": []byte("Tidy up.")})
+
 // turnAfter returns the turn of a task whose only round has had the given steps.
-// Each that edits makes a new revision of the work.
-func turnAfter(steps []journal.Step) Turn {
-	history := &journal.Task{Rounds: []*journal.Round{{}}}
-	for i, s := range steps {
-		s.Before = history.Work
-		history.Rounds[0].Steps = append(history.Rounds[0].Steps, &s)
-		if s.Step.Effect != step.ReadOnly {
-			history.Work.Revision = i + 1
-		}
+func turnAfter(steps ...journal.Step) Turn {
+	task := plan.Task{Key: "A", ID: "A", Title: "Sort", Criteria: []string{"It sorts", "It is stable"}}
+	t := Turn{
+		Settings: Settings{Attempts: 3}, Plan: &plan.Plan{Tasks: []plan.Task{task}}, Task: task,
+		State: &journal.Plan{}, History: &journal.Task{},
 	}
-	return Turn{History: history}
+	return t.then(steps...)
+}
+
+func (t Turn) then(steps ...journal.Step) Turn {
+	for _, s := range steps {
+		if s.Step.Name == step.Review {
+			s.Step.Criteria = t.Criteria()
+		}
+		t = t.after(s.Step, driver.Judge(t.History, s.Step, s.Result))
+	}
+	return t
 }
 
 func describe(move Move) string {
 	switch move := move.(type) {
 	case Run:
-		return "run " + move[0].Name
+		return "run " + cmp.Or(move[0].Template, move[0].Name)
 	case Reject:
 		return "reject " + string(move.Cause)
 	case Revert:
 		return fmt.Sprint("revert to ", move.To.Revision)
 	case Land:
 		return "land"
+	case Block:
+		return "block: " + move.Reason
 	default:
 		return fmt.Sprintf("%#v", move)
 	}
+}
+
+// wantMove returns the driver's next move, which has to be the one described.
+func wantMove(t *testing.T, turn Turn, want string) Move {
+	t.Helper()
+	move, err := driver.Decide(turn)
+	if got := describe(move); err != nil || got != want {
+		t.Fatalf("%s (%v), want %s", got, err, want)
+	}
+	return move
 }
 
 func TestStages(t *testing.T) {
@@ -67,6 +98,9 @@ func TestStages(t *testing.T) {
 		red       = checksRan(step.Checked{})
 		approved  = ran(review, agent.Finished, "Result: APPROVED")
 		undecided = ran(review, agent.Finished, "Looks good.")
+		nearly    = ran(implement, agent.Finished, "It is `"+step.Done+"`.")
+		gaveUp    = ran(implement, agent.Finished, "<blocked>No such API.</blocked>\n"+step.Done)
+		halfMet   = ran(review, agent.Finished, "1. met: ran it\n2. not met: it swaps\nResult: APPROVED")
 		tidied    = ran(cleanup, agent.Finished, "")
 	)
 	for name, tt := range map[string]struct {
@@ -75,6 +109,11 @@ func TestStages(t *testing.T) {
 	}{
 		"nothing yet":             {nil, "run implement"},
 		"no claim":                {steps{ran(implement, agent.Finished, "Done, I think.")}, "reject no_claim"},
+		"nearly a claim":          {steps{nearly}, "run confirm"},
+		"confirmed":               {steps{nearly, claimed}, "run check"},
+		"nearly a claim twice":    {steps{nearly, nearly}, "reject no_claim"},
+		"given up":                {steps{gaveUp}, "block: " + Impossible + ": No such API"},
+		"a criterion not met":     {steps{claimed, green, halfMet}, "reject review"},
 		"out of time":             {steps{ran(implement, agent.TimedOut, "")}, "reject time_limit"},
 		"usage limit":             {steps{ran(implement, agent.UsageLimit, "")}, "run implement"},
 		"claimed":                 {steps{claimed}, "run check"},
@@ -91,10 +130,7 @@ func TestStages(t *testing.T) {
 		"tidying failed":          {steps{claimed, green, approved, ran(cleanup, agent.Failed, "")}, "revert to 1"},
 		"all met":                 {steps{claimed, green, approved, tidied, green}, "land"},
 	} {
-		move := First(turnAfter(tt.history), Build(implement), Verify, Review(review), Polish(cleanup), Feature)
-		if got := describe(move); got != tt.want {
-			t.Errorf("%s: %s, want %s", name, got, tt.want)
-		}
+		t.Run(name, func(t *testing.T) { wantMove(t, turnAfter(tt.history...), tt.want) })
 	}
 }
 

@@ -13,12 +13,16 @@ const maxLine = 200
 
 // Line returns text as one short line without control characters.
 func Line(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	line := []rune(strings.Join(words, " "))
+	line := []rune(oneLine(text))
 	if len(line) > maxLine {
 		return string(line[:maxLine-1]) + "…"
 	}
 	return string(line)
+}
+
+func oneLine(text string) string {
+	gap := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	return strings.Join(strings.FieldsFunc(text, gap), " ")
 }
 
 // Subject fills {id} and {title} into the pattern of a commit subject.

@@ -31,9 +31,11 @@ type Settings struct {
 	AgentGiven bool
 	// Installed lists the agents that can be started.
 	Installed []string
-	// Review asks for every task to be reviewed, by Reviewer if that is set.
-	Review   bool
-	Reviewer string
+	// Review has every task reviewed, by Reviewer if that is set; otherwise only
+	// work with findings is. ReviewAsked is set if the user chose that and it is
+	// not merely the default. It adds a review where a flow would not by itself.
+	Review, ReviewAsked bool
+	Reviewer            string
 	// NoBrowser lets a task land without the screenshot that it asks for.
 	NoBrowser bool
 	// ServesApp is set when Ralph itself starts the app and takes a screenshot.
@@ -59,6 +61,8 @@ type Turn struct {
 	Files plan.Files
 	// Diff is the task's work, cut to a size that suits a prompt.
 	Diff string
+	// Screenshots holds, for Close, those of Evidence that go into the commit.
+	Screenshots plan.Files
 	// Offered is set while the user has the task's next step to take by hand. What
 	// is new in Files is then that step's result, and nothing to Adopt.
 	Offered bool

@@ -204,4 +204,5 @@ const (
 	RemarkResolved   RemarkKind = "resolved"
 	RemarkNoChange   RemarkKind = "no_change"
 	RemarkByUser     RemarkKind = "by_user"
+	RemarkReviewer   RemarkKind = "reviewer"
 )

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +11,7 @@ import (
 	"ralph/internal/file/textfile"
 )
 
-// The bounds on one entry, in bytes. Together they keep it under 10 KB.
+// The bounds on one entry, in bytes. Together they keep it under 11 KB.
 const (
 	maxNotes       = 4 << 10
 	maxField       = 1 << 10
@@ -23,6 +24,7 @@ const (
 type Entry struct {
 	Time          time.Time
 	TaskID, Title string
+	Summary       []string // what was done, in the words of each agent that did it
 	Files         []string // the paths that changed
 	Checks        []string // the checks that passed
 	Evidence      []string // the paths of screenshots
@@ -99,9 +101,10 @@ func (e Entry) text() string {
 			fmt.Fprintf(&b, "%s: %s\n", label, value)
 		}
 	}
-	field("Thread", clip(e.Session, maxTitle))
+	field("Thread", clip(e.thread(), maxTitle))
+	field("- Implemented", clip(strings.Join(e.Summary, " "), maxField))
 	field("- Agent", clip(e.Agent, maxTitle))
-	field("- Files changed", list(e.Files, ", "))
+	field(filesLabel, list(e.Files, ", "))
 	field("- Checks passed", list(e.Checks, "; "))
 	field("- Evidence", list(e.Evidence, ", "))
 	field("- Remarks", list(e.Remarks, "; "))
@@ -110,6 +113,30 @@ func (e Entry) text() string {
 	}
 	b.WriteString("---\n")
 	return b.String()
+}
+
+// thread returns the agent's session, as a link where the agent has a page for it.
+func (e Entry) thread() string {
+	if e.Agent == "amp" && strings.HasPrefix(e.Session, "T-") {
+		return "https://ampcode.com/threads/" + url.PathEscape(e.Session)
+	}
+	return e.Session
+}
+
+const filesLabel = "- Files changed"
+
+// Changes returns the files that the log's entries list, by the id of their task.
+func Changes(source []byte) map[string][]string {
+	files := map[string][]string{}
+	var id string
+	for _, line := range lines(textfile.Text(source)) {
+		if heading := entryHeading.FindString(line); heading != "" {
+			id, _, _ = strings.Cut(line[len(heading):], " - ")
+		} else if list, ok := strings.CutPrefix(line, filesLabel+": "); ok {
+			files[id] = strings.Split(list, ", ")
+		}
+	}
+	return files
 }
 
 // nested indents an agent's text, so that no heading or rule in it can pass

@@ -25,7 +25,7 @@ Started: Wed Jan  2 12:00:00 UTC 2030
 ---
 
 ## 2030-01-02 12:00 - US-001 - Add login
-Thread: T-1
+Thread: https://ampcode.com/threads/T-1
 - Agent: amp
 - Files changed: a.go, b.go
 - Checks passed: go test ./...
@@ -214,4 +214,20 @@ func TestEntriesStayWhole(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestEntrySaysWhatWasDoneAndLinksTheThread(t *testing.T) {
+	const message = "Added login.\r\n```\ncode\n```\n## It works\nLearnings:\n- hash first\n\n" +
+		"Commit: feat: log in\nSPEC_COMPLETE\n<promise>DONE</promise>"
+	log := Append(nil, Entry{
+		TaskID: "US-1", Title: "Log in", Agent: "amp", Session: "T-1", Files: []string{"a.go", "b.go"},
+		Summary: []string{Summary(message, []string{"SPEC_COMPLETE"})},
+	})
+	const want = "Thread: https://ampcode.com/threads/T-1\n- Implemented: Added login. ## It works\n"
+	if !strings.Contains(string(log), want) {
+		t.Errorf("no %q in:\n%s", want, log)
+	}
+	if got := Changes(log)["US-1"]; !slices.Equal(got, []string{"a.go", "b.go"}) {
+		t.Errorf("its files are %q", got)
+	}
 }

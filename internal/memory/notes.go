@@ -103,6 +103,27 @@ func FromMessage(message string) Notes {
 	return notes
 }
 
+// signals matches what an agent says to Ralph, and not of its work.
+var signals = regexp.MustCompile("`?<promise>\\w+</promise>`?|^[*_`]*(?:(?i:Commit)[*_]*|HANDOFF *):.*")
+
+// Summary returns, as one line, what a final message says was done: all but its
+// code blocks, its lists of notes, and its signals, of which phrases are more.
+func Summary(message string, phrases []string) string {
+	var said []string
+	all := lines(message)
+	fenced := fencedLines(all)
+	for i := 0; i < len(all); i++ {
+		switch line := strings.TrimSpace(all[i]); {
+		case fenced[i] || slices.Contains(phrases, line):
+		case listLabel.MatchString(line):
+			i += len(listAt(all[i+1:]))
+		default:
+			said = append(said, signals.ReplaceAllString(line, ""))
+		}
+	}
+	return oneLine(strings.Join(said, " "))
+}
+
 // listAt returns the leading lines that form a list.
 func listAt(lines []string) []string {
 	for i, line := range lines {

@@ -64,6 +64,7 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 	}
 	result := l.Read(r.Step, ended)
 	result.Files = Written(r.slot.Folder, r.Step, since, l.Mask.Mask)
+	result.Unfounded = missingFiles(ctx, r, result)
 	result.Left, err = r.slot.Read(r.job.Watch)
 	return result, err
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -114,7 +115,9 @@ func (l *Local) call(ctx context.Context, r run) (result step.Result, err error)
 		return result, err
 	}
 	if r.Step.Kind == step.Agent {
+		began := time.Now()
 		result, err = l.agent(ctx, r, log)
+		fmt.Fprint(log, r.Step.Log.Footer(result, time.Since(began)))
 	} else {
 		result, err = l.checks(ctx, r, log)
 	}

@@ -73,7 +73,7 @@ func Citations(text string) []Citation {
 }
 
 // Citations returns those in all that the step wrote. Whoever runs a step that
-// answers for criteria looks them up, and puts the false ones in Unfounded.
+// answers for criteria looks up the files, and puts the missing ones in Unfounded.
 func (r Result) Citations() []Citation {
 	texts := []string{r.Message}
 	for _, name := range slices.Sorted(maps.Keys(r.Files)) {

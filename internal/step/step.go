@@ -5,6 +5,9 @@
 package step
 
 import (
+	"fmt"
+	"time"
+
 	"ralph/internal/check"
 )
 
@@ -90,6 +93,24 @@ type Step struct {
 type LogCopy struct {
 	Path   string `json:"path"`
 	Header string `json:"header,omitempty"`
+	// Metrics asks for a Footer.
+	Metrics bool `json:"metrics,omitempty"`
+}
+
+// Footer returns the line that closes a step's output, if the log asks for one:
+// how the step ended, and what it took.
+func (c LogCopy) Footer(r Result, took time.Duration) string {
+	if !c.Metrics {
+		return ""
+	}
+	facts := fmt.Sprintf("%s | exit code %d | duration %s", r.Outcome, r.ExitCode, took.Round(time.Millisecond))
+	if u := r.Usage; u.Tokens() > 0 {
+		facts += fmt.Sprintf(" | tokens: %d in, %d out, %d cached", u.Input+u.CacheWrite, u.Output, u.CacheRead)
+	}
+	if cost := r.Usage.CostUSD; cost != nil {
+		facts += fmt.Sprintf(" | cost $%.4f", *cost)
+	}
+	return "\n=== " + facts + " ===\n"
 }
 
 // Label names the step for people, as in "review (Code Reviewer)".

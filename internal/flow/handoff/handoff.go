@@ -77,7 +77,7 @@ func (Flow) Next(t flow.Turn) flow.Move {
 	case r.verdict == step.Approved:
 		return flow.First(t, flow.Verify, secondOpinion, flow.Feature)
 	case r.verdict == step.NeedsChanges:
-		return flow.Reject{Cause: journal.CauseReview, Reason: "qa found bugs", Feedback: bugReport(r.last)}
+		return flow.Refusal("qa found bugs", r.last, bugReport(r.last))
 	case r.faults > 0 && r.holder == developer && outOfRoom(r.last):
 		return flow.Unclaimed(r.last)
 	case r.faults > maxPutBacks:
@@ -99,10 +99,10 @@ func outOfRoom(s *journal.Step) bool {
 	return s.Result.Outcome == agent.TimedOut || s.Result.Outcome == agent.ContextOverflow
 }
 
-// secondOpinion is the review that the user asked for. The guard's findings
-// and a claim without a change need none, since QA has judged them.
+// secondOpinion is the review that the user asked for. Otherwise QA's is the
+// task's review: it has judged the criteria and the findings.
 func secondOpinion(t flow.Turn) flow.Move {
-	if !t.Review {
+	if !t.ReviewAsked {
 		return nil
 	}
 	return flow.ReviewIfNeeded(t)
@@ -114,7 +114,7 @@ type briefing struct {
 	Persona string
 	// Handoffs are those of the task, oldest first.
 	Handoffs []handoff
-	// Specifications is what the PM wrote into the task's file.
+	// Specifications is all that the PM wrote into the task's file.
 	Specifications string
 	// Fault is why the role is started again.
 	Fault string
@@ -135,6 +135,10 @@ func (r relay) start(t flow.Turn) flow.Move {
 	data := briefing{Handoffs: r.withOpening(t), Fault: r.fault, Signal: signalFile, TaskFile: taskFile}
 	if r.specifications != specificationsOf(t.Task) {
 		data.Specifications = r.specifications
+	}
+	data.Specifications = paragraphs(data.Specifications, r.news(t).String())
+	if r.holder == qa {
+		c.Criteria = t.Criteria()
 	}
 	if file := personaFile(t, r.holder); file != "" {
 		data.Persona = strings.ReplaceAll(t.Persona(file).Text, "$ARGUMENTS", "--agent "+r.holder)

@@ -1,6 +1,8 @@
 package handoff
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"ralph/internal/flow"
@@ -25,10 +27,12 @@ type relay struct {
 	// fault is why the holder has to go again, and faults how often in a row.
 	fault  string
 	faults int
-	// verdict is QA's on the work as it stands.
+	// reviews are QA's steps on the work as it stands, and verdict is their outcome.
+	reviews flow.Steps
 	verdict step.Verdict
-	// specifications and bugs are what the roles have put in the task's file.
+	// specifications, details and bugs are what the roles have put in the task's file.
 	specifications string
+	details        details
 	bugs           []bug
 }
 
@@ -53,8 +57,12 @@ func (r *relay) take(s *journal.Step) {
 	r.last = s
 	r.readTaskFile(s)
 	h, err := handoffOf(s)
+	if s.Step.Effect == step.Builds {
+		r.reviews = nil
+	}
 	if s.Step.Name == qa {
-		if r.verdict, err = verdictOf(s); r.verdict == step.Approved {
+		err = r.hear(s)
+		if r.verdict == step.Approved {
 			h.To = pm
 		} else if h.To != pm {
 			h.To = developer
@@ -70,11 +78,25 @@ func (r *relay) take(s *journal.Step) {
 	}
 }
 
+// hear takes QA's verdict, or returns why it has to go again.
+func (r *relay) hear(s *journal.Step) error {
+	r.reviews, r.verdict = append(r.reviews, s), step.NoVerdict
+	if s.Result.Verdict == step.NoVerdict {
+		return whyUndecided(s)
+	}
+	if fault := flow.PutBack(r.reviews); fault != "" {
+		return errors.New(fault)
+	}
+	r.verdict = s.Result.Verdict
+	return nil
+}
+
 // readTaskFile keeps the part of the task's file that the step's role may write.
 func (r *relay) readTaskFile(s *journal.Step) {
-	file, _ := taskFileOf(s) // it is written anew for the next role
-	if file.Specifications != "" && (s.Step.Name == pm || s.Result.Adopted) {
-		r.specifications = string(file.Specifications)
+	file, err := taskFileOf(s) // it is written anew for the next role
+	if (s.Step.Name == pm || s.Result.Adopted) && !errors.Is(err, errOtherTask) {
+		r.specifications = cmp.Or(string(file.Specifications), r.specifications)
+		r.details = r.details.with(s.Result.Files[taskFile])
 	}
 	if s.Step.Name == qa || s.Result.Adopted {
 		r.bugs = file.Bugs

@@ -3,6 +3,7 @@ package handoff
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -60,12 +61,14 @@ func (b *bug) UnmarshalJSON(value []byte) error {
 	return b.Description.UnmarshalJSON(value)
 }
 
+var errOtherTask = errors.New("but the task is")
+
 // taskFileOf returns the task's file as a step left it. One that names another
 // task holds nothing.
 func taskFileOf(s *journal.Step) (file currentTask, err error) {
 	err = decode(taskFile, s.Result.Files[taskFile], &file)
 	if id := flow.Line(string(file.ID)); id != "" && s.Step.About != "" && !strings.EqualFold(id, flow.Line(s.Step.About)) {
-		return currentTask{}, fmt.Errorf("%s has the prdId %q, but the task is %s", taskFile, id, flow.Line(s.Step.About))
+		return currentTask{}, fmt.Errorf("%s has the prdId %q, %w %s", taskFile, id, errOtherTask, flow.Line(s.Step.About))
 	}
 	return file, err
 }
@@ -156,12 +159,13 @@ func (Flow) Working(t flow.Turn) plan.Files {
 	r := follow(t)
 	task := r.taskFile(t)
 	files := plan.Files{signalFile: nil, pendingFile: nil}
+	details := r.news(t)
 	r.handoffs = r.withOpening(t)
 	if h, ok := r.pending(); ok {
 		task.Context = prose(h.Context)
 		files[pendingFile] = flow.JSON(signal{Target: h.To, Context: prose(heading + h.From + "\n\n" + h.Context), Timestamp: prose(flow.Stamp(h.At))})
 	}
-	files[taskFile] = flow.JSON(task)
+	files[taskFile] = details.into(task)
 	if t.Run != nil && !t.Run.InPlace {
 		files[stateFile] = flow.JSON(stateOf(t)) // the checkout's is out of the agent's sight
 	}
@@ -243,7 +247,7 @@ func takeUp(t flow.Turn) flow.Move {
 		Step: step.Step{Kind: step.Agent, Name: "handoff", Role: h.From},
 		Result: step.Result{
 			Result: agent.Result{Outcome: agent.Finished},
-			Files:  map[string]string{signalFile: string(flow.JSON(signal{Target: h.To, Context: prose(h.Context)})), taskFile: string(flow.JSON(s.task))},
+			Files:  map[string]string{signalFile: string(flow.JSON(signal{Target: h.To, Context: prose(h.Context)})), taskFile: t.Text(taskFile)},
 		},
 	}
 }

@@ -125,37 +125,41 @@ func spokenSignal(s *journal.Step) (signal, bool) {
 	return signal{Type: "complete"}, len(lines) > 0
 }
 
-// Verdict reads QA's step, and the review that may follow it.
-func (Flow) Verdict(s *journal.Step) step.Verdict {
+// Ruling reads QA's step, and the review that may follow it.
+func (Flow) Ruling(s *journal.Step) flow.Ruling {
 	switch s.Step.Name {
 	case pm:
-		return step.NoVerdict
+		return flow.Ruling{}
 	case qa:
-		verdict, _ := verdictOf(s) // the relay tells QA what was wrong
-		return verdict
+		h, _ := handoffOf(s) // the relay tells QA what was wrong
+		return flow.Ruling{Verdict: verdictOf(s, h), Texts: []string{s.Result.Message, h.Context}}
 	default:
-		return flow.VerdictOf(s)
+		return flow.RulingOf(s)
 	}
 }
 
-// verdictOf returns QA's verdict, or why there is none. Where its message, its
-// handoff and the task's file disagree, the work needs changes.
-func verdictOf(s *journal.Step) (step.Verdict, error) {
-	h, unsignalled := handoffOf(s)
+// verdictOf returns QA's verdict. Where its message, its handoff and the task's
+// file disagree, the work needs changes. To hand back to the developer is a
+// refusal too, unless QA approves and lists no bug: it only names who is next.
+func verdictOf(s *journal.Step, h handoff) step.Verdict {
+	file, _ := taskFileOf(s) // a broken one says nothing
+	verdict := step.VerdictIn(s.Result.Message, h.Context, file.ruling())
+	if h.To == developer && (verdict != step.Approved || len(file.Bugs) > 0) {
+		return step.NeedsChanges
+	}
+	return verdict
+}
+
+// whyUndecided returns why a step of QA's has no verdict.
+func whyUndecided(s *journal.Step) error {
 	if s.Result.Outcome != agent.Finished {
-		return step.NoVerdict, unsignalled
+		return errors.New(flow.Unclaimed(s).Reason)
 	}
 	file, broken := taskFileOf(s)
-	switch verdict := step.VerdictIn(s.Result.Message, h.Context, file.ruling()); {
-	case h.To == developer:
-		return step.NeedsChanges, nil
-	case verdict != step.NoVerdict:
-		return verdict, nil
-	case file.ruling() != "" && step.VerdictIn(file.ruling()) == step.NoVerdict:
-		return step.NoVerdict, fmt.Errorf("the status %q in %s is neither passed nor needs_fixes", flow.Line(file.Status), taskFile)
-	default:
-		return step.NoVerdict, cmp.Or(broken, errors.New("it gave no verdict"))
+	if file.ruling() != "" && step.VerdictIn(file.ruling()) == step.NoVerdict {
+		return fmt.Errorf("the status %q in %s is neither passed nor needs_fixes", flow.Line(file.Status), taskFile)
 	}
+	return cmp.Or(broken, errors.New("it gave no verdict"))
 }
 
 // bugReport returns all that QA said against the work.

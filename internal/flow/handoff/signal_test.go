@@ -47,8 +47,9 @@ func TestVerdictOf(t *testing.T) {
 		{"the handoff's context", "HANDOFF:pm:Result: APPROVED", "", step.Approved},
 		{"back to the developer", "HANDOFF:developer:it is red", "", step.NeedsChanges},
 		{"a disagreement", "Result: APPROVED", `{"status": "needs_fixes"}`, step.NeedsChanges},
-		{"approval, but back to the developer", "Result: APPROVED\nHANDOFF:developer:mend the crash", "", step.NeedsChanges},
-		{"a pass, but back to the developer", "HANDOFF:developer", `{"status": "passed"}`, step.NeedsChanges},
+		{"approval, but back to the developer", "Result: APPROVED\nHANDOFF:developer:on to the next", "", step.Approved},
+		{"a pass, but back to the developer", "HANDOFF:developer", `{"status": "passed"}`, step.Approved},
+		{"a pass, but back with bugs", "HANDOFF:developer", `{"status": "passed", "bugs": ["it hangs"]}`, step.NeedsChanges},
 		{"a refusal in other words", "Result: APPROVED", `{"status": "rejected"}`, step.NeedsChanges},
 		{"a refusal beside the status", "**Verdict**: NOT APPROVED", `{"status": "passed"}`, step.NeedsChanges},
 		{"an unknown status", "", `{"status": "on_hold"}`, step.NoVerdict},
@@ -59,9 +60,9 @@ func TestVerdictOf(t *testing.T) {
 		{"only completion", allComplete, "", step.NoVerdict},
 	}
 	for _, tt := range tests {
-		got, err := verdictOf(finished(qa, tt.message, map[string]string{taskFile: tt.task}))
-		if got != tt.want || (err != nil) != (tt.want == step.NoVerdict) {
-			t.Errorf("%s: got %q and %v, want %q", tt.name, got, err, tt.want)
+		got := Flow{}.Ruling(finished(qa, tt.message, map[string]string{taskFile: tt.task})).Verdict
+		if got != tt.want {
+			t.Errorf("%s: got %q, want %q", tt.name, got, tt.want)
 		}
 	}
 }

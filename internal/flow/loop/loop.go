@@ -35,7 +35,7 @@ var _ flow.Announcer = Flow{}
 func (Flow) Profile() flow.Profile {
 	return flow.Profile{
 		Name: "loop", Agent: "claude", Attempts: 3, MaxIterations: 20, Prompts: flow.Prompts(embedded),
-		NoEmptyCommit: true, NoBlockerFile: true, BlockedMessage: stalled,
+		SubjectOnly: true, NoEmptyCommit: true, NoBlockerFile: true, BlockedMessage: stalled,
 		SkipRefusal: "is a loop, with no other task to go on to; " +
 			"'ralph stop' ends a live one, and a changed prompt starts afresh",
 		RunningAdvice: "is running; edit it to steer the next round",
@@ -43,8 +43,10 @@ func (Flow) Profile() flow.Profile {
 }
 
 func stalled(reason string) string {
-	return "Stopped, since round after round has committed nothing. The last failed because " + reason +
-		". Any work is saved, and the same command goes on from it."
+	if !strings.HasPrefix(reason, flow.Impossible) {
+		reason = "round after round has committed nothing. The last failed because " + reason
+	}
+	return "Stopped, since " + reason + ". Any work is saved, and the same command goes on from it."
 }
 
 // Paths names only the prompt, which is read anew for every round. What the
@@ -81,10 +83,13 @@ func round(t flow.Turn) flow.Move {
 	if t.Resolving() {
 		return nil
 	}
+	c := flow.Agent(step.Implement, step.Builds)
+	c.Template, c.Data = "round", brief(t)
+	if move := flow.Confirm(c)(t); move != nil {
+		return move
+	}
 	switch ran := t.Round().Named(step.Implement).Last(); {
 	case ran == nil:
-		c := flow.Agent(step.Implement, step.Builds)
-		c.Template, c.Data = "round", brief(t)
 		return flow.Run{c}
 	case ran.Result.Outcome != agent.Finished:
 		return flow.Unclaimed(ran)
@@ -95,17 +100,18 @@ func round(t flow.Turn) flow.Move {
 	}
 }
 
-// review is flow.ReviewIfNeeded, except that a claim needs no change of its own
-// when it follows the loop's last commit.
+// review is flow.ReviewIfNeeded, except that a prompt has no criteria, so that
+// only the user's wish has every round reviewed, and that a claim needs no change
+// of its own when it follows the loop's last commit.
 func review(t flow.Turn) flow.Move {
 	work, commits := t.Work(), t.History.Partials
 	follows := len(commits) > 0 && commits[len(commits)-1].Commit == work.Base
-	if !t.Review && len(work.Findings) == 0 && (follows || !work.Empty()) {
+	if !t.ReviewAsked && len(t.Findings()) == 0 && (follows || !work.Empty()) {
 		return nil
 	}
 	c := flow.Agent(step.Review, step.ReadOnly)
 	c.Template, c.Data = "round-review", brief(t)
-	return flow.Review(c)(t)
+	return flow.Approve(c)(t)
 }
 
 func land(t flow.Turn) flow.Move {

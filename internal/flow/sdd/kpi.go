@@ -62,7 +62,7 @@ func (s score) lines(threshold float64) []string {
 // gates reports whether a review is followed by the KPI gate. The user's own
 // approval is final, and so is one that an earlier loop has acted on.
 func (f *Flow) gates(review *journal.Step) bool {
-	return f.kpi && !f.noKPI && verdictOf(review) == step.Approved && !review.Result.ByUser && !review.Result.Adopted
+	return f.kpi && !f.noKPI && review.Result.Verdict == step.Approved && !review.Result.ByUser && !review.Result.Adopted
 }
 
 // gate is met when the approved work scores high enough. Otherwise the work
@@ -162,28 +162,24 @@ func (k *kpi) total() {
 	k.Summary = fmt.Sprintf("Score: %.1f/10 - %s", k.Overall, outcome)
 }
 
-var (
-	criterionLine = regexp.MustCompile(`(?m)^[^\pL\n>]*(PASS|FAIL)\b.*`)
-	issueCount    = regexp.MustCompile(`(?im)^(critical|major)_issues:[ \t]*(\d{1,4})\b`)
-)
+var issueCount = regexp.MustCompile(`(?im)^(critical|major)_issues:[ \t]*(\d{1,4})\b`)
 
-// compliance scores the share of the criteria that the reviewer passed.
+// compliance scores the criteria that the reviewer answered for. One of which it
+// cannot tell counts half.
 func compliance(review *journal.Step, before flow.Steps) category {
-	_, text := writtenReview(review)
-	results := criterionLine.FindAllStringSubmatch(text, -1)
-	if len(results) == 0 {
-		results = criterionLine.FindAllStringSubmatch(review.Result.Message, -1)
-	}
-	var failed []string
-	for _, m := range results {
-		if m[1] == "FAIL" {
-			failed = append(failed, flow.Line(m[0]))
+	var passed int
+	var doubts []string
+	for _, c := range review.Result.Criteria {
+		if c.Verdict == step.Met {
+			passed++
+		} else if c.Evidence != "" {
+			doubts = append(doubts, "cannot tell: "+flow.Line(c.Text+": "+c.Evidence))
 		}
 	}
 	met, evidence := 10.0, []string{"the reviewer approved without listing the criteria"}
-	if passed := len(results) - len(failed); len(results) > 0 {
-		met = 10 * float64(passed) / float64(len(results))
-		evidence = append([]string{fmt.Sprintf("the reviewer passed %d of %d criteria", passed, len(results))}, failed...)
+	if answered := passed + len(doubts); answered > 0 {
+		met = float64(10*passed+5*len(doubts)) / float64(answered)
+		evidence = append([]string{fmt.Sprintf("the reviewer passed %d of %d criteria", passed, answered)}, doubts...)
 	}
 	if review.Before.Empty() && !committed(before, review.Before) {
 		met, evidence = 0, []string{"no file was changed"}

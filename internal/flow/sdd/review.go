@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 
-	"ralph/internal/agent"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -38,17 +37,18 @@ func filesOf(p *plan.Plan, t plan.Task) taskFiles {
 func (f *Flow) reviewCall(t flow.Turn) flow.Call {
 	c, files := f.call(t, step.Review, step.ReadOnly), filesOf(t.Plan, t.Task)
 	c.Outputs = []string{files.review, files.misnamed, files.kpi}
+	c.Criteria = t.Criteria()
 	return c
 }
 
 func (f *Flow) review(t flow.Turn) flow.Move {
-	move := flow.ReviewBy(f.reviewCall(t), verdictOf)(t)
+	move := flow.Review(f.reviewCall(t))(t)
 	rejected, ok := move.(flow.Reject)
 	if !ok {
 		return move
 	}
 	last := t.SinceBuilt().Named(step.Review).Last()
-	if file, _ := writtenReview(last); file != "" && verdictOf(last) == step.NoVerdict {
+	if file, _ := writtenReview(last); file != "" && last.Result.Verdict == step.NoVerdict {
 		rejected.Reason += ": " + file + " has no review_status, or an unknown verdict beside it"
 	}
 	return rejected
@@ -64,16 +64,11 @@ func writtenReview(s *journal.Step) (file, text string) {
 	return "", ""
 }
 
-// Verdict reads a review.
-func (*Flow) Verdict(s *journal.Step) step.Verdict { return verdictOf(s) }
-
-// verdictOf returns the verdict of a review's final message, else of its file.
-func verdictOf(s *journal.Step) step.Verdict {
-	if s.Result.Outcome != agent.Finished {
-		return step.NoVerdict
-	}
+// Ruling reads a review: the verdict of its final message, else of its file.
+func (*Flow) Ruling(s *journal.Step) flow.Ruling {
 	_, text := writtenReview(s)
-	return cmp.Or(step.VerdictIn(s.Result.Message), step.VerdictInReport(s.Result.Message, text))
+	verdict := cmp.Or(step.VerdictIn(s.Result.Message), step.VerdictInReport(s.Result.Message, text))
+	return flow.Ruling{Verdict: verdict, Texts: []string{s.Result.Message, text}}
 }
 
 // verdictIn returns the verdict of a review file.
@@ -82,7 +77,7 @@ func verdictIn(text string) step.Verdict { return step.VerdictInReport("", text)
 // reviewFile returns the file that records a review: the reviewer's own if that
 // gives the verdict which counts, and otherwise one made from its words.
 func reviewFile(task plan.Task, s *journal.Step) []byte {
-	verdict := verdictOf(s)
+	verdict := s.Result.Verdict
 	_, text := writtenReview(s)
 	if verdictIn(text) == verdict {
 		return []byte(text)

@@ -26,7 +26,7 @@ const name = "sdd"
 
 // The steps that only this flow has.
 const (
-	fixStep     = "fix"
+	fixStep     = flow.StateFix
 	cleanupStep = "cleanup"
 	syncStep    = "sync"
 )
@@ -96,9 +96,12 @@ func (f *Flow) Next(t flow.Turn) flow.Move {
 		f.inheritApproval, f.review, f.gate, f.polish, flow.Feature)
 }
 
-// builder returns the call that writes the code in this round.
+// builder returns the call that writes the code in this round. The attempts that
+// another loop has used leave nothing to fix, unless it stopped at that step.
 func (f *Flow) builder(t flow.Turn) flow.Call {
-	if t.Retry() != nil {
+	builtBefore := len(t.Live().Building()) > len(t.Round().Building())
+	leftAtFix := t.Task.ID == f.found.Left.Task && f.found.Left.Step == fixStep
+	if t.Retry() != nil && (builtBefore || leftAtFix) {
 		return f.call(t, fixStep, step.Builds)
 	}
 	return f.call(t, step.Implement, step.Builds)
@@ -133,8 +136,9 @@ func (f *Flow) call(t flow.Turn, name string, effect step.Effect) flow.Call {
 	}
 	if !f.noLogs {
 		c.Log = step.LogCopy{
-			Path:   path.Join(logDir, specName(t.Plan), "{agent}_{time}_"+files.stem+"_"+name+".log"),
-			Header: fmt.Sprintf("=== {time} | %s | %s | attempt %d | {agent} ===\n", flow.Line(t.Task.ID), name, t.History.Attempt()),
+			Path:    path.Join(logDir, specName(t.Plan), "{agent}_{time}_"+files.stem+"_"+name+".log"),
+			Header:  fmt.Sprintf("=== {time} | %s | %s | attempt %d | {agent} ===\n", flow.Line(t.Task.ID), name, t.History.Attempt()),
+			Metrics: true,
 		}
 	}
 	return c
@@ -152,7 +156,7 @@ func specName(p *plan.Plan) string {
 func (f *Flow) Working(t flow.Turn) plan.Files {
 	steps := t.Live()
 	last := steps.Named(step.Review).Last()
-	if last == nil || last.Result.Adopted || verdictOf(last) == step.NoVerdict {
+	if last == nil || last.Result.Adopted || last.Result.Verdict == step.NoVerdict {
 		return nil
 	}
 	names := filesOf(t.Plan, t.Task)
@@ -192,7 +196,7 @@ func (f *Flow) Landmarks(e journal.Event, s *journal.State) []string {
 			}
 		}
 	case last.Step.Name != step.Review:
-	case verdictOf(last) == step.NoVerdict:
+	case last.Result.Verdict == step.NoVerdict:
 		if file, _ := writtenReview(last); file != "" {
 			lines = append(lines, file+" gives no verdict: it needs a line 'review_status: PASSED' or 'review_status: FAILED', and no verdict in other words")
 		}

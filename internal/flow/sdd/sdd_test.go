@@ -62,18 +62,20 @@ func TestScore(t *testing.T) {
 		review string
 		want   float64
 	}{
-		"all is well":            {changed, green, "PASS one\n- **PASS** two", 10},
-		"no checks":              {changed, nil, "", 8.75},
-		"a flaky check":          {changed, []step.Checked{{Result: check.Result{Passed: true, Flaky: true}}}, "", 8.75},
-		"half the criteria fail": {changed, green, "1. PASS one\n2. FAIL two", 7},
-		"a critical issue":       {changed, green, "critical_issues: 1", 9.25},
-		"two tests weakened":     {weakened, green, "", 9.25},
-		"no work":                {step.Work{}, green, "PASS one", 4},
+		"all is well":        {changed, green, "1. met: a\n- **PASS** two", 10},
+		"no checks":          {changed, nil, "", 8.75},
+		"a flaky check":      {changed, []step.Checked{{Result: check.Result{Passed: true, Flaky: true}}}, "", 8.75},
+		"half are in doubt":  {changed, green, "1. met: a\n2. cannot tell: b", 8.5},
+		"all are in doubt":   {changed, green, "1. cannot tell: a\n2. cannot tell: b", 7},
+		"a critical issue":   {changed, green, "critical_issues: 1", 9.25},
+		"two tests weakened": {weakened, green, "", 9.25},
+		"no work":            {step.Work{}, green, "PASS one", 4},
 	} {
 		checked := &journal.Step{Result: step.Result{Checks: tt.checks}}
 		checked.Step.Name = step.Verify
 		review := &journal.Step{Before: tt.work, Result: step.Result{Result: agent.Result{Outcome: agent.Finished}, Files: map[string]string{"r.md": tt.review}}}
 		review.Step.Outputs = []string{"r.md"}
+		review.Result.Criteria = step.CriteriaIn([]string{"one", "two"}, tt.review)
 		got := (&Flow{}).score("T", flow.Steps{checked, review}, review)
 		if written, err := readScore(string(got.file)); err != nil || got.overall != tt.want || written.overall != tt.want {
 			t.Errorf("%s: scores %v, and its file %v (%v); want %v", name, got.overall, written.overall, err, tt.want)

@@ -18,7 +18,7 @@ import (
 )
 
 // states are a task's states in the state file, in order.
-var states = []string{"implementation", fixStep, step.Review, cleanupStep, syncStep, "update_done"}
+var states = []string{flow.StateImplement, fixStep, step.Review, cleanupStep, syncStep, flow.StateLand}
 
 // Mirror returns the state file.
 func (f *Flow) Mirror(t flow.Turn) plan.Files {
@@ -60,19 +60,19 @@ func (f *Flow) Mirror(t flow.Turn) plan.Files {
 
 // position returns the state of the loop over some tasks, and the task it is at.
 func (f *Flow) position(t flow.Turn, tasks []plan.Task) (state, id string) {
-	state = "complete"
+	state = flow.StateComplete
 	for _, task := range tasks {
 		t.Task, t.History = task, t.State.Task(task.Key)
 		switch phase := t.History.Phase(); {
 		case !t.History.Unfinished():
 		case phase == journal.PhaseBlocked:
-			state, id = "failed", task.ID
+			state, id = flow.StateFailed, task.ID
 		case len(t.History.Rounds) == 0 && task.ID == f.found.Left.Task:
 			return f.found.Left.Step, task.ID
 		case t.History.Work.Base != "":
 			return f.stateOf(t), task.ID
-		case state == "complete":
-			state = "choose_task"
+		case state == flow.StateComplete:
+			state = flow.StateChoose
 		}
 	}
 	return state, id
@@ -83,19 +83,16 @@ func (f *Flow) position(t flow.Turn, tasks []plan.Task) (state, id string) {
 func (f *Flow) stateOf(t flow.Turn) string {
 	switch move := f.Next(t).(type) {
 	case flow.Reject, flow.Block:
-		return fixStep
+		return flow.StateFix
 	case flow.Run:
-		if move[0].Name == step.Implement {
-			return states[0]
-		}
 		if move[0].Kind == step.Agent {
-			return move[0].Name
+			return flow.StateOf(move, t.History, true)
 		}
 		if len(t.SinceBuilt().Named(step.Review)) == 0 {
 			return step.Review
 		}
 	}
-	return "update_done"
+	return flow.StateLand
 }
 
 // inherits reports whether the task goes on from where another loop left it,

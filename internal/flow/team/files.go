@@ -115,6 +115,26 @@ func (Flow) Working(t flow.Turn) plan.Files {
 	return working
 }
 
+// Mirror keeps the metrics, and removes the working files of the stories that
+// have left the plan, as one does that is split.
+func (Flow) Mirror(t flow.Turn) plan.Files {
+	files := plan.Files{}
+	maps.Copy(files, measured(t))
+	if t.Task.Key != "" {
+		return files
+	}
+	for _, story := range t.State.Histories() {
+		if _, listed := t.Plan.Lookup(story.ID); listed || story.Key == "" || len(story.Rounds) == 0 {
+			continue
+		}
+		t.Task, t.History = plan.Task{Key: story.Key, ID: story.ID}, story
+		for name := range (Flow{}).Working(t) {
+			files[name] = nil
+		}
+	}
+	return files
+}
+
 // findings returns a rejection as a review, whether or not a reviewer made it.
 func findings(r *journal.Rejected) string {
 	text := strings.TrimSpace(r.Feedback) + "\n"

@@ -43,9 +43,9 @@ func readMetrics(t flow.Turn) (metrics, error) {
 	return m, nil
 }
 
-// Mirror records each landed story in the metrics file: the one that has just
+// measured records each landed story in the metrics file: the one that has just
 // landed, and between stories any that a crash left out.
-func (Flow) Mirror(t flow.Turn) plan.Files {
+func measured(t flow.Turn) plan.Files {
 	stories := t.State.Tasks
 	if t.Task.Key != "" {
 		stories = []*journal.Task{t.History}

@@ -35,7 +35,7 @@ func (Flow) Profile() flow.Profile {
 	return flow.Profile{
 		Name:  "team",
 		Kinds: []plan.Kind{plan.TeamStories},
-		Agent: "claude", Attempts: 3, Prompts: flow.Prompts(embedded),
+		Agent: "claude", Attempts: 3, Prompts: flow.Prompts(embedded), SubjectOnly: true,
 	}
 }
 
@@ -52,7 +52,7 @@ const (
 
 // Next designs, implements, checks, reviews and lands.
 func (Flow) Next(t flow.Turn) flow.Move {
-	return flow.First(t, reuseBriefs, design, implement, flow.Verify, review, land)
+	return flow.First(t, reuseBriefs, design, implement, verify, review, land)
 }
 
 // briefing is what a role's prompt is told besides the turn.
@@ -65,17 +65,23 @@ type briefing struct {
 	Peers   []string
 	Earlier flow.Steps
 	Files   files
+	// Shared lists, for a reviewer, the earlier stories whose files the work changes.
+	Shared []string
 }
 
 // call returns a role's step in a phase.
 func call(t flow.Turn, name string, effect step.Effect, role, model string, peers []string) flow.Call {
 	c := flow.Agent(name, effect)
 	c.Role, c.Model = role, model
-	c.Data = briefing{
+	b := briefing{
 		Persona: persona(t, role), Briefs: briefs(t), Files: filesOf(t.Task),
 		Peers:   slices.DeleteFunc(slices.Clone(peers), func(peer string) bool { return peer == role }),
 		Earlier: t.Round().Named(step.Implement),
 	}
+	if name == step.Review {
+		b.Shared = owners(t, t.Work().Touches)
+	}
+	c.Data = b
 	return c
 }
 
