@@ -47,8 +47,8 @@ func completeFirstID(cmd *cobra.Command, args []string, typed string) ([]cobra.C
 
 func completeTasks(cmd *cobra.Command, _ []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	planPath, _ := cmd.Flags().GetString("plan") // not every command has one
-	if s, err := readStanding(cmd.Context(), planPath); err == nil {
-		for _, t := range s.history.Tasks {
+	if s, err := readStanding(cmd, planPath); err == nil {
+		for _, t := range s.Plan.Tasks {
 			// The shells' scripts evaluate what they are offered, and a plan is anyone's text.
 			if plainWord.MatchString(t.ID) {
 				title := strings.Join(plainWords.FindAllString(t.Title, -1), " ")

@@ -12,6 +12,8 @@ import (
 var (
 	// namingFlags name the plan.
 	namingFlags = []string{"plan", "spec", "specs-dir"}
+	// selectingFlags limit a run to some of the tasks.
+	selectingFlags = []string{"task", "from-task", "to-task"}
 	// passingFlags say where one call starts or how it is shown, not what it does.
 	passingFlags = []string{"workdir", "action", "plain", "json", "verbose"}
 )
@@ -58,7 +60,9 @@ func (p project) recorded(f *pflag.Flag) []journal.Flag {
 	placeholder, _ := pflag.UnquoteUsage(f)
 	flags := make([]journal.Flag, len(values))
 	for i, value := range values {
-		flags[i] = journal.Flag{Name: f.Name, Value: value, Switch: f.NoOptDefVal != ""}
+		flags[i] = journal.Flag{
+			Name: f.Name, Value: value, Switch: f.NoOptDefVal != "", Selects: slices.Contains(selectingFlags, f.Name),
+		}
 		if value != "" && (placeholder == "file" || placeholder == "folder") {
 			flags[i].Value, flags[i].Path = p.relative(value), true
 		}

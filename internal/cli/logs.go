@@ -40,7 +40,7 @@ func logsCommand() *cobra.Command {
 }
 
 func logs(cmd *cobra.Command, flags logsFlags, args []string) error {
-	s, run, err := readLastRun(cmd.Context(), flags.plan)
+	s, run, err := readLastRun(cmd, flags.plan)
 	if err != nil {
 		return err
 	}
@@ -49,12 +49,11 @@ func logs(cmd *cobra.Command, flags logsFlags, args []string) error {
 		return e.Plan == run.Plan && current != nil && !current.Started.Before(run.Started)
 	}
 	if len(args) > 0 {
-		listed, ok := s.plan.Lookup(args[0])
-		if !ok {
-			return fmt.Errorf("%s has no task %q; 'ralph status' lists them", s.plan.Path, args[0])
+		t, err := s.Task(args[0])
+		if err != nil {
+			return err
 		}
-		t := s.history.Task(listed.Key)
-		if len(t.Rounds) == 0 && (!flags.follow || !s.live) {
+		if len(t.Rounds) == 0 && (!flags.follow || !s.Held) {
 			_, err = fmt.Fprintf(cmd.ErrOrStderr(), "Nothing has been run for %s yet.\n", view.Line(t.ID))
 			return err
 		}
@@ -65,7 +64,9 @@ func logs(cmd *cobra.Command, flags logsFlags, args []string) error {
 	if flags.raw || flags.prompts {
 		poll = copyFiles(s.dir(), want, flags.prompts, out)
 	} else {
-		printer := text.New(out, text.Options{Verbose: flags.verbose, Color: colored(out), OneTask: len(args) > 0})
+		options := linesFor(out, flags.verbose)
+		options.OneTask = len(args) > 0
+		printer := text.New(out, options)
 		poll = text.NewReplay(s.dir(), want, withEnding(out, printer)).Poll
 	}
 	if !flags.follow {
@@ -95,7 +96,8 @@ func withEnding(out io.Writer, p *text.Printer) func(journal.Event, *journal.Sta
 	return func(e journal.Event, s *journal.State) {
 		p.Event(e, s)
 		if ended, ok := e.Data.(journal.RunEnded); ok {
-			fmt.Fprintln(out, "\n"+strings.TrimSpace("Run "+view.Ending(ended.Reason)+". "+view.Phrase(ended.Message)))
+			ending := strings.TrimSpace("Run " + view.Ending(ended.Reason) + ". " + view.Phrase(ended.Message))
+			fmt.Fprintln(out, "\n"+terminalOf(out).Wrap(ending))
 		}
 	}
 }

@@ -82,19 +82,19 @@ func obey(cmd *cobra.Command, planPath string, o engine.Order) (next string, err
 		return "", err
 	}
 	defer s.close()
-	now, err := readStanding(ctx, planPath)
+	now, err := readStanding(cmd, planPath)
 	if err != nil {
 		return "", err
 	}
-	s.Config, s.Plan = &now.config, now.plan
-	f, err := allFlows().choose(now.history.Flow, s.Plan)
+	s.Config, s.Plan = &now.config, now.Wording
+	f, err := allFlows().choose(now.Plan.Flow, s.Plan)
 	if err != nil {
 		return "", err
 	}
 	if err := errors.Join(s.use(f), s.begin(ctx)); err != nil {
 		return "", err
 	}
-	return " To go on: " + view.RunCommand(now.history), engine.New(s.Options).Obey(ctx, o)
+	return " To go on: " + now.Commands.Run(), engine.New(s.Options).Obey(ctx, o)
 }
 
 func stopCommand() *cobra.Command {

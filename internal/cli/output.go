@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -44,7 +45,8 @@ type output struct {
 func openOutput(cmd *cobra.Command, flags outputFlags, s *session, stop func() bool) *output {
 	stdin, stdout := cmd.InOrStdin(), cmd.OutOrStdout()
 	o := &output{summary: stdout, stderr: cmd.ErrOrStderr()}
-	lines := text.Options{Verbose: flags.verbose, Color: colored(stdout), Landmarks: s.Flow.Landmarks}
+	lines := linesFor(stdout, flags.verbose)
+	lines.Landmarks = s.Flow.Landmarks
 	switch {
 	case flags.json:
 		o.summary = o.stderr
@@ -70,8 +72,30 @@ func (o *output) close() {
 }
 
 // summarize prints the short report that closes a run.
-func (o *output) summarize(r report.Report) {
-	_ = r.Short(o.summary, colored(o.summary)) // the exit code is the run's, whether or not anyone reads
+func (o *output) summarize(cmd *cobra.Command, s *session) {
+	at := s.place(cmd, s.Config.Plan)
+	var summary report.Report
+	s.Journal.View(func(state *journal.State) {
+		standing := view.Stand(s.Journal.Dir, state, state.Plan(state.LastRun().Plan), at)
+		standing.Wording = s.Plan
+		summary = report.Build(standing, time.Now())
+	})
+	_ = summary.Short(o.summary, terminalOf(o.summary)) // the exit code is the run's, whether or not anyone reads
+}
+
+// linesFor returns how a run's lines are printed to w.
+func linesFor(w io.Writer, verbose bool) text.Options {
+	t := terminalOf(w)
+	return text.Options{Verbose: verbose, Color: bool(t.Palette), Width: t.Width}
+}
+
+// terminalOf describes what w leads to. Only a terminal has a width.
+func terminalOf(w io.Writer) view.Terminal {
+	t := view.Terminal{Palette: view.Palette(colored(w))}
+	if f, ok := w.(*os.File); ok {
+		t.Width, _, _ = term.GetSize(int(f.Fd()))
+	}
+	return t
 }
 
 // isTerminal reports whether a stream is a terminal that understands escapes.

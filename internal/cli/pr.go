@@ -36,7 +36,7 @@ Markdown report as its description. No other command of Ralph's pushes.`,
 // pr pushes only once everything that can be known beforehand is in order.
 func pr(cmd *cobra.Command, flags prFlags) error {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
-	s, run, err := readLastRun(ctx, flags.plan)
+	s, run, err := readLastRun(cmd, flags.plan)
 	if err != nil {
 		return err
 	}
@@ -80,20 +80,20 @@ const maxPRTitle = 120
 func (s standing) pullRequest(ctx context.Context, branch string) (forge.Request, error) {
 	r := s.report()
 	switch {
-	case s.live:
+	case s.Held:
 		return forge.Request{}, errors.New("a run is live, so the branch may hold unverified work; wait for it, or end it with 'ralph stop'")
-	case s.state.Checkout.Taken:
-		return forge.Request{}, fmt.Errorf("the last run was killed, so the branch may hold unverified work; put that right with: %s", view.RunCommand(s.history))
+	case s.State.Checkout.Taken:
+		return forge.Request{}, fmt.Errorf("the last run was killed, so the branch may hold unverified work; put that right with: %s", s.Commands.Run())
 	case len(r.Landed) == 0:
 		return forge.Request{}, fmt.Errorf("no task of %s has landed yet; 'ralph status' says what is next", r.Plan)
-	case s.state.LastRunOf(s.history.ID).NoCommit:
+	case s.Run().NoCommit:
 		return forge.Request{}, errors.New("the last run had --no-commit, so its tasks are in no commit of Ralph's; commit them, and open the pull request yourself")
 	}
 	var body strings.Builder
 	if err := r.Markdown(&body); err != nil {
 		return forge.Request{}, err
 	}
-	request := forge.Request{Title: view.Clip(cmp.Or(view.Line(s.history.Name), branch), maxPRTitle), Body: body.String()}
+	request := forge.Request{Title: view.Clip(cmp.Or(view.Line(s.Plan.Name), branch), maxPRTitle), Body: body.String()}
 	current, err := s.repo.Branch(ctx)
 	if current != branch {
 		request.Head = branch

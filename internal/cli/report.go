@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,41 +21,34 @@ what landed and on what evidence, and where time and money went.`,
   ralph report --html report.html`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := readPast(cmd.Context(), planPath)
+			s, err := readPast(cmd, planPath)
 			if err != nil {
 				return err
 			}
-			r, out := s.report(), cmd.OutOrStdout()
+			out := cmd.OutOrStdout()
 			switch {
 			case htmlPath != "":
-				if err := writeHTML(r, htmlPath); err != nil {
+				if err := s.report().SaveHTML(htmlPath); err != nil {
 					return err
 				}
 				_, err = fmt.Fprintln(out, "Wrote", htmlPath)
 				return err
 			case markdown:
-				return r.Markdown(out)
+				return s.report().Markdown(out)
 			default:
-				return r.Text(out, colored(out))
+				return report.Build(s.Standing, time.Now()).Text(out, terminalOf(out))
 			}
 		},
 	}
 	addPlanFlag(cmd, &planPath)
 	cmd.Flags().BoolVar(&markdown, "markdown", false, "print Markdown")
-	cmd.Flags().StringVar(&htmlPath, "html", "", "write one self-contained page to `FILE`")
+	cmd.Flags().StringVar(&htmlPath, "html", "", "write one self-contained page to `FILE`, which is new or an earlier report")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "html")
 	return cmd
 }
 
-func (s standing) report() report.Report { return report.Build(s.state, s.history.ID, time.Now()) }
-
-func writeHTML(r report.Report, path string) error {
-	var page bytes.Buffer
-	if err := r.HTML(&page); err != nil {
-		return err
-	}
-	if err := os.WriteFile(path, page.Bytes(), 0o644); err != nil {
-		return fmt.Errorf("write the report: %w", err)
-	}
-	return nil
+// report returns the report as it is sent to others.
+func (s standing) report() report.Report {
+	s.Commands = s.Commands.Portable()
+	return report.Build(s.Standing, time.Now())
 }

@@ -78,6 +78,7 @@ func addCommands(root *cobra.Command, remote Remote) {
 	)
 	group(root, "Watch:",
 		statusCommand(),
+		showCommand(),
 		webCommand(),
 		logsCommand(),
 		reportCommand(),

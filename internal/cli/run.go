@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"ralph/internal/engine"
 	"ralph/internal/journal"
-	"ralph/internal/view/report"
 )
 
 func runCommand(remote Remote) *cobra.Command {
@@ -99,14 +97,10 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 		}
 		return err
 	}
-	var summary report.Report
 	var run journal.Run
-	s.Journal.View(func(state *journal.State) {
-		run = *state.LastRun()
-		summary = report.Build(state, run.Plan, time.Now())
-	})
+	s.Journal.View(func(state *journal.State) { run = *state.LastRun() })
 	if !flags.ownEnding {
-		out.summarize(summary)
+		out.summarize(cmd, s)
 	}
 	return exitOf(ended, run)
 }

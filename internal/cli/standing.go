@@ -4,126 +4,94 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
+
+	"github.com/spf13/cobra"
 
 	"ralph/internal/config"
 	"ralph/internal/engine"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/plan/planfile"
 	"ralph/internal/view"
+	"ralph/internal/view/load"
 )
 
-// standing is a plan as it is now, with its history.
+// standing is a plan as it is now, with its history and its project.
 type standing struct {
-	project
-	config config.Config
-	plan   *plan.Plan
-	state  *journal.State
-	// history is the plan's part of state.
-	history *journal.Plan
-	live    bool
+	plans
+	load.Snapshot
+	loader load.Loader
 }
 
 // readStanding reads the plan named by a --plan flag, which may be empty, and
 // the journal. It writes nothing.
-func readStanding(ctx context.Context, planFlag string) (s standing, err error) {
-	if s.project, err = findProject(ctx); err != nil {
+func readStanding(cmd *cobra.Command, planFlag string) (standing, error) {
+	return readWith(cmd, planFlag, load.Loader.Now)
+}
+
+// readPast is readStanding for a command that tells what was done.
+func readPast(cmd *cobra.Command, planFlag string) (standing, error) {
+	return readWith(cmd, planFlag, load.Loader.Past)
+}
+
+// readLastRun is readPast for a command that has nothing to show before a
+// run. It also returns the plan's last run.
+func readLastRun(cmd *cobra.Command, planFlag string) (standing, *journal.Run, error) {
+	s, err := readPast(cmd, planFlag)
+	if err == nil && s.Run() == nil {
+		err = fmt.Errorf("%s has not been run in this checkout; start with: %s", s.Plan.Path, s.Commands.Run())
+	}
+	return s, s.Run(), err
+}
+
+type reading func(load.Loader, context.Context, string) (load.Snapshot, error)
+
+func readWith(cmd *cobra.Command, planFlag string, read reading) (s standing, err error) {
+	if s.project, err = findProject(cmd.Context()); err != nil {
 		return s, err
 	}
 	if s.config, err = config.Load(s.root); err != nil {
 		return s, err
 	}
-	s.state = &journal.State{}
-	if s.repo != nil {
-		if s.state, err = journal.Read(s.dir()); err != nil {
-			return s, err
-		}
-		_, s.live = journal.Holder(s.dir())
-	}
-	if s.plan, err = s.currentPlan(s.relative(planFlag)); err != nil {
-		return s, err
-	}
-	if s.state.LastRun() != nil && !s.state.Checkout.Taken {
-		if s.plan, err = engine.PlanOnBranch(ctx, s.repo, s.plan); err != nil {
-			return s, err
-		}
-	}
-	name := s.config.Flow
-	if ran := s.state.Plan(s.state.Instance(journal.Listing(s.plan, ""))); ran.Flow != "" {
-		name = ran.Flow
-	} else {
-		usual, err := allFlows().choose(name, s.plan)
-		if err != nil {
-			return s, err
-		}
-		name = usual.Profile().Name
-	}
-	s.history = s.state.Preview(journal.Listing(s.plan, name))
-	return s, nil
+	s.loader = load.Loader{Repo: s.repo, Plans: s.plans, Place: s.place(cmd, s.config.Plan)}
+	s.Snapshot, err = read(s.loader, cmd.Context(), s.relative(planFlag))
+	return s, err
 }
 
-// currentPlan returns the plan at path. Without a path, a command that looks
-// back means the plan of the last run, unless that one is gone or finished and
-// another is waiting.
-func (s standing) currentPlan(path string) (*plan.Plan, error) {
-	if s.repo != nil {
-		if given := engine.TruePlan(s.repo, s.state); given != nil && (path == "" || path == given.Path) {
-			return given, nil
-		}
+// place says where the user of a command is, given the configured plan, if any.
+func (p project) place(cmd *cobra.Command, configured string) view.Place {
+	at := view.Place{Program: cmd.Root().Name(), Root: p.root, Folder: p.cwd, Usual: configured}
+	if cmd.Flags().Changed("workdir") {
+		at.Folder = "" // their shell is not where Ralph is
 	}
-	run := s.state.LastRun()
-	if run == nil || path != "" && path != s.state.Plan(run.Plan).Path {
-		return s.openPlan(cmp.Or(path, s.config.Plan), "")
+	if at.Usual == "" {
+		at.Usual, _ = planfile.Find(p.root, cmp.Or(at.Folder, p.root)) // without one, every command names its plan
 	}
-	last, lastErr := s.planOf(run)
-	if path != "" || lastErr == nil && last.Unfinished() {
-		return last, lastErr
-	}
-	usual, err := s.openPlan(s.config.Plan, "")
-	if lastErr == nil && (err != nil || usual.Path == last.Path || !usual.Unfinished()) {
-		return last, nil
-	}
-	return usual, err
+	return at
 }
 
-// planOf returns, as it is now, the plan that a run worked on.
-func (s standing) planOf(run *journal.Run) (*plan.Plan, error) {
-	ran := s.state.Plan(run.Plan)
-	if !ran.Prompt {
-		return s.openPlan(ran.Path, run.DonePath)
-	}
-	p, err := s.openPrompt(ran.Path)
-	if err != nil || ran.Count(journal.PhaseDone) == 0 {
-		return p, err
-	}
-	return p.Mark(p.Tasks[0].Key) // only the journal knows
+// plans gives views a project's plans. It is a load.Plans.
+type plans struct {
+	project
+	config config.Config
 }
 
-// readPast is readStanding for a command that tells what was done. Without a
-// flag it means the plan of the last run, even if another is waiting.
-func readPast(ctx context.Context, planFlag string) (standing, error) {
-	s, err := readStanding(ctx, planFlag)
-	if err != nil || planFlag != "" {
-		return s, err
-	}
-	if run := s.state.LastRun(); run != nil && run.Plan != s.history.ID {
-		if last, err := readStanding(ctx, filepath.Join(s.root, s.state.Plan(run.Plan).Path)); err == nil && last.history.ID == run.Plan {
-			return last, nil
-		}
-	}
-	return s, nil
+func (p plans) Open(path, donePath string) (*plan.Plan, error) {
+	return p.openPlan(cmp.Or(path, p.config.Plan), donePath)
 }
 
-// readLastRun is readPast for a command that has nothing to show before a
-// run. It also returns the plan's last run.
-func readLastRun(ctx context.Context, planFlag string) (standing, *journal.Run, error) {
-	s, err := readPast(ctx, planFlag)
+func (p plans) OpenPrompt(path string) (*plan.Plan, error) { return p.openPrompt(path) }
+
+func (p plans) Given(state *journal.State) *plan.Plan { return engine.TruePlan(p.repo, state) }
+
+func (p plans) OnBranch(ctx context.Context, read *plan.Plan) (*plan.Plan, error) {
+	return engine.PlanOnBranch(ctx, p.repo, read)
+}
+
+func (p plans) Flow(read *plan.Plan) (string, error) {
+	f, err := allFlows().choose(p.config.Flow, read)
 	if err != nil {
-		return s, nil, err
+		return "", err
 	}
-	run := s.state.LastRunOf(s.history.ID)
-	if run == nil {
-		return s, nil, fmt.Errorf("%s has not been run in this checkout; start with: %s", s.history.Path, view.RunCommand(s.history))
-	}
-	return s, run, nil
+	return f.Profile().Name, nil
 }

@@ -11,6 +11,10 @@ import (
 	"ralph/internal/view/text"
 )
 
+// readingGC is the collector's target for a command that reads and exits. Most
+// of what it reads stays in use, so collecting is wasted time.
+const readingGC = 400
+
 func statusCommand() *cobra.Command {
 	var planPath string
 	var asJSON bool
@@ -22,29 +26,20 @@ func statusCommand() *cobra.Command {
   ralph status --json --plan docs/specs/001-login`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			// Most of what is read stays in use until the exit, so collecting it is wasted time.
-			defer debug.SetGCPercent(debug.SetGCPercent(400))
-			s, err := readStanding(cmd.Context(), planPath)
+			defer debug.SetGCPercent(debug.SetGCPercent(readingGC))
+			s, err := readStanding(cmd, planPath)
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				return text.WriteStatusJSON(cmd.OutOrStdout(), s.status())
+				return text.WriteStatusJSON(cmd.OutOrStdout(), s.Standing)
 			}
-			return text.WriteStatus(cmd.OutOrStdout(), s.status(), colored(cmd.OutOrStdout()))
+			return text.WriteStatus(cmd.OutOrStdout(), s.Standing, terminalOf(cmd.OutOrStdout()))
 		},
 	}
 	addPlanFlag(cmd, &planPath)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
-}
-
-func (s standing) status() text.Status {
-	status := text.Status{Plan: s.history, Run: s.state.LastRunOf(s.history.ID), Live: s.live}
-	for _, problem := range s.plan.Omissions("") {
-		status.Warnings = append(status.Warnings, problem.String())
-	}
-	return status
 }
 
 const welcome = `Ralph works through a plan of coding tasks unattended. There is no plan here yet.
@@ -58,7 +53,7 @@ const welcome = `Ralph works through a plan of coding tasks unattended. There is
 // overview is ralph on its own.
 func overview(cmd *cobra.Command, planPath string) error {
 	out := cmd.OutOrStdout()
-	s, err := readStanding(cmd.Context(), planPath)
+	s, err := readStanding(cmd, planPath)
 	if errors.Is(err, planfile.ErrNone) {
 		_, err = fmt.Fprint(out, welcome)
 		return err
@@ -66,5 +61,5 @@ func overview(cmd *cobra.Command, planPath string) error {
 	if err != nil {
 		return err
 	}
-	return text.WriteOverview(out, s.status(), colored(out))
+	return text.WriteOverview(out, s.Standing, terminalOf(out))
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/git"
-	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/view/web"
 )
 
@@ -29,14 +27,15 @@ answers only on this machine, at the address that it prints.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			s, err := readStanding(ctx, planPath)
+			s, err := readStanding(cmd, planPath)
 			if err != nil {
 				return err
 			}
 			if s.repo == nil {
 				return git.ErrNoRepository
 			}
-			return web.New(s.dir(), s.followPlan(s.relative(planPath))).Serve(ctx, int(port), func(address string) {
+			board := web.New(s.dir(), s.loader.Place, s.loader.Follow(s.relative(planPath)))
+			return board.Serve(ctx, int(port), func(address string) {
 				fmt.Fprintln(cmd.OutOrStdout(), address)
 				fmt.Fprintln(cmd.ErrOrStderr(), "Open this address in a browser. Ctrl-C ends the dashboard; a run goes on.")
 			})
@@ -45,18 +44,4 @@ answers only on this machine, at the address that it prints.`,
 	addPlanFlag(cmd, &planPath)
 	cmd.Flags().Uint16Var(&port, "port", 0, "listen on port `N` of 127.0.0.1; 0 picks a free one")
 	return cmd
-}
-
-// followPlan returns a function that answers as currentPlan would at the time
-// of the call, without reading the whole journal again.
-func (s standing) followPlan(path string) func() (*plan.Plan, error) {
-	reader := &journal.Reader{Dir: s.dir()}
-	s.state = &reader.State
-	return func() (*plan.Plan, error) {
-		if err := reader.Poll(nil); err != nil {
-			*reader = journal.Reader{Dir: reader.Dir} // the cure is a new journal
-			return nil, err
-		}
-		return s.currentPlan(path)
-	}
 }

@@ -158,7 +158,8 @@ func (Landed) kind() string { return "landed" }
 
 func (p Landed) apply(s *State, e Event) {
 	t, run := s.task(e), s.run()
-	landing := Landing{Landed: p, Time: e.Time, Work: t.Work}
+	landing := Landing{Landed: p, Time: e.Time, Work: t.Work, Round: t.Round()}
+	landing.Round.Landed = true
 	s.plan(e.Plan).Archived = nil
 	t.shed()
 	if p.Partial {

@@ -22,6 +22,8 @@ type Event struct {
 	Plan string  `json:"plan,omitempty"`
 	Task string  `json:"task,omitempty"`
 	Data Payload `json:"data"`
+	// Resumes marks the first event of a writer that found steps left open.
+	Resumes bool `json:"resumes,omitempty"`
 }
 
 // Payload is what happened: one of the struct types of this package, by value.

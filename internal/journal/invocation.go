@@ -19,4 +19,6 @@ type Flag struct {
 	Switch bool `json:"switch,omitempty"`
 	// Path is set when Value is a path from the repository's root.
 	Path bool `json:"path,omitempty"`
+	// Selects is set for a flag that limits the run to some of the tasks.
+	Selects bool `json:"selects,omitempty"`
 }

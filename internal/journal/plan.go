@@ -110,6 +110,7 @@ func (r PlanRead) apply(s *State, e Event) {
 		if t.Status != "" && t.Status != listed.Status {
 			t.restart()
 			t.Landing, t.Skipped = nil, false
+			s.overtake(e.Plan)
 		}
 		t.Listed, p.Tasks[i] = listed, t
 	}

@@ -24,6 +24,8 @@ type Run struct {
 	Warnings []TaskNotice
 	// Wait is the pause that the run is in, if any.
 	Wait *Waiting
+	// Overtaken is set once one of its plan's tasks has changed after its end.
+	Overtaken bool
 }
 
 // TaskNotice is a notice with the key of the task it concerns, if any.

@@ -45,7 +45,36 @@ func (s *State) LastRunOf(plan string) *Run {
 }
 
 // Apply folds one more event into the state.
-func (s *State) Apply(e Event) { e.Data.apply(s, e) }
+func (s *State) Apply(e Event) {
+	if e.Resumes {
+		s.eachOpenStep(func(open *Step) { open.Cut = true })
+	}
+	if e.Task != "" {
+		s.overtake(e.Plan)
+	}
+	e.Data.apply(s, e)
+}
+
+// overtake records that a task has changed, which may outdate what the plan's
+// last run said at its end.
+func (s *State) overtake(plan string) {
+	if r := s.LastRunOf(plan); r != nil && !r.Ended.IsZero() {
+		r.Overtaken = true
+	}
+}
+
+// eachOpenStep calls fn for every step that has begun and not ended.
+func (s *State) eachOpenStep(fn func(*Step)) {
+	for _, p := range s.Plans {
+		for _, t := range p.byKey {
+			for _, running := range t.Running {
+				if running.Ended.IsZero() {
+					fn(running)
+				}
+			}
+		}
+	}
+}
 
 // plan returns the instance with the given ID, adding it if it is new.
 func (s *State) plan(id string) *Plan {

@@ -20,10 +20,17 @@ type Step struct {
 	Undone []string
 	// Doing is the agent's latest activity. Only a live run's state has it.
 	Doing string
+	// Cut is set when its run was killed while it ran. Ended is then when a
+	// later run closed it.
+	Cut bool
 }
 
-// Duration returns how long the step took, or has taken by now.
+// Duration returns how long the step took, or has taken by now. One that was
+// cut counts for nothing, since nobody knows when it ended.
 func (s *Step) Duration(now time.Time) time.Duration {
+	if s.Cut {
+		return 0
+	}
 	if !s.Ended.IsZero() {
 		now = s.Ended
 	}
@@ -124,7 +131,7 @@ func (p WorkSaved) apply(s *State, e Event) {
 	for _, r := range t.Running {
 		r.Undone = p.Undone
 		if r.Ended.IsZero() {
-			r.Ended, r.Result.Outcome = e.Time, agent.Interrupted
+			r.Ended, r.Result.Outcome, r.Cut = e.Time, agent.Interrupted, true
 		}
 	}
 	t.Running = nil

@@ -53,6 +53,8 @@ type Round struct {
 	// Rejection is why the round failed, if it did.
 	Rejection *Rejected
 	Closed    bool
+	// Landed is set when the round's work reached the branch.
+	Landed bool
 }
 
 // Guidance is a hint from the user, or an answer if there was a question.
@@ -69,6 +71,8 @@ type Landing struct {
 	Landed
 	Time time.Time
 	Work step.Work
+	// Round is the one whose work it is.
+	Round *Round
 }
 
 // Phase is where a task stands. Scripts read it as state.

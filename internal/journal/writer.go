@@ -31,6 +31,7 @@ type Journal struct {
 	mu          sync.RWMutex
 	size        int64
 	state       State
+	resumes     bool        // until the first event, if steps were left open
 	activity    map[int]int // bytes kept, by running step
 	subscribers []func(Event, *State)
 }
@@ -78,6 +79,7 @@ func (j *Journal) load() (err error) {
 		return err
 	}
 	j.state.idle()
+	j.state.eachOpenStep(func(*Step) { j.resumes = true })
 	j.size = lines.offset
 	if j.file, err = os.OpenFile(j.Dir.journal(), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
 		return fmt.Errorf("open journal: %w", err)
@@ -124,6 +126,7 @@ func (j *Journal) Append(plan, task string, payloads ...Payload) error {
 	events := make([]Event, len(payloads))
 	for i, p := range payloads {
 		events[i] = newEvent(plan, task, p)
+		events[i].Resumes = j.resumes && i == 0
 		line, err := json.Marshal(events[i])
 		if err != nil {
 			return fmt.Errorf("encode %s: %w", p.kind(), err)
@@ -134,6 +137,7 @@ func (j *Journal) Append(plan, task string, payloads ...Payload) error {
 	if err := j.write(lines, slices.ContainsFunc(payloads, precious)); err != nil {
 		return fmt.Errorf("write journal: %w", err)
 	}
+	j.resumes = false
 	for _, e := range events {
 		j.publish(e)
 	}

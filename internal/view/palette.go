@@ -56,12 +56,7 @@ func (p Palette) Phase(phase journal.Phase, text string) string {
 // Table lines up rows of cells, which may be coloured, and returns the lines.
 // The first row is the heading.
 func (p Palette) Table(rows [][]string) []string {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], ansi.StringWidth(cell))
-		}
-	}
+	widths := columnWidths(rows)
 	lines := make([]string, len(rows))
 	for n, row := range rows {
 		var line strings.Builder
@@ -72,6 +67,16 @@ func (p Palette) Table(rows [][]string) []string {
 	}
 	lines[0] = p.Dim(lines[0])
 	return lines
+}
+
+func columnWidths(rows [][]string) []int {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
+		}
+	}
+	return widths
 }
 
 // Pad returns a line filled with spaces to at least width columns.

@@ -3,27 +3,102 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"ralph/internal/file/excerpt"
-	"ralph/internal/flow"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 )
 
-// Progress says how far a plan is: "2 of 5 tasks done, 1 blocked".
-func Progress(plan *journal.Plan) string {
-	parts := []string{fmt.Sprintf("%d of %s done", plan.Count(journal.PhaseDone), Count(len(plan.Tasks), "task"))}
-	for _, phase := range []journal.Phase{journal.PhaseRunning, journal.PhaseBlocked, journal.PhaseWaiting} {
-		if n := plan.Count(phase); n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, phase))
+// Standing is where a plan stands. Every view draws from one, so that they agree.
+type Standing struct {
+	Plan *journal.Plan
+	// Runs are the plan's, oldest first. Live says that the last is going on.
+	Runs []*journal.Run
+	Live bool
+	// Wording is the plan as its files have it, or nil if they cannot be read.
+	Wording *plan.Plan
+	// Dir holds the steps' files.
+	Dir journal.Dir
+	// Moved maps each landed commit that has left the branch to the one that
+	// took its place, or to "" if none did.
+	Moved    map[string]string
+	Commands Commands
+}
+
+// Stand returns where a plan stands, for a user at the given place. The state
+// must be that of dir.
+func Stand(dir journal.Dir, state *journal.State, p *journal.Plan, at Place) Standing {
+	s := Standing{Plan: p, Dir: dir}
+	for _, run := range state.Runs {
+		if run.Plan == p.ID {
+			s.Runs = append(s.Runs, run)
 		}
 	}
+	s.Live = s.Run() != nil && s.Run() == LiveRun(dir, state)
+	s.Commands = commandsFor(state, p, at)
+	return s
+}
+
+// LiveRun returns the run that is going on, of whichever plan, or nil.
+func LiveRun(dir journal.Dir, state *journal.State) *journal.Run {
+	run := state.LastRun()
+	if dir == "" || run == nil || !run.Ended.IsZero() {
+		return nil
+	}
+	if pid, held := journal.Holder(dir); !held || pid != run.PID {
+		return nil
+	}
+	return run
+}
+
+// Run returns the plan's newest run, or nil.
+func (s Standing) Run() *journal.Run {
+	if len(s.Runs) == 0 {
+		return nil
+	}
+	return s.Runs[len(s.Runs)-1]
+}
+
+// Commit returns the commit that now holds what landed, or "" if none does.
+func (s Standing) Commit(l journal.Landing) string {
+	if now, moved := s.Moved[l.Commit]; moved {
+		return now
+	}
+	return l.Commit
+}
+
+// ShortCommit is Commit for people.
+func (s Standing) ShortCommit(l journal.Landing) string { return cmp.Or(Commit(s.Commit(l)), "(gone)") }
+
+// Asks returns a task's wording, as far as it is known.
+func (s Standing) Asks(t *journal.Task) plan.Task {
+	if s.Wording == nil {
+		return plan.Task{}
+	}
+	asks, _ := s.Wording.Task(t.Key)
+	return asks
+}
+
+// Landings returns all that a task has landed, oldest first.
+func Landings(t *journal.Task) []journal.Landing {
+	if t.Landing == nil {
+		return t.Partials
+	}
+	return append(slices.Clone(t.Partials), *t.Landing)
+}
+
+// Progress says how far a plan is: "2 of 5 tasks done, 1 blocked".
+func Progress(p *journal.Plan) string {
 	states := map[string]int{}
-	for _, t := range plan.Tasks {
+	for _, t := range p.Tasks {
 		states[State(t)]++
 	}
-	for _, state := range []string{string(journal.PhaseSkipped), setAside} {
-		if n := states[state]; n > 0 {
+	parts := []string{fmt.Sprintf("%d of %s done", p.Count(journal.PhaseDone), Count(len(p.Tasks), "task"))}
+	for _, state := range []journal.Phase{
+		journal.PhaseRunning, journal.PhaseBlocked, journal.PhaseWaiting, journal.PhaseSkipped, setAside,
+	} {
+		if n := states[string(state)]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, state))
 		}
 	}
@@ -40,7 +115,69 @@ func State(t *journal.Task) string {
 	return string(t.Phase())
 }
 
+// maxNamed is how many tasks a sentence names.
+const maxNamed = 20
+
+// Names lists ids in a sentence: "A, B and 30 more".
+func Names(ids []string) string {
+	if len(ids) <= maxNamed {
+		return strings.Join(ids, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(ids[:maxNamed], ", "), len(ids)-maxNamed)
+}
+
+// Partial stands in for the reason "complete" while tasks are open: the run
+// was asked for only some, or they were opened after it.
+const Partial journal.Reason = "partial"
+
+// Reason says why the plan's last run ended. It is empty before a run and
+// during one, and is "complete" only while no task is open.
+func (s Standing) Reason() journal.Reason {
+	switch run := s.Run(); {
+	case run == nil || s.Live:
+		return ""
+	case run.Ended.IsZero():
+		return journal.ReasonInterrupted
+	case run.End.Reason == journal.ReasonComplete && s.Plan.Unfinished() > 0:
+		return Partial
+	default:
+		return run.End.Reason
+	}
+}
+
+// Killed reports whether the plan's last run ended without a word.
+func (s Standing) Killed() bool { return s.Run() != nil && !s.Live && s.Run().Ended.IsZero() }
+
+// Ending says how the plan's last run ended, in words that follow "run".
+func (s Standing) Ending() string {
+	switch {
+	case s.Killed():
+		return "killed"
+	case s.cleared() && len(s.Needs()) == 0:
+		return "stopped"
+	default:
+		return Ending(s.Reason())
+	}
+}
+
+// Hindrance returns what the last run said on stopping, while that still holds.
+func (s Standing) Hindrance() []string {
+	if s.Run() == nil || s.cleared() || s.Plan.Unfinished() == 0 && s.Run().Overtaken {
+		return nil
+	}
+	return Words(s.Run().End.Message)
+}
+
+// StoppedForTask reports whether the last run ended because tasks needed a person.
+func (s Standing) StoppedForTask() bool {
+	return s.Reason() == journal.ReasonBlocked || s.Reason() == journal.ReasonQuestion
+}
+
+// cleared reports whether a person has seen to the tasks since they stopped a run.
+func (s Standing) cleared() bool { return s.StoppedForTask() && s.Run().Overtaken }
+
 var endings = map[journal.Reason]string{
+	Partial:                    "finished what it was asked for",
 	journal.ReasonComplete:     "finished",
 	journal.ReasonIterationCap: "stopped at the iteration cap",
 	journal.ReasonBlocked:      "stopped at a blocked task",
@@ -55,84 +192,7 @@ var endings = map[journal.Reason]string{
 	journal.ReasonError:        "stopped by an error",
 }
 
-// Ending says how a run ended, in words that follow "run".
+// Ending words a reason for a run to end, in words that follow "run".
 func Ending(reason journal.Reason) string {
 	return cmp.Or(endings[reason], "stopped ("+Line(string(reason))+")")
-}
-
-// RunCommand returns the command that works on a plan.
-func RunCommand(plan *journal.Plan) string {
-	if plan.Prompt {
-		return "ralph loop " + flow.ShellWord(Line(plan.Path))
-	}
-	if plan.Path == "prd.json" || plan.Path == "" {
-		return "ralph run"
-	}
-	return "ralph run --plan " + flow.ShellWord(Line(plan.Path))
-}
-
-// NextCommand is RunCommand for going on after the plan's last run, which may be nil.
-func NextCommand(plan *journal.Plan, last *journal.Run) string {
-	if last == nil || last.End.Rest == "" {
-		return RunCommand(plan)
-	}
-	return RunCommand(plan) + " " + Line(last.End.Rest)
-}
-
-// Need is a task that goes no further without a person. Its text is clean.
-type Need struct {
-	ID, Title string
-	Phase     journal.Phase
-	// Why is one line, and Words are the question or what came with the last
-	// rejection.
-	Why   string
-	Words []string
-	// Ref is where the work so far is saved.
-	Ref string
-	// Commands are the ways on, the usual one first.
-	Commands []string
-}
-
-// maxNeedWords bounds, in bytes, what a Need quotes of a rejection.
-const maxNeedWords = 800
-
-// Needs returns the tasks of a plan that are blocked or wait for an answer.
-func Needs(plan *journal.Plan) []Need {
-	var needs []Need
-	for _, t := range plan.Tasks {
-		phase := t.Phase()
-		if phase != journal.PhaseBlocked && phase != journal.PhaseWaiting {
-			continue
-		}
-		id := flow.ShellWord(Line(t.ID))
-		if strings.HasPrefix(t.ID, "-") {
-			id = "-- " + id
-		}
-		need := Need{ID: Phrase(t.ID), Title: Phrase(t.Title), Phase: phase}
-		if phase == journal.PhaseWaiting {
-			need.Why, need.Words = "asks a question", Words(t.Question)
-			need.Commands = []string{"ralph answer " + id + ` "..."`, "ralph skip " + id}
-		} else {
-			need.Why, need.Ref = "is blocked: "+Phrase(t.Block.Reason), Line(t.Ref)
-			if rejections := t.Rejections(); len(rejections) > 0 {
-				need.Words = Words(excerpt.Of(rejections[len(rejections)-1].Feedback, maxNeedWords))
-			}
-			need.Commands = []string{retryCommand(id), "ralph skip " + id}
-		}
-		switch { // a loop cannot be skipped
-		case plan.Prompt && phase == journal.PhaseWaiting:
-			need.Commands[1] = retryCommand(id)
-		case plan.Prompt:
-			need.Commands = []string{RunCommand(plan), retryCommand(id)}
-		}
-		needs = append(needs, need)
-	}
-	return needs
-}
-
-func retryCommand(id string) string {
-	if strings.HasPrefix(id, "-- ") {
-		return `ralph retry --hint "..." ` + id
-	}
-	return "ralph retry " + id + ` --hint "..."`
 }

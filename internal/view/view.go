@@ -5,6 +5,7 @@ package view
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -59,3 +60,12 @@ func Words(text string) []string {
 
 // Phrase returns what Words does, on one line.
 func Phrase(text string) string { return claimTags.Replace(Line(text)) }
+
+// Prose returns what Words does as one text, with its paragraphs apart.
+func Prose(text string) string {
+	paragraphs := strings.Split(Clean(text), "\n\n")
+	for i, p := range paragraphs {
+		paragraphs[i] = strings.Join(Words(p), "\n")
+	}
+	return strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
+}

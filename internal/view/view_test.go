@@ -1,7 +1,6 @@
 package view_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -86,17 +85,4 @@ func TestRemaining(t *testing.T) {
 	expect("during a wait", time.Hour+246*time.Second)
 	h.Add("", journal.RunEnded{})
 	expect("after the run", 0)
-}
-
-func TestNeedsQuoteTheID(t *testing.T) {
-	for id, want := range map[string][]string{
-		"US-1":      {`ralph retry US-1 --hint "..."`, "ralph skip US-1"},
-		"$(rm) 'x'": {`ralph retry '$(rm) '\''x'\''' --hint "..."`, `ralph skip '$(rm) '\''x'\'''`},
-		"-f":        {`ralph retry --hint "..." -- '-f'`, "ralph skip -- '-f'"},
-	} {
-		plan := &journal.Plan{Tasks: []*journal.Task{{Listed: journal.Listed{ID: id}, Block: &journal.Block{}}}}
-		if got := view.Needs(plan)[0].Commands; !slices.Equal(got, want) {
-			t.Errorf("%s: got %q, want %q", id, got, want)
-		}
-	}
 }

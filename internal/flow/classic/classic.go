@@ -109,7 +109,7 @@ func (Flow) Landmarks(e journal.Event, s *journal.State) []string {
 		}
 		return lines
 	case journal.RunEnded:
-		return ending(run)
+		return ending(run, s.Plan(e.Plan))
 	default:
 		return nil
 	}
@@ -122,12 +122,14 @@ func progress(run *journal.Run) string {
 	return fmt.Sprintf("%d of %d", run.Iterations, run.MaxIterations)
 }
 
-func ending(run *journal.Run) []string {
+func ending(run *journal.Run, p *journal.Plan) []string {
 	switch {
 	case run.End.Reason == journal.ReasonIterationCap:
 		return []string{"", fmt.Sprintf("Ralph reached max iterations (%d) without completing all tasks.", run.MaxIterations), "Check progress.txt for status."}
 	case run.End.Reason != journal.ReasonComplete || run.End.Partly:
 		return nil
+	case p.Count(journal.PhaseSkipped) > 0:
+		return []string{step.Complete, "", "No task is open, but not all are done: some are skipped or set aside."}
 	case run.Iterations == 0:
 		return []string{step.Complete, "", "Ralph completed all tasks!"}
 	default:

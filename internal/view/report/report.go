@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"ralph/internal/journal"
@@ -26,20 +25,25 @@ type Report struct {
 	// Effort what that run took.
 	Progress, Outcome, Effort string
 	// Message is why the last run stopped with work left.
-	Message []string
-	Needs   []view.Need
-	Looks   []Look
-	Landed  []Landing
+	Message   []string
+	Needs     []view.Need
+	Omissions []view.Omission
+	Looks     []Look
+	// Landed has the weakest proof first.
+	Landed []Landing
 	// Unseen counts the tasks that are marked done, but that Ralph did not land.
 	Unseen int
 	// Spent is the total, and Tables break it down.
 	Spent  string
 	Tables []Table
-	// Next is the command that goes on with the plan, if work is left.
-	Next string
+	// Next is the way on, and Open says that it is a run with work left to do.
+	Next view.Advice
+	Open bool
 	Time time.Time
 
-	reason journal.Reason
+	// whole is the command that prints the whole report.
+	whole string
+	dir   journal.Dir
 }
 
 // Look is a reason to look closely, at a task if ID is set.
@@ -54,53 +58,53 @@ type Look struct {
 // Landing is a commit that landed.
 type Landing struct {
 	ID, Title, Commit string
-	Attempts          int
-	// Change is its size, and Evidence what Ralph saw before it let it land.
-	Change, Evidence string
+	// Effort is its size and the attempts that it took.
+	Effort string
+	Proof  view.Proof
 
 	time   time.Time
 	recent bool
 }
 
-// Build returns the report of a plan. It keeps no pointer into the state.
-func Build(state *journal.State, planID string, now time.Time) Report {
-	plan, run := state.Plan(planID), state.LastRunOf(planID)
+// Build returns the report of a plan. Later events do not change it.
+func Build(s view.Standing, now time.Time) Report {
+	plan := s.Plan
 	r := Report{
 		Title: view.Line(cmp.Or(plan.Name, plan.Path)), Plan: view.Line(plan.Path),
 		Branch: view.Line(plan.Branch), Flow: view.Line(plan.Flow),
 		Done: plan.Count(journal.PhaseDone), Total: len(plan.Tasks),
-		Progress: view.Progress(plan), Outcome: "No run yet", Needs: view.Needs(plan), Time: now,
-	}
-	if plan.Unfinished() > 0 {
-		r.Next = view.NextCommand(plan, run)
+		Progress: view.Progress(plan), Outcome: outcome(s, now), Message: s.Hindrance(),
+		Needs: s.Needs(), Omissions: s.Omissions(), Next: s.Next(), Open: plan.Unfinished() > 0 && !s.Live,
+		Time: now, whole: s.Commands.Plan("report"), dir: s.Dir,
 	}
 	since := now
-	if run != nil {
-		since, r.reason = run.Started, run.End.Reason
-		if run.NoCommit && r.Next != "" {
-			r.Next += " --no-commit"
-		} else if run.NoCommit {
-			r.Next = "git status"
-		}
-		r.Branch, r.Outcome, r.Message = view.Line(run.Branch), outcome(run, now), view.Words(run.End.Message)
+	if run := s.Run(); run != nil {
+		since, r.Branch = run.Started, view.Line(run.Branch)
 		r.Effort = view.SpendSince(plan, since).After(view.Count(run.Iterations, "iteration"))
 	}
 	for _, t := range plan.Tasks {
-		r.addTask(t, since)
+		r.addTask(s, t, since)
 	}
-	runs := slices.DeleteFunc(slices.Clone(state.Runs), func(other *journal.Run) bool { return other.Plan != planID })
-	r.addWarnings(plan, runs)
+	r.addWarnings(s)
 	slices.SortStableFunc(r.Looks, func(a, b Look) int { return a.rank - b.rank })
-	slices.SortStableFunc(r.Landed, func(a, b Landing) int { return a.time.Compare(b.time) })
-	r.addSpending(plan, runs)
+	slices.SortStableFunc(r.Landed, func(a, b Landing) int {
+		return cmp.Or(view.CompareProofs(a.Proof, b.Proof), a.time.Compare(b.time))
+	})
+	r.addSpending(plan, s.Runs)
 	return r
 }
 
-func outcome(run *journal.Run, now time.Time) string {
-	if run.Ended.IsZero() {
-		return "Run begun at " + view.Clock(run.Started, now) + " has not ended"
+func outcome(s view.Standing, now time.Time) string {
+	switch run := s.Run(); {
+	case run == nil:
+		return "No run yet"
+	case s.Live:
+		return "Run begun at " + view.Clock(run.Started, now) + " is going on"
+	case s.Killed():
+		return "Run begun at " + view.Clock(run.Started, now) + " was killed"
+	default:
+		return "Run " + s.Ending() + " after " + view.Duration(run.Ended.Sub(run.Started))
 	}
-	return "Run " + view.Ending(run.End.Reason) + " after " + view.Duration(run.Ended.Sub(run.Started))
 }
 
 // gravity orders remarks. Warnings, and kinds that are not listed, come last.
@@ -109,22 +113,19 @@ var gravity = []journal.RemarkKind{
 	journal.RemarkResolved, journal.RemarkNoChange, journal.RemarkByUser,
 }
 
-func (r *Report) addTask(t *journal.Task, since time.Time) {
-	landings := t.Partials
-	if t.Landing != nil {
-		landings = append(slices.Clone(landings), *t.Landing)
-	} else if t.Phase() == journal.PhaseDone {
+func (r *Report) addTask(s view.Standing, t *journal.Task, since time.Time) {
+	if t.Landing == nil && t.Phase() == journal.PhaseDone {
 		r.Unseen++
 	}
-	for _, l := range landings {
-		id, commit, recent := view.Phrase(t.ID), view.Commit(l.Commit), !l.Time.Before(since)
+	for _, l := range view.Landings(t) {
+		id, commit, recent := view.Phrase(t.ID), s.ShortCommit(l), !l.Time.Before(since)
 		title := view.Phrase(t.Title)
 		if l.Partial {
 			title += " (in part)"
 		}
 		r.Landed = append(r.Landed, Landing{
-			ID: id, Title: title, Commit: commit, Attempts: max(1, t.Attempts()),
-			Change: change(l.Work), Evidence: evidence(t, l.Time), time: l.Time, recent: recent,
+			ID: id, Title: title, Commit: commit, Proof: s.Proof(t, l), time: l.Time, recent: recent,
+			Effort: change(l.Work) + "; " + view.Count(max(1, len(view.Leading(t, l))), "attempt"),
 		})
 		for _, remark := range l.Remarks {
 			rank := slices.Index(gravity, remark.Kind)
@@ -132,26 +133,17 @@ func (r *Report) addTask(t *journal.Task, since time.Time) {
 				rank = len(gravity)
 			}
 			look := Look{ID: id, Commit: commit, Text: view.Phrase(remark.Text), rank: rank, recent: recent}
-			if look.Guard = remark.Kind == journal.RemarkGuard; look.Guard {
-				look.Text = "guard: " + look.Text
+			if remark.Kind == journal.RemarkGuard {
+				look.Guard, look.Text = true, "guard: "+look.Text
 			}
 			r.Looks = append(r.Looks, look)
 		}
 	}
 }
 
-// addWarnings adds each warning once, however many runs gave it.
-func (r *Report) addWarnings(plan *journal.Plan, runs []*journal.Run) {
-	seen := map[journal.TaskNotice]bool{}
-	for i, run := range slices.Backward(runs) {
-		for _, w := range run.Warnings {
-			if !seen[w] {
-				seen[w] = true
-				r.Looks = append(r.Looks, Look{
-					ID: view.Phrase(plan.Task(w.Task).ID), Text: view.Phrase(w.Text), rank: len(gravity), recent: i == len(runs)-1,
-				})
-			}
-		}
+func (r *Report) addWarnings(s view.Standing) {
+	for _, w := range s.Warnings() {
+		r.Looks = append(r.Looks, Look{ID: w.ID, Text: w.Text, rank: len(gravity), recent: w.Recent})
 	}
 }
 
@@ -166,50 +158,19 @@ func change(w step.Work) string {
 	return fmt.Sprintf("%s, +%d -%d", view.Count(len(w.Changes), "file"), added, removed)
 }
 
-// evidence says what was seen of a task's work between its last building step
-// and its landing.
-func evidence(t *journal.Task, landed time.Time) string {
-	var passed, approvers []string
-	var screenshots int
-	for _, s := range t.Steps() {
-		switch {
-		case s.Started.After(landed):
-			continue
-		case s.Step.Effect == step.Builds:
-			passed, approvers, screenshots = nil, nil, 0
-		case s.Step.Kind == step.Check && s.Step.Name != step.Baseline && s.Result.Settled() && len(s.Result.Red()) == 0:
-			passed = passedChecks(s.Result)
-		case s.Step.Name == step.Review || s.Step.Name == step.QA:
-			// The work landed, so each judge's last word was approval, in whatever
-			// form its flow takes one.
-			judge := s.Step.Label()
-			approvers = slices.DeleteFunc(approvers, func(earlier string) bool { return earlier == judge })
-			if s.Result.ByUser {
-				judge = "you"
-			}
-			approvers = append(approvers, judge)
-		}
-		screenshots = max(screenshots, len(s.Result.Evidence))
+// About names the plan's file, flow and branch.
+func (r Report) About() string {
+	about := r.Flow + " flow"
+	if r.Plan != r.Title {
+		about = r.Plan + ", " + about
 	}
-	parts := []string{"no check passed"}
-	if len(passed) > 0 {
-		parts[0] = "passed " + strings.Join(passed, ", ")
+	if r.Branch != "" {
+		about += ", branch " + r.Branch
 	}
-	if len(approvers) > 0 {
-		parts = append(parts, "approved by "+strings.Join(slices.Compact(approvers), ", "))
-	}
-	if screenshots > 0 {
-		parts = append(parts, view.Count(screenshots, "screenshot"))
-	}
-	return view.Phrase(strings.Join(parts, "; "))
+	return about
 }
 
-func passedChecks(r step.Result) []string {
-	var names []string
-	for _, c := range r.Checks {
-		if c.Passed {
-			names = append(names, c.Name)
-		}
-	}
-	return names
+// UnseenNote accounts for the tasks that Unseen counts.
+func (r Report) UnseenNote() string {
+	return "Marked done, but not landed or verified by Ralph: " + view.Count(r.Unseen, "task") + "."
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 
 	"ralph/internal/journal"
+	"ralph/internal/view"
 	"ralph/internal/view/report"
 	"ralph/internal/view/viewtest"
 )
 
-func build(h *viewtest.History) report.Report { return report.Build(h.State(), viewtest.Plan, h.Now) }
+func build(h *viewtest.History) report.Report { return report.Build(h.Standing(), h.Now) }
 
 func written(t *testing.T, write func(io.Writer) error) string {
 	t.Helper()
@@ -25,8 +26,8 @@ func written(t *testing.T, write func(io.Writer) error) string {
 	return out.String()
 }
 
-func plain(write func(io.Writer, bool) error) func(io.Writer) error {
-	return func(w io.Writer) error { return write(w, false) }
+func plain(write func(io.Writer, view.Terminal) error) func(io.Writer) error {
+	return func(w io.Writer) error { return write(w, view.Terminal{}) }
 }
 
 func TestForms(t *testing.T) {
@@ -54,7 +55,7 @@ func TestHostileTextStaysText(t *testing.T) {
 				t.Errorf("%s holds %q:\n%s", form, active, page)
 			}
 		}
-		if want := "<td>&lt;script&gt;x&lt;/script&gt; [a](//example.com) | $(id)"; !strings.Contains(page, want) {
+		if want := "&lt;script&gt;x&lt;/script&gt; [a](//example.com) | $(id)"; !strings.Contains(page, want) {
 			t.Errorf("%s lacks the title as text:\n%s", form, page)
 		}
 	}
@@ -82,7 +83,7 @@ func TestShortFormIsAboutTheLastRun(t *testing.T) {
 func TestReportOutlivesChangesToTheState(t *testing.T) {
 	h := viewtest.Night(1)
 	state := h.State()
-	r := report.Build(state, viewtest.Plan, h.Now)
+	r := report.Build(view.Stand("", state, state.Plan(viewtest.Plan), view.Place{}), h.Now)
 	before := written(t, r.Markdown)
 	state.Apply(journal.Event{Plan: viewtest.Plan, Task: "T3", Data: journal.Skipped{}})
 	if after := written(t, r.Markdown); after != before {

@@ -6,137 +6,132 @@ import (
 	"slices"
 	"strings"
 
-	"ralph/internal/journal"
 	"ralph/internal/view"
 )
 
-// maxShort is how many entries of each section the short form lists.
-const maxShort = 5
+// How much the short form lists: the entries of a section, and a task's criteria.
+const (
+	maxShort         = 5
+	maxShortCriteria = 8
+)
 
 // Short writes the summary that closes a run: how it ended, what needs a
 // person, and what this run landed.
-func (r Report) Short(w io.Writer, color bool) error {
-	p := page{Palette: view.Palette(color), limit: maxShort}
-	p.line("")
-	p.outcome(r)
-	p.needs(r.Needs)
+func (r Report) Short(w io.Writer, term view.Terminal) error {
+	p := &page{Page: view.Page{Terminal: term}, report: r, limit: maxShort}
+	p.Raw("")
+	p.outcome()
+	for _, sentence := range view.NameOmissions(r.Omissions) {
+		p.Item("  ", "%s", p.Warn(sentence))
+	}
+	section(p, "Needs you", r.Needs, p.Need)
 	p.looks(slices.DeleteFunc(slices.Clone(r.Looks), func(l Look) bool { return !l.recent }))
 	landed := slices.DeleteFunc(slices.Clone(r.Landed), func(l Landing) bool { return !l.recent })
-	section(&p, "Landed", landed, func(l Landing) {
-		p.line("  %s %s %s  %s", p.Dim(l.Commit), l.ID, view.Clip(l.Title, 60), p.Dim("("+l.Evidence+")"))
+	section(p, "Landed", landed, func(l Landing) {
+		about := fmt.Sprintf("%s %s %s  (%s: %s)", p.Dim(l.Commit), p.Bold(l.ID), l.Title, p.Proven(l.Proof), l.Proof.Summary())
+		p.Raw(p.Fold("  ", margin, about))
+		criteria := l.Proof.Criteria
+		p.Criteria(margin, criteria[:min(len(criteria), maxShortCriteria)])
+		if more := len(criteria) - maxShortCriteria; more > 0 {
+			p.Item(margin, "%s", p.Dim(fmt.Sprintf("and %d more", more)))
+		}
 	})
-	switch {
-	case r.Next == "" && len(r.Landed) > 0:
-		p.line("\nNext: %s, or %s to open a pull request", p.Accent("ralph report"), p.Accent("ralph pr"))
-	case r.Next != "" && len(r.Needs) == 0 && len(r.Message) == 0:
-		p.line("\nNext: %s", p.Accent(r.Next))
-	}
-	return p.writeTo(w)
+	p.next()
+	return p.Flush(w)
 }
 
 // Text writes the whole report for a terminal.
-func (r Report) Text(w io.Writer, color bool) error {
-	p := page{Palette: view.Palette(color)}
-	p.line("%s %s", p.Bold(r.Title), p.Dim("("+r.About()+")"))
-	p.outcome(r)
-	p.needs(r.Needs)
+func (r Report) Text(w io.Writer, term view.Terminal) error {
+	p := &page{Page: view.Page{Terminal: term}, report: r}
+	p.Line("%s %s", p.Bold(r.Title), p.Dim("("+r.About()+")"))
+	p.outcome()
+	section(p, "Needs you", r.Needs, p.Need)
+	section(p, "Not done", r.Omissions, func(o view.Omission) {
+		p.Item("  ", "%s (%s) is %s", p.Warn(o.ID), o.Title, o.State)
+		if o.Command != "" {
+			p.Raw("    " + p.Accent(o.Command))
+		}
+	})
 	p.looks(r.Looks)
-	section(&p, "Landed", r.Landed, func(l Landing) {
-		p.line("  %s %s %s", p.Dim(l.Commit), p.Good(l.ID), l.Title)
-		p.line("          %s", p.Dim(l.Evidence+"; "+l.Change+"; "+view.Count(l.Attempts, "attempt")))
+	section(p, "Landed", r.Landed, func(l Landing) {
+		p.Item("  "+p.Dim(l.Commit)+" ", "%s %s", p.Bold(l.ID), l.Title)
+		p.Item(margin, "%s: %s", p.Proven(l.Proof), p.Dim(l.Proof.Summary()+"; "+l.Effort))
+		p.Criteria(margin, l.Proof.Criteria)
 	})
 	if r.Unseen > 0 {
-		p.line("\n%s", r.UnseenNote())
+		p.Raw("")
+		p.Line("%s", r.UnseenNote())
 	}
 	if r.Spent != "" {
-		p.line("\n%s\n  %s.", p.Bold("Time and money"), r.Spent)
+		p.Heading("Time and money")
+		p.Item("  ", "%s.", r.Spent)
 	}
 	for _, t := range r.Tables {
-		p.line("\n  %s", strings.Join(p.Table(t), "\n  "))
+		p.Raw("")
+		p.Table("  ", t)
 	}
-	if r.Next != "" && len(r.Needs) == 0 {
-		p.line("\nNext: %s", p.Accent(r.Next))
+	if r.Open {
+		p.next()
 	}
-	return p.writeTo(w)
-}
-
-// About names the plan's file, flow and branch.
-func (r Report) About() string {
-	about := r.Flow + " flow"
-	if r.Plan != r.Title {
-		about = r.Plan + ", " + about
-	}
-	if r.Branch != "" {
-		about += ", branch " + r.Branch
-	}
-	return about
-}
-
-// UnseenNote accounts for the tasks that Unseen counts.
-func (r Report) UnseenNote() string {
-	return "Marked done, but not landed or verified by Ralph: " + view.Count(r.Unseen, "task") + "."
+	return p.Flush(w)
 }
 
 // page gathers a report for a terminal.
 type page struct {
-	view.Palette
+	view.Page
+	report Report
 	// limit is how many entries a section lists; 0 is all.
 	limit int
-	text  strings.Builder
 }
 
-func (p *page) line(format string, args ...any) { fmt.Fprintf(&p.text, format+"\n", args...) }
-
-func (p *page) writeTo(w io.Writer) error {
-	_, err := io.WriteString(w, p.text.String())
-	return err
-}
+// margin sets in what is said of a landing.
+const margin = "    "
 
 func section[T any](p *page, heading string, entries []T, write func(T)) {
 	if len(entries) == 0 {
 		return
 	}
-	p.line("\n%s", p.Bold(heading))
+	p.Heading(heading)
 	for i, e := range entries {
 		if i == p.limit && p.limit > 0 {
-			p.line("  %s", p.Dim(fmt.Sprintf("and %d more; see 'ralph report'", len(entries)-i)))
+			p.Item("  ", "%s", p.Dim(fmt.Sprintf("and %d more; see '%s'", len(entries)-i, p.report.whole)))
 			return
 		}
 		write(e)
 	}
 }
 
-func (p *page) outcome(r Report) {
-	paint := p.Warn
-	if r.reason == journal.ReasonComplete {
+func (p *page) outcome() {
+	r, paint := p.report, p.Warn
+	if r.Done == r.Total {
 		paint = p.Good
 	}
-	p.line("%s. %s.", paint(r.Progress), r.Outcome)
+	p.Line("%s. %s.", paint(r.Progress), r.Outcome)
 	if r.Effort != "" {
-		p.line("  %s", p.Dim(r.Effort))
+		p.Item("  ", "%s", p.Dim(r.Effort))
 	}
 	for _, line := range r.Message {
-		p.line("  %s", line)
+		p.Item("  ", "%s", line)
 	}
-}
-
-func (p *page) needs(needs []view.Need) {
-	section(p, "Needs you", needs, func(n view.Need) {
-		p.line("  %s (%s) %s", p.Phase(n.Phase, n.ID), n.Title, n.Why)
-		for _, line := range n.Words {
-			p.line("    %s %s", p.Dim("│"), line)
-		}
-		if n.Ref != "" {
-			p.line("    %s", p.Dim("its work is saved on "+n.Ref))
-		}
-		for _, command := range n.Commands {
-			p.line("    %s", p.Accent(command))
-		}
-	})
 }
 
 func (p *page) looks(looks []Look) {
 	section(p, "Look closely", looks, func(l Look) {
-		p.line("  %s %s", p.Warn("!"), strings.Join(strings.Fields(l.ID+" "+p.Dim(l.Commit)+" "+l.Text), " "))
+		p.Item("  "+p.Warn("!")+" ", "%s", strings.Join(strings.Fields(l.ID+" "+p.Dim(l.Commit)+" "+l.Text), " "))
 	})
+}
+
+func (p *page) next() {
+	label := "Next: "
+	if len(p.report.Needs) > 0 {
+		if slices.Contains(p.report.Needs[0].Commands, p.report.Next.Command) {
+			return
+		}
+		label = "Then: "
+	}
+	p.Raw("")
+	p.Raw(label + p.Accent(p.report.Next.Command)) // alone on its line, to be pasted
+	if !p.report.Open {
+		p.Item(strings.Repeat(" ", len(label)), "%s", p.Dim("("+p.report.Next.Note+")"))
+	}
 }

@@ -79,13 +79,11 @@ func (o *entry) activity(a journal.Activity) {
 		if !o.verbose {
 			call = view.Clip(call, maxToolCall)
 		}
-		o.line(bar, "%s", o.Dim("→ "+call))
+		o.text.WriteString(o.prefix + bar + " " + o.Dim("→ "+call) + "\n") // a command is never wrapped
 	case agent.Notice:
-		o.line(bar, "%s", o.Warn("("+view.Phrase(a.Text)+")"))
+		o.barred(bar, []string{o.Warn("(" + view.Phrase(a.Text) + ")")})
 	default:
-		for _, line := range view.Words(a.Text) {
-			o.line(bar, "%s", line)
-		}
+		o.barred(bar, view.Words(a.Text))
 	}
 }
 
@@ -160,9 +158,18 @@ func (o *entry) checks(r step.Result) {
 			o.warn("%s; excused, since it was red before the run", flow.Failure(c.Result))
 		default:
 			o.bad("%s after %s", flow.Failure(c.Result), took)
-			o.quote(c.Output)
+			o.failure(c.Output)
 		}
 	}
+}
+
+// failure adds a failed check's output: all of it if it is short, else what failed.
+func (o *entry) failure(output string) {
+	if o.verbose || len(output) <= maxQuote {
+		o.quote(output)
+		return
+	}
+	o.barred(o.Dim("  │"), view.Failing(output))
 }
 
 func (o *entry) saved(w journal.WorkSaved) {

@@ -3,10 +3,12 @@ package text
 import (
 	"encoding/json"
 	"io"
+	"strings"
 	"time"
 
 	"ralph/internal/agent"
 	"ralph/internal/journal"
+	"ralph/internal/step"
 	"ralph/internal/view"
 )
 
@@ -19,6 +21,8 @@ type statusJSON struct {
 	Total      int             `json:"total"`
 	Done       int             `json:"done"`
 	StopReason *journal.Reason `json:"stop_reason"`
+	Open       int             `json:"open"`
+	Skipped    int             `json:"skipped"`
 	spendJSON
 	Run      *runJSON   `json:"run"`
 	Tasks    []taskJSON `json:"tasks"`
@@ -46,7 +50,10 @@ type taskJSON struct {
 	Reason    string        `json:"reason,omitempty"`
 	Question  string        `json:"question,omitempty"`
 	spendJSON
-	Steps []stepJSON `json:"steps,omitempty"`
+	// Proof and Criteria are set for a task that Ralph landed.
+	Proof    string           `json:"proof,omitempty"`
+	Criteria []step.Criterion `json:"criteria,omitzero"`
+	Steps    []stepJSON       `json:"steps,omitempty"`
 }
 
 type stepJSON struct {
@@ -74,40 +81,43 @@ func spent(s view.Spend) spendJSON {
 }
 
 // WriteStatusJSON writes the status as one line of JSON.
-func WriteStatusJSON(w io.Writer, s Status) error {
+func WriteStatusJSON(w io.Writer, s view.Standing) error {
 	out := statusJSON{
 		Version: 1, Plan: s.Plan.Path, Flow: s.Plan.Flow,
 		Total: len(s.Plan.Tasks), Done: s.Plan.Count(journal.PhaseDone),
+		Open: s.Plan.Unfinished(), Skipped: s.Plan.Count(journal.PhaseSkipped),
 		spendJSON: spent(view.SpendSince(s.Plan, time.Time{})),
 		Tasks:     make([]taskJSON, len(s.Plan.Tasks)),
-		Warnings:  s.Warnings,
+		Warnings:  warnings(s),
 	}
-	if r := s.Run; r != nil {
+	if r := s.Run(); r != nil {
 		out.Run = &runJSON{
-			Live: s.running(), Started: r.Started, Ended: r.Ended, Iterations: r.Iterations, Landed: len(r.Landed),
-			Message: r.End.Message, spendJSON: spent(view.SpendSince(s.Plan, r.Started)),
+			Live: s.Live, Started: r.Started, Ended: r.Ended, Iterations: r.Iterations, Landed: len(r.Landed),
+			Message: strings.Join(s.Hindrance(), "\n"), spendJSON: spent(view.SpendSince(s.Plan, r.Started)),
 		}
-		if !r.Ended.IsZero() {
-			out.StopReason = &r.End.Reason
-		} else if !s.Live {
-			out.StopReason = new(journal.ReasonInterrupted)
-		}
+	}
+	if reason := s.Reason(); reason != "" {
+		out.StopReason = &reason
 	}
 	for i, t := range s.Plan.Tasks {
-		out.Tasks[i] = taskOf(t)
+		out.Tasks[i] = taskOf(s, t)
 	}
 	enc := json.NewEncoder(w)
 	enc.SetEscapeHTML(false)
 	return enc.Encode(out)
 }
 
-func taskOf(t *journal.Task) taskJSON {
+func taskOf(standing view.Standing, t *journal.Task) taskJSON {
 	out := taskJSON{
 		ID: t.ID, Title: t.Title, State: t.Phase(), SetAside: t.SetAside(), DependsOn: append([]string{}, t.DependsOn...),
-		Attempts: t.Attempts(), Question: t.Question, spendJSON: spent(view.TaskSpend(t)),
+		Attempts: view.Tried(t), Question: t.Question, spendJSON: spent(view.TaskSpend(t)),
 	}
 	if t.Landing != nil {
-		out.Commit = &t.Landing.Commit
+		proof := standing.Proof(t, *t.Landing)
+		out.Proof, out.Criteria = proof.Level(), proof.Criteria
+		if commit := standing.Commit(*t.Landing); commit != "" {
+			out.Commit = &commit
+		}
 	}
 	if t.Block != nil {
 		out.Reason = t.Block.Reason

@@ -18,6 +18,8 @@ type Options struct {
 	// Verbose shows tool calls and output uncut, and where work is saved.
 	Verbose bool
 	Color   bool
+	// Width is that of the terminal, at which sentences wrap; 0 wraps nothing.
+	Width int
 	// OneTask leaves out the id that opens every line under several jobs.
 	OneTask bool
 	// Landmarks returns lines to print as they are for an event. It may be nil.
@@ -39,7 +41,10 @@ func New(w io.Writer, o Options) *Printer { return &Printer{w: w, opts: o} }
 // nobody reads its output, so errors in writing are dropped.
 func (p *Printer) Event(e journal.Event, s *journal.State) {
 	plan := s.Plan(e.Plan)
-	out := entry{Palette: view.Palette(p.opts.Color), verbose: p.opts.Verbose, event: e, task: plan.Task(e.Task), run: s.LastRun()}
+	out := entry{
+		Terminal: view.Terminal{Palette: view.Palette(p.opts.Color), Width: p.opts.Width},
+		verbose:  p.opts.Verbose, event: e, task: plan.Task(e.Task), run: s.LastRun(),
+	}
 	if out.run == nil {
 		out.run = &journal.Run{}
 	}
@@ -70,7 +75,7 @@ const (
 
 // entry gathers the lines of one event.
 type entry struct {
-	view.Palette
+	view.Terminal
 	verbose    bool
 	event      journal.Event
 	task       *journal.Task
@@ -81,7 +86,14 @@ type entry struct {
 
 // line adds a line of Ralph's own. The arguments must be clean.
 func (o *entry) line(mark, format string, args ...any) {
-	fmt.Fprintf(&o.text, "%s%s %s\n", o.prefix, mark, fmt.Sprintf(format, args...))
+	o.text.WriteString(o.Fold(o.prefix+mark+" ", o.prefix+"  ", fmt.Sprintf(format, args...)) + "\n")
+}
+
+// barred adds lines that someone else wrote, each behind the bar.
+func (o *entry) barred(bar string, lines []string) {
+	for _, line := range lines {
+		o.text.WriteString(o.Fold(o.prefix+bar+" ", o.prefix+bar+" ", line) + "\n")
+	}
 }
 
 func (o *entry) good(format string, args ...any) { o.line(o.Good("✓"), format, args...) }
@@ -94,9 +106,7 @@ func (o *entry) quote(text string) {
 	if !o.verbose {
 		text = excerpt.Of(text, maxQuote)
 	}
-	for _, line := range view.Words(text) {
-		o.line(o.Dim("  │"), "%s", line)
-	}
+	o.barred(o.Dim("  │"), view.Words(text))
 }
 
 // message adds a text of Ralph's that may span lines.
@@ -109,7 +119,7 @@ func (o *entry) message(add func(string, ...any), text string) {
 func (o *entry) header(r journal.RunStarted, plan *journal.Plan) {
 	field := func(name, value string) {
 		if value != "" {
-			fmt.Fprintf(&o.text, "%s %s\n", o.Dim(view.Pad(name+":", 7)), value)
+			o.text.WriteString(o.Hang(o.Dim(view.Pad(name+":", 7))+" ", value) + "\n")
 		}
 	}
 	field("Plan", fmt.Sprintf("%s, %d of %s open", view.Line(plan.Path), plan.Unfinished(), view.Count(len(plan.Tasks), "task")))

@@ -52,15 +52,16 @@ func TestOnlyLandmarksPromiseOrLackATask(t *testing.T) {
 	}
 }
 
-func statusOf(h *viewtest.History, live bool) text.Status {
-	s := h.State()
-	return text.Status{Plan: s.Plan(viewtest.Plan), Run: s.LastRun(), Live: live}
+func statusOf(h *viewtest.History, live bool) view.Standing {
+	s := h.Standing()
+	s.Live = live
+	return s
 }
 
-func written(t *testing.T, write func(io.Writer, text.Status, bool) error, s text.Status) string {
+func written(t *testing.T, write func(io.Writer, view.Standing, view.Terminal) error, s view.Standing) string {
 	t.Helper()
 	var out strings.Builder
-	if err := write(&out, s, false); err != nil {
+	if err := write(&out, s, view.Terminal{}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -72,7 +73,7 @@ func TestStatus(t *testing.T) {
 	viewtest.Golden(t, "overview.txt", written(t, text.WriteOverview, s))
 
 	var compact, indented bytes.Buffer
-	s.Run.Started, s.Run.Ended = time.Time{}, time.Unix(0, 0).UTC() // the same in every zone
+	s.Run().Started, s.Run().Ended = time.Time{}, time.Unix(0, 0).UTC() // the same in every zone
 	if err := text.WriteStatusJSON(&compact, s); err != nil {
 		t.Fatal(err)
 	}

@@ -98,7 +98,7 @@ func (f frame) board() []string {
 
 func (f frame) taskLog() []string {
 	t := f.plan.Task(f.log.key)
-	position := string(t.Phase())
+	position := view.State(t)
 	if _, end := f.log.lines.span(); f.log.end != following {
 		position = view.Count(end-f.log.end, "line") + " below"
 	}

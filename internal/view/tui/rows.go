@@ -64,7 +64,7 @@ func (f frame) mark(t *journal.Task) string {
 
 // standing returns the end of a task's row: its phase, time and cost.
 func (f frame) standing(t *journal.Task) string {
-	phase := string(t.Phase())
+	phase := view.State(t)
 	switch {
 	case t.Landing != nil:
 		phase = view.Commit(t.Landing.Commit)

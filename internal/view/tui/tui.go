@@ -60,6 +60,7 @@ func New(j *journal.Journal, o Options) *Screen {
 	s := &Screen{out: o.Out, feed: newTail(feedLines)}
 	s.toKept = text.New(&s.kept, o.Options)
 	o.Landmarks = nil // banners are for scripts; the screen has its own
+	o.Width = 0       // the screen's width changes
 	s.toFeed = text.New(s.feed, o.Options)
 	closed, quit := context.WithCancel(context.Background())
 	m := &model{Palette: view.Palette(o.Color), opts: o, journal: j, feed: s.feed, cursor: following}

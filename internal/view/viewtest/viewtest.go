@@ -18,6 +18,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
+	"ralph/internal/view"
 )
 
 // Plan is the ID of every history's plan.
@@ -59,6 +60,15 @@ func (h *History) Add(task string, payloads ...journal.Payload) {
 
 // State folds the history.
 func (h *History) State() *journal.State { return h.Play(func(journal.Event, *journal.State) {}) }
+
+// Standing returns where the history's plan stands, for a user at the root.
+func (h *History) Standing() view.Standing { return h.StandingAt(view.Place{Usual: "prd.json"}) }
+
+// StandingAt is Standing for a user at some other place.
+func (h *History) StandingAt(at view.Place) view.Standing {
+	state := h.State()
+	return view.Stand("", state, state.Plan(Plan), at)
+}
 
 // Play folds the history, calling each as the journal calls a subscriber.
 func (h *History) Play(each func(journal.Event, *journal.State)) *journal.State {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"time"
@@ -20,13 +19,22 @@ type detail struct {
 	Task *journal.Task
 	// Asks is the task's wording, as far as it is known.
 	Asks   plan.Task
-	Call   *call
+	Call   *view.Need
 	Worked time.Duration
 	Spend  view.Spend
 	Needs  []ref
 	// Work is what landed, or else the attempt as it stands.
-	Work   step.Work
-	Rounds []roundView
+	Work     step.Work
+	Rounds   []roundView
+	Tried    int
+	Landings []landingView
+}
+
+type landingView struct {
+	journal.Landed
+	// Short names the commit that now holds it.
+	Short string
+	Proof view.Proof
 }
 
 type roundView struct {
@@ -60,26 +68,30 @@ type shot struct {
 
 // detail returns nil if no task is picked, or if the plan has none with the key.
 func (s *scene) detail(key string, picked bool) *detail {
-	t := s.plan.Task(key)
+	t := s.Plan.Task(key)
 	asks, listed := s.outline.Task(key)
 	if !picked || !listed && len(t.Rounds) == 0 {
 		return nil
 	}
-	m := &detail{ref: refTo(t), Task: t, Asks: asks, Call: callFor(t), Spend: view.TaskSpend(t), Work: t.Work}
+	m := &detail{ref: refTo(t), Task: t, Asks: asks, Call: s.Need(t), Spend: view.TaskSpend(t), Work: t.Work}
+	m.Tried = view.Tried(t)
+	for _, l := range view.Landings(t) {
+		m.Landings = append(m.Landings, landingView{l.Landed, s.ShortCommit(l), s.Proof(t, l)})
+	}
 	if t.Landing != nil {
 		m.Work = t.Landing.Work
 	}
 	for _, need := range s.outline.Needs(key, s.independent()) {
-		m.Needs = append(m.Needs, refTo(s.plan.Task(need)))
+		m.Needs = append(m.Needs, refTo(s.Plan.Task(need)))
 	}
 	revised := map[int]bool{}
 	for _, st := range t.Steps() {
 		revised[st.Before.Revision] = st.Before.Revision != m.Work.Revision
 		m.Worked += s.end(st).Sub(st.Started)
 	}
-	for _, r := range t.Rounds {
-		if len(r.Steps) > 0 || r.Rejection != nil {
-			m.Rounds = append(m.Rounds, s.roundView(r, revised))
+	for _, a := range view.Attempts(t) {
+		for _, r := range a.Rounds {
+			m.Rounds = append(m.Rounds, s.roundView(a.Number, r, revised))
 		}
 	}
 	if n := len(m.Rounds); n > 0 {
@@ -91,19 +103,19 @@ func (s *scene) detail(key string, picked bool) *detail {
 	return m
 }
 
-func (s *scene) roundView(r *journal.Round, revised map[int]bool) roundView {
-	v := roundView{Rejection: r.Rejection}
+func (s *scene) roundView(attempt int, r *journal.Round, revised map[int]bool) roundView {
+	v := roundView{Attempt: attempt, Rejection: r.Rejection}
 	var seen []string
 	for _, st := range r.Steps {
 		sv := s.stepView(st)
-		sv.Said, sv.Revised, sv.Files = flow.ReviewText(st), revised[st.ID], keptFiles(s.dir, st.ID)
-		v.Attempt, v.Steps = cmp.Or(v.Attempt, st.Attempt), append(v.Steps, sv)
+		sv.Said, sv.Revised, sv.Files = flow.ReviewText(st), revised[st.ID], keptFiles(s.Dir, st.ID)
+		v.Steps = append(v.Steps, sv)
 		for i, path := range st.Result.Evidence {
 			if slices.Contains(seen, path) {
 				continue
 			}
 			seen = append(seen, path)
-			if f, _, err := openImage(s.dir, path); err == nil {
+			if f, _, err := view.OpenImage(s.Dir, path); err == nil {
 				_ = f.Close()
 				v.Shots = append(v.Shots, shot{st.ID, i, filepath.Base(path)})
 			}

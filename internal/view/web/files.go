@@ -7,13 +7,12 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"ralph/internal/journal"
+	"ralph/internal/view"
 )
 
 // rawFiles are the files of a step that the page links to as plain text.
@@ -33,7 +32,7 @@ func (d *Dashboard) step(w http.ResponseWriter, r *http.Request) (journal.Step, 
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.source.scene.steps[id] == nil {
-		_ = d.source.refresh() // serveParts reports a journal that cannot be read
+		_ = d.source.refresh(r.Context()) // serveParts reports a journal that cannot be read
 	}
 	if st := d.source.scene.steps[id]; st != nil {
 		return *st, true
@@ -108,7 +107,7 @@ func (d *Dashboard) serveEvidence(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	f, kind, err := openImage(d.dir, st.Result.Evidence[i])
+	f, kind, err := view.OpenImage(d.dir, st.Result.Evidence[i])
 	if err != nil {
 		http.NotFound(w, r)
 		return
@@ -116,34 +115,4 @@ func (d *Dashboard) serveEvidence(w http.ResponseWriter, r *http.Request) {
 	defer f.Close()
 	w.Header().Set("Content-Type", kind)
 	http.ServeContent(w, r, "", time.Time{}, f)
-}
-
-var errNoImage = errors.New("not an image")
-
-// openImage opens a bitmap that lies under the evidence folder, and returns its
-// media type. Agents write there, so neither a link nor a name is believed.
-func openImage(dir journal.Dir, path string) (*os.File, string, error) {
-	name, err := filepath.Rel(dir.Evidence(), path)
-	if err != nil {
-		return nil, "", err
-	}
-	root, err := os.OpenRoot(dir.Evidence())
-	if err != nil {
-		return nil, "", err
-	}
-	defer root.Close()
-	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() { // opening a pipe would block
-		return nil, "", errNoImage
-	}
-	f, err := root.Open(name)
-	if err != nil {
-		return nil, "", err
-	}
-	head := make([]byte, 512)
-	n, _ := f.ReadAt(head, 0) // a short file is judged by what there is
-	kind := http.DetectContentType(head[:n])
-	if !strings.HasPrefix(kind, "image/") {
-		return nil, "", errors.Join(errNoImage, f.Close())
-	}
-	return f, kind, nil
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"image"
@@ -20,6 +21,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
+	"ralph/internal/view"
 )
 
 // hostile tries to leave its place in markup, an address, a shell and a terminal.
@@ -39,18 +41,25 @@ type fixture struct {
 	board   *Dashboard
 	journal *journal.Journal
 	steps   int
+	moved   map[string]string
 }
 
 func newFixture(t testing.TB, tasks ...plan.Task) *fixture {
 	f := &fixture{t: t, dir: journal.In(t.TempDir())}
 	f.setPlan(tasks...)
-	f.board = New(f.dir, func() (*plan.Plan, error) {
-		if p := f.file.Load(); p != nil {
-			return p, nil
-		}
-		return nil, os.ErrNotExist
-	})
+	f.board = New(f.dir, view.Place{Usual: "prd.json"}, f)
 	return f
+}
+
+func (f *fixture) Current(context.Context) (*plan.Plan, error) {
+	if p := f.file.Load(); p != nil {
+		return p, nil
+	}
+	return nil, os.ErrNotExist
+}
+
+func (f *fixture) Moved(context.Context, view.Standing) (map[string]string, error) {
+	return f.moved, nil
 }
 
 // task returns an open task. It declares dependencies only if it is given some.

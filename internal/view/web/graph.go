@@ -41,7 +41,7 @@ func (s *scene) graph() graph {
 	}
 	nodes := make([]node, len(order))
 	for i, t := range order {
-		nodes[i] = s.node(i, s.plan.Task(t.Key), numbers)
+		nodes[i] = s.node(i, s.Plan.Task(t.Key), numbers)
 	}
 	g := graph{Declared: s.outline.Declared}
 	for i, depth := range depths(nodes) {
@@ -72,7 +72,10 @@ func (s *scene) note(t *journal.Task) string {
 	if running := s.running(t); len(running) > 0 {
 		facts = append(facts, view.Line(running[0].Step.Name))
 	}
-	if n := t.Attempts(); n > 1 && t.Active {
+	if t.Landing != nil {
+		facts = append(facts, s.Proof(t, *t.Landing).Label())
+	}
+	if n := view.Tried(t); n > 1 && t.Active {
 		facts = append(facts, "attempt "+strconv.Itoa(n))
 	} else if n > 1 {
 		facts = append(facts, view.Count(n, "attempt"))

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"embed"
 	"encoding/json"
 	"fmt"
@@ -21,8 +22,9 @@ var templateFiles embed.FS
 // templates are parsed when first needed, so that other commands start sooner.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"clean": view.Clean, "line": view.Line, "duration": view.Duration, "cost": view.Cost,
-		"words": words, "count": view.Count, "short": view.Commit,
+		"clean": view.Clean, "line": view.Phrase, "duration": view.Duration, "cost": view.Cost,
+		"words": words, "count": view.Count, "mark": view.Mark,
+		"prose": view.Prose,
 		"clock": func(t time.Time) string { return view.Clock(t, time.Now()) },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
@@ -47,7 +49,7 @@ type drawn struct {
 // parts returns the regions of the page for the task and the run that a query picks.
 func (s *scene) parts(query url.Values) []part {
 	var moment int64
-	if s.live {
+	if s.Live {
 		moment = s.now.UnixNano()
 	}
 	stamp := func(more ...any) string { return fmt.Sprint(s.version, more) }
@@ -63,7 +65,7 @@ func (s *scene) parts(query url.Values) []part {
 
 // serveParts answers with the parts whose stamps differ from those in the query.
 func (d *Dashboard) serveParts(w http.ResponseWriter, r *http.Request) {
-	changed, err := d.draw(r.URL.Query())
+	changed, err := d.draw(r.Context(), r.URL.Query())
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
@@ -74,10 +76,10 @@ func (d *Dashboard) serveParts(w http.ResponseWriter, r *http.Request) {
 	_ = encoder.Encode(changed) // it fails only if the page has gone
 }
 
-func (d *Dashboard) draw(query url.Values) (map[string]drawn, error) {
+func (d *Dashboard) draw(ctx context.Context, query url.Values) (map[string]drawn, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err := d.source.refresh(); err != nil {
+	if err := d.source.refresh(ctx); err != nil {
 		return nil, err
 	}
 	changed := map[string]drawn{}
@@ -98,11 +100,12 @@ func (d *Dashboard) draw(query url.Values) (map[string]drawn, error) {
 type ref struct {
 	Key, ID, Title string
 	Phase          journal.Phase
+	State          string
 }
 
 func refTo(t *journal.Task) ref {
 	if t.Key == "" {
 		return ref{ID: "Start", Title: "Checks before the first task"}
 	}
-	return ref{t.Key, view.Line(t.ID), view.Line(t.Title), t.Phase()}
+	return ref{t.Key, view.Phrase(t.ID), view.Phrase(t.Title), t.Phase(), view.State(t)}
 }

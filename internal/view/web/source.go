@@ -1,6 +1,8 @@
 package web
 
 import (
+	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,8 +13,9 @@ import (
 
 // source follows the journal and the plan's file.
 type source struct {
-	reader journal.Reader
-	load   func() (*plan.Plan, error)
+	reader  journal.Reader
+	at      view.Place
+	project Project
 	// file is the plan as it was last read, if it ever could be.
 	file *plan.Plan
 	// previewed is set while the reader's state holds a listing of the file
@@ -28,20 +31,16 @@ type scene struct {
 	// version changes whenever anything but the clock and the feeds does.
 	version int
 	now     time.Time
-	dir     journal.Dir
-	plan    *journal.Plan
+	view.Standing
 	// outline gives the order and the wording of the plan's tasks.
 	outline *plan.Plan
-	// runs are the plan's, oldest first; live says that the last is going on.
-	runs  []*journal.Run
-	live  bool
-	steps map[int]*journal.Step
-	feeds map[int]*feed
+	steps   map[int]*journal.Step
+	feeds   map[int]*feed
 }
 
 // refresh brings the scene up to date.
-func (s *source) refresh() error {
-	changed, relisted := s.scene.plan == nil, false
+func (s *source) refresh(ctx context.Context) error {
+	changed, relisted := s.scene.Plan == nil, false
 	err := s.reader.Poll(func(e journal.Event) {
 		changed = true
 		switch e.Data.(type) {
@@ -49,39 +48,39 @@ func (s *source) refresh() error {
 			relisted = true
 		}
 	})
-	live := s.liveRun()
+	live := view.LiveRun(s.reader.Dir, &s.reader.State)
 	// During a run the file may hold marks that an agent set and Ralph will undo.
-	if (live == nil || relisted || s.file == nil) && s.reload() {
+	if (live == nil || relisted || s.file == nil) && s.reload(ctx) {
 		changed = true
 	}
-	if err == nil && (changed || s.scene.live && live == nil) {
+	if err == nil && (changed || s.scene.Live && live == nil) {
 		err = s.compose()
 	}
 	if err != nil { // start afresh next time: the cure is to move the journal away
-		s.reader, s.scene.plan = journal.Reader{Dir: s.reader.Dir}, nil
+		s.reader, s.scene.Plan = journal.Reader{Dir: s.reader.Dir}, nil
 		return err
+	}
+	if live == nil || relisted {
+		s.trace(ctx)
 	}
 	s.follow()
 	s.scene.now = time.Now()
 	return nil
 }
 
-// liveRun returns the run that is going on, or nil.
-func (s *source) liveRun() *journal.Run {
-	run := s.reader.State.LastRun()
-	if run == nil || !run.Ended.IsZero() {
-		return nil
+// trace follows commits that the user has rewritten. While git cannot say, they
+// stay where they were last seen.
+func (s *source) trace(ctx context.Context) {
+	if moved, err := s.project.Moved(ctx, s.scene.Standing); err == nil && !maps.Equal(moved, s.scene.Moved) {
+		s.scene.Moved = moved
+		s.scene.version++
 	}
-	if pid, held := journal.Holder(s.reader.Dir); !held || pid != run.PID {
-		return nil
-	}
-	return run
 }
 
 // reload reads the plan's file, and reports whether it has changed. A file that
 // is missing or half written leaves the plan as it was.
-func (s *source) reload() bool {
-	p, err := s.load()
+func (s *source) reload(ctx context.Context) bool {
+	p, err := s.project.Current(ctx)
 	if err != nil || s.file != nil && s.file.Files.Equal(p.Files) {
 		return false
 	}
@@ -96,16 +95,11 @@ func (s *source) compose() error {
 			return err
 		}
 	}
-	live := s.liveRun()
-	shown := s.choose(live)
+	shown := s.choose(view.LiveRun(s.reader.Dir, &s.reader.State))
+	standing := view.Stand(s.reader.Dir, &s.reader.State, shown, s.at)
+	standing.Wording, standing.Moved = s.file, s.scene.Moved
 	s.scene = scene{
-		version: s.scene.version + 1, dir: s.reader.Dir, plan: shown, outline: outline(shown, s.file),
-		live: live != nil && live.Plan == shown.ID, steps: map[int]*journal.Step{},
-	}
-	for _, run := range s.reader.State.Runs {
-		if run.Plan == shown.ID {
-			s.scene.runs = append(s.scene.runs, run)
-		}
+		Standing: standing, version: s.scene.version + 1, outline: outline(shown, s.file), steps: map[int]*journal.Step{},
 	}
 	for _, st := range view.Steps(shown) {
 		s.scene.steps[st.ID] = st
@@ -165,19 +159,11 @@ func (s *source) follow() {
 
 // everyTask returns the plan's tasks, after the holder of the opening checks.
 func (s *scene) everyTask() []*journal.Task {
-	return append([]*journal.Task{s.plan.Task("")}, s.plan.Tasks...)
-}
-
-// lastRun returns the plan's newest run, or nil.
-func (s *scene) lastRun() *journal.Run {
-	if len(s.runs) == 0 {
-		return nil
-	}
-	return s.runs[len(s.runs)-1]
+	return append([]*journal.Task{s.Plan.Task("")}, s.Plan.Tasks...)
 }
 
 // independent reports whether the newest run let tasks pass each other.
-func (s *scene) independent() bool { return s.lastRun() != nil && s.lastRun().Independent }
+func (s *scene) independent() bool { return s.Run() != nil && s.Run().Independent }
 
 // running returns the steps of t that are under way.
 func (s *scene) running(t *journal.Task) []*journal.Step {
@@ -186,7 +172,7 @@ func (s *scene) running(t *journal.Task) []*journal.Step {
 
 // underWay tells a running step from one that a killed run left open.
 func (s *scene) underWay(st *journal.Step) bool {
-	return s.live && st.Ended.IsZero() && !st.Started.Before(s.lastRun().Started)
+	return s.Live && st.Ended.IsZero() && !st.Started.Before(s.Run().Started)
 }
 
 // end returns when st ended, or now if it is under way. Nobody knows how long
@@ -195,7 +181,7 @@ func (s *scene) end(st *journal.Step) time.Time {
 	switch {
 	case s.underWay(st):
 		return s.now
-	case st.Ended.IsZero():
+	case st.Ended.IsZero() || st.Cut:
 		return st.Started
 	default:
 		return st.Ended

@@ -12,8 +12,15 @@ import (
 // and what is going on.
 type summary struct {
 	Name, Path string
-	// Command is the one that works on the plan.
+	// Command goes on with the plan. It is empty during a run, and when nothing is open.
 	Command string
+	Killed  bool
+	// Message is why the last run stopped.
+	Message  []string
+	Omitted  []string
+	Warnings []view.Warning
+	// Unproven lists the tasks that landed without proof.
+	Unproven []ref
 	// Run is the plan's newest, or nil.
 	Run          *journal.Run
 	Status, Tone string
@@ -26,7 +33,7 @@ type summary struct {
 	// Wait is the pause that the run is in, and Pause what is left of it.
 	Wait  *journal.Waiting
 	Pause time.Duration
-	Calls []call
+	Needs []view.Need
 	Busy  []busy
 }
 
@@ -37,12 +44,6 @@ type share struct {
 	X, Width percent
 }
 
-// call is a task that cannot go on without a person.
-type call struct {
-	Key string
-	view.Need
-}
-
 // busy is a step that is under way.
 type busy struct {
 	Task ref
@@ -51,23 +52,27 @@ type busy struct {
 
 func (s *scene) summary() summary {
 	m := summary{
-		Name: cmp.Or(s.plan.Name, s.plan.Path, "No plan yet"), Path: s.plan.Path, Run: s.lastRun(),
-		Done: s.plan.Count(journal.PhaseDone), Total: len(s.plan.Tasks), Shares: s.shares(),
-		Spend: view.SpendSince(s.plan, time.Time{}), Command: view.NextCommand(s.plan, s.lastRun()),
+		Name: cmp.Or(s.Plan.Name, s.Plan.Path, "No plan yet"), Path: s.Plan.Path, Run: s.Run(),
+		Done: s.Plan.Count(journal.PhaseDone), Total: len(s.Plan.Tasks), Shares: s.shares(),
+		Spend: view.SpendSince(s.Plan, time.Time{}), Killed: s.Killed(), Message: s.Hindrance(),
+		Needs: s.Needs(), Omitted: view.NameOmissions(s.Omissions()), Warnings: s.Warnings(),
+	}
+	if !s.Live && s.Plan.Unfinished() > 0 {
+		m.Command = s.Commands.Run()
 	}
 	m.Status, m.Tone = s.status()
 	if m.Run != nil {
-		m.Elapsed = s.runEnd(len(s.runs) - 1).Sub(m.Run.Started)
+		m.Elapsed = s.runEnd(len(s.Runs) - 1).Sub(m.Run.Started)
 	}
-	if s.live {
-		m.Remaining, _ = view.Remaining(s.plan, m.Run, s.now)
+	if s.Live {
+		m.Remaining, _ = view.Remaining(s.Plan, m.Run, s.now)
 		if wait := m.Run.Wait; wait != nil && wait.Until.After(s.now) {
 			m.Wait, m.Pause = wait, wait.Until.Sub(s.now)
 		}
 	}
 	for _, t := range s.everyTask() {
-		if c := callFor(t); c != nil {
-			m.Calls = append(m.Calls, *c)
+		if t.Landing != nil && s.Proof(t, *t.Landing).Unproven() {
+			m.Unproven = append(m.Unproven, refTo(t))
 		}
 		for _, st := range s.running(t) {
 			m.Busy = append(m.Busy, busy{refTo(t), s.stepView(st)})
@@ -77,17 +82,17 @@ func (s *scene) summary() summary {
 }
 
 func (s *scene) status() (text, tone string) {
-	switch run := s.lastRun(); {
-	case run == nil:
+	switch {
+	case s.Run() == nil:
 		return "not run yet", "pending"
-	case s.live:
+	case s.Live:
 		return "live", "running"
-	case run.Ended.IsZero():
-		return "killed", "blocked"
-	case run.End.Reason == journal.ReasonComplete:
-		return view.Ending(run.End.Reason), "done"
+	case s.Killed():
+		return s.Ending(), "blocked"
+	case s.Reason() == journal.ReasonComplete:
+		return s.Ending(), "done"
 	default:
-		return view.Ending(run.End.Reason), "waiting"
+		return s.Ending(), "waiting"
 	}
 }
 
@@ -98,20 +103,11 @@ func (s *scene) shares() []share {
 		journal.PhaseDone, journal.PhaseSkipped, journal.PhaseRunning,
 		journal.PhaseWaiting, journal.PhaseBlocked, journal.PhasePending,
 	} {
-		if n := s.plan.Count(phase); n > 0 {
-			width := percentOf(n, len(s.plan.Tasks))
+		if n := s.Plan.Count(phase); n > 0 {
+			width := percentOf(n, len(s.Plan.Tasks))
 			all = append(all, share{phase, n, x, width})
 			x += width
 		}
 	}
 	return all
-}
-
-// callFor returns what t needs of a person, or nil.
-func callFor(t *journal.Task) *call {
-	needs := view.Needs(&journal.Plan{Tasks: []*journal.Task{t}})
-	if len(needs) == 0 {
-		return nil
-	}
-	return &call{t.Key, needs[0]}
 }

@@ -63,39 +63,39 @@ type placed struct {
 // pickRun returns the index of the run with a number, counted from 1, or else
 // of the newest. It is -1 if there is none.
 func (s *scene) pickRun(number string) int {
-	if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= len(s.runs) {
+	if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= len(s.Runs) {
 		return n - 1
 	}
-	return len(s.runs) - 1
+	return len(s.Runs) - 1
 }
 
 // timelineTick changes whenever a running step's bar has visibly grown, so that
 // the thousands of bars of a long night are not sent every second.
 func (s *scene) timelineTick(run int) int64 {
-	if !s.live || run != len(s.runs)-1 {
+	if !s.Live || run != len(s.Runs)-1 {
 		return 0
 	}
-	elapsed := s.now.Sub(s.runs[run].Started)
+	elapsed := s.now.Sub(s.Runs[run].Started)
 	return int64(elapsed / max(time.Second, tickInterval(elapsed)/100))
 }
 
 // during reports whether st began in the given run.
 func (s *scene) during(run int, st *journal.Step) bool {
-	return !st.Started.Before(s.runs[run].Started) && (run == len(s.runs)-1 || st.Started.Before(s.runs[run+1].Started))
+	return !st.Started.Before(s.Runs[run].Started) && (run == len(s.Runs)-1 || st.Started.Before(s.Runs[run+1].Started))
 }
 
 // runEnd returns when a run ended, or was last heard of, or now if it is live.
 func (s *scene) runEnd(run int) time.Time {
-	if ended := s.runs[run].Ended; !ended.IsZero() {
+	if ended := s.Runs[run].Ended; !ended.IsZero() {
 		return ended
 	}
-	if s.live && run == len(s.runs)-1 {
+	if s.Live && run == len(s.Runs)-1 {
 		return s.now
 	}
-	end := s.runs[run].Started
+	end := s.Runs[run].Started
 	for _, st := range s.steps {
-		for _, heard := range []time.Time{st.Started, st.Ended} {
-			if heard.After(end) && (run == len(s.runs)-1 || heard.Before(s.runs[run+1].Started)) {
+		for _, heard := range []time.Time{st.Started, s.end(st)} {
+			if heard.After(end) && (run == len(s.Runs)-1 || heard.Before(s.Runs[run+1].Started)) {
 				end = heard
 			}
 		}
@@ -108,13 +108,13 @@ func (s *scene) timeline(run int) *timeline {
 		return nil
 	}
 	m := &timeline{}
-	for i, r := range s.runs {
+	for i, r := range s.Runs {
 		m.Runs = append(m.Runs, runChoice{i + 1, r.Started.Local().Format("Jan 2, 15:04"), i == run})
 	}
-	start := s.runs[run].Started
+	start := s.Runs[run].Started
 	span := max(s.runEnd(run).Sub(start), time.Millisecond)
 	interval := tickInterval(span)
-	if s.live && run == len(s.runs)-1 { // with room to grow, finished bars stay put
+	if s.Live && run == len(s.Runs)-1 { // with room to grow, finished bars stay put
 		span = span.Truncate(interval) + interval
 	}
 	for at := time.Duration(0); at < span; at += interval {

@@ -23,6 +23,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/view"
 )
 
 //go:embed static
@@ -42,13 +43,20 @@ type Dashboard struct {
 	source source
 }
 
+// Project is what the dashboard reads besides the journal.
+type Project interface {
+	// Current returns the plan as it now is. While that fails, the dashboard
+	// shows the plan that it last had, or else the one that the newest run recorded.
+	Current(ctx context.Context) (*plan.Plan, error)
+	// Moved returns view.Standing's Moved.
+	Moved(ctx context.Context, s view.Standing) (map[string]string, error)
+}
+
 // New returns the dashboard of the journal in dir, which need not exist yet.
-// It calls load for the plan as it now is; while that fails, it shows the plan
-// that it last had, or else the one that the newest run recorded.
-func New(dir journal.Dir, load func() (*plan.Plan, error)) *Dashboard {
+func New(dir journal.Dir, at view.Place, project Project) *Dashboard {
 	d := &Dashboard{
 		dir: dir, token: rand.Text(), routes: http.NewServeMux(),
-		source: source{reader: journal.Reader{Dir: dir}, load: load},
+		source: source{reader: journal.Reader{Dir: dir}, at: at, project: project},
 	}
 	root := "GET /" + d.token + "/"
 	d.routes.HandleFunc(root+"{$}", serveStatic)

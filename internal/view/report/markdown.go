@@ -2,20 +2,16 @@ package report
 
 import (
 	_ "embed"
-	htmltemplate "html/template"
 	"io"
 	"strings"
 	"text/template"
 
 	"ralph/internal/flow"
+	"ralph/internal/view"
 )
 
-var (
-	//go:embed report.md.tmpl
-	markdownText string
-	//go:embed report.html.tmpl
-	htmlText string
-)
+//go:embed report.md.tmpl
+var markdownText string
 
 // markdownEscaper makes text inert within a line of Markdown. On a forge, a
 // word joiner keeps @name from calling on anyone and #1 from closing anything.
@@ -28,11 +24,8 @@ var markdownEscaper = strings.NewReplacer(
 func (r Report) Markdown(w io.Writer) error {
 	return template.Must(template.New("report.md").Funcs(template.FuncMap{
 		"text":  markdownEscaper.Replace,
+		"mark":  view.Mark,
+		"lines": func(lines ...string) []string { return lines },
 		"fence": func(lines []string) string { return flow.Fence(strings.Join(lines, "\n")) },
 	}).Parse(markdownText)).Execute(w, r)
-}
-
-// HTML writes the report as one page that loads nothing else.
-func (r Report) HTML(w io.Writer) error {
-	return htmltemplate.Must(htmltemplate.New("report.html").Parse(htmlText)).Execute(w, r)
 }

@@ -1,0 +1,47 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"ralph/internal/journal"
+	"ralph/internal/view"
+)
+
+// Diff returns the patch of a task's work as an attempt left it. It is empty if
+// there is no work, or if that has been cleaned away.
+func (l Loader) Diff(ctx context.Context, s view.Standing, t *journal.Task, a view.Attempt) (string, error) {
+	landing := view.LandingOf(t, a)
+	var commit string
+	if landing != nil {
+		commit = s.Commit(*landing)
+	}
+	// The kept patch leaves out the done mark and the progress entry, but knows
+	// nothing of what the user has amended.
+	amended := commit != "" && commit != landing.Commit
+	if patch, kept := keptPatch(s.Dir, a); kept && !amended {
+		return patch, nil
+	}
+	if commit == "" {
+		return "", nil
+	}
+	patch, err := l.Repo.Patch(ctx, commit)
+	if err != nil {
+		return "", fmt.Errorf("read the commit of %s: %w", t.ID, err)
+	}
+	return patch, nil
+}
+
+// keptPatch reads the work after the attempt's last step that changed it.
+func keptPatch(dir journal.Dir, a view.Attempt) (patch string, kept bool) {
+	for _, st := range slices.Backward(a.Steps()) {
+		for _, id := range []int{st.ID, st.Before.Revision} {
+			if data, err := os.ReadFile(dir.StepFile(id, journal.DiffFile)); err == nil {
+				return string(data), true
+			}
+		}
+	}
+	return "", false
+}
