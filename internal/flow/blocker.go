@@ -50,7 +50,8 @@ func (d *Driver) Blocker(t Turn, block journal.Block, others []*journal.Task) ([
 		data.Model = built.Model
 	}
 	working := d.Working(t)
-	data.Left = slices.DeleteFunc(slices.Sorted(maps.Keys(working)), func(path string) bool { return working[path] == nil })
+	data.Left = slices.DeleteFunc(slices.Sorted(maps.Keys(working)),
+		func(path string) bool { return working[path] == nil })
 	var text strings.Builder
 	if err := blockerTemplate.Execute(&text, data); err != nil {
 		return nil, fmt.Errorf("write %s: %w", BlockerFile, err)

@@ -118,6 +118,6 @@ func (t Turn) Rivals() []plan.Task {
 			far = append(far, task)
 		}
 	}
-	all := append(near, far...)
+	all := slices.Concat(near, far)
 	return all[:min(len(all), maxRivals)]
 }

@@ -42,7 +42,8 @@ func remarks(t Turn) []journal.Remark {
 		unmerged = append(unmerged, u.Path)
 	}
 	if len(unmerged) > 0 {
-		add(journal.RemarkResolved, "conflicted without markers, and may hold one side only: "+strings.Join(unmerged, ", "))
+		add(journal.RemarkResolved,
+			"conflicted without markers, and may hold one side only: "+strings.Join(unmerged, ", "))
 	}
 	if t.Work().Empty() {
 		add(journal.RemarkNoChange, "no code changed")
@@ -75,7 +76,8 @@ func clashes(t Turn) (reasons []string) {
 		switch {
 		case !r.Resolve:
 			reasons = nil
-		case r.Cause == journal.CauseMerged, r.Cause == journal.CauseConflict && !strings.HasPrefix(r.Reason, markersLeft):
+		case r.Cause == journal.CauseMerged,
+			r.Cause == journal.CauseConflict && !strings.HasPrefix(r.Reason, markersLeft):
 			reasons = append(reasons, r.Reason)
 		}
 	}

@@ -63,7 +63,7 @@ func Confirm(c Call) Stage {
 		}
 		again := c
 		again.Template = "confirm"
-		again.Notice = journal.Notice{Text: "the claim was not on a line of its own, so the agent is asked to confirm it"}
+		again.Notice.Text = "the claim was not on a line of its own, so the agent is asked to confirm it"
 		return Run{again}
 	}
 }

@@ -69,7 +69,8 @@ func Compact(source []byte, archivePath string) (kept []byte, did bool) {
 
 // title returns the log's own title, if its first line is one.
 func (l log) title() string {
-	if len(l.lines) > 0 && len(l.lines[0]) <= maxTitle && scaffold.MatchString(l.lines[0]) && headingLevel(l.lines[0]) == 1 {
+	if len(l.lines) > 0 && len(l.lines[0]) <= maxTitle &&
+		scaffold.MatchString(l.lines[0]) && headingLevel(l.lines[0]) == 1 {
 		return l.lines[0]
 	}
 	return "# Ralph Progress Log"

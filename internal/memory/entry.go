@@ -83,7 +83,8 @@ func (l log) placePatterns(patterns []string) (at int, text string) {
 		return at, strings.Join(bullets, "\n") + "\n"
 	}
 	// The section goes under the title, above the first entry.
-	for at < len(l.lines) && (blank(l.lines[at]) || scaffold.MatchString(l.lines[at]) || at == 0 && headingLevel(l.lines[0]) == 1) {
+	for at < len(l.lines) && (blank(l.lines[at]) || scaffold.MatchString(l.lines[at]) ||
+		at == 0 && headingLevel(l.lines[0]) == 1) {
 		at++
 	}
 	if at > 0 && !blank(l.lines[at-1]) {

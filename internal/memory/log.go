@@ -18,7 +18,8 @@ var (
 	entryLike = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d|^#+ +\[?(?:[a-z]+-\d{2,}|(?:iteration|task|story|session) \d)`)
 	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?`)
 	// scaffold matches the lines that frame a log and say nothing themselves.
-	scaffold = regexp.MustCompile(`(?i)^(?:# .*(?:progress|iteration) log.*|started: .*|Older entries are in .*|-{3,}\s*)$`)
+	scaffold = regexp.MustCompile(`(?i)^(?:# .*(?:progress|iteration) log.*|started: .*|` +
+		`Older entries are in .*|-{3,}\s*)$`)
 )
 
 // A log is a progress file cut into blocks. Every line is in exactly one.

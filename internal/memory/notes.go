@@ -76,7 +76,8 @@ func newLines(old, now []string) []string {
 
 // listLabel matches the line that opens a list in a final message: plain, bold
 // or a heading, and with or without a first item after the colon.
-var listLabel = regexp.MustCompile(`(?i)^(?:#+ *|[-*] +)?[*_]*(?:key |new )?(learnings?|(?:codebase )?patterns?)(?: for future iterations| discovered)?[*_]*(?::[*_]* *(.*))?$`)
+var listLabel = regexp.MustCompile(`(?i)^(?:#+ *|[-*] +)?[*_]*(?:key |new )?(learnings?|(?:codebase )?patterns?)` +
+	`(?: for future iterations| discovered)?[*_]*(?::[*_]* *(.*))?$`)
 
 // FromMessage returns the `Learnings:` and `Patterns:` lists of an agent's final message.
 func FromMessage(message string) Notes {

@@ -10,7 +10,8 @@ var (
 	bullet = regexp.MustCompile(`^\s*(?:[-*+•]|\d+[.)])\s+`)
 	rule   = regexp.MustCompile(`^(?:-{3,}|={3,}|\*{3,})\s*$`)
 	// nothing matches what is written in place of an empty list.
-	nothing = regexp.MustCompile(`(?i)^(?:[*_(]*(?:none|n/a|nothing)(?: new| yet)?[.*_)]*|[*_]?\(.*\)[*_]?|<!--.*-->|)$`)
+	nothing = regexp.MustCompile(`(?i)^(?:[*_(]*(?:none|n/a|nothing)(?: new| yet)?[.*_)]*|` +
+		`[*_]?\(.*\)[*_]?|<!--.*-->|)$`)
 )
 
 // lines splits text into lines without their endings.

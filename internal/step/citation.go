@@ -39,7 +39,8 @@ var citationPatterns = sync.OnceValue(func() citationWords {
 		test:   regexp.MustCompile(`^(?:Test[A-Z_0-9]\w*|test_\w+)(?:/\S*)?$`),
 		titled: regexp.MustCompile("(?i)(?:^|[^\\pL`\"])test \"([^\"\n]{1,200})\""),
 		word:   regexp.MustCompile(`(?:\w+://)?[\pL\pN_./\\@~*$+<>{}\[\]-]+`),
-		file: regexp.MustCompile(`^[\pL\pN_.][\pL\pN_./@+-]*\.(?:go|py|rs|rb|[cm]?[jt]sx?|java|kt|cs|cpp|hpp|php|swift|` +
+		file: regexp.MustCompile(`^[\pL\pN_.][\pL\pN_./@+-]*\.` +
+			`(?:go|py|rs|rb|[cm]?[jt]sx?|java|kt|cs|cpp|hpp|php|swift|` +
 			`sh|sql|vue|svelte|html|s?css|md|txt|toml|ya?ml)$`),
 	}
 })

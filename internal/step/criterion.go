@@ -93,7 +93,8 @@ var answerPatterns = sync.OnceValue(func() answerWords {
 	return answerWords{
 		margin: regexp.MustCompile(`^(?:[^\pL\pN\[(` + "`" + `]|\[[ xX]\])+`),
 		number: regexp.MustCompile(`(?i)^(?:(?:criterion|ac|c)[ #-]*(\d{1,4})\b|[\[(]?(\d{1,4}) ?(?:[.:]\s|[)\]|]))`),
-		verdict: regexp.MustCompile(`(?i)\b(?:(not[ _-](?:fully |yet )?(?:met|satisfied)|unmet|part(?:ial)?ly met|fail(?:ed)?)|` +
+		verdict: regexp.MustCompile(`(?i)\b(?:(not[ _-](?:fully |yet )?(?:met|satisfied)|unmet|` +
+			`part(?:ial)?ly met|fail(?:ed)?)|` +
 			`(met|satisfied|pass(?:ed)?)|(can(?:not|['’]t)[ _](?:tell|verify)|unknown|unclear))\b`),
 		loose:   regexp.MustCompile(`(?i)^(?:pass|fail|unknown|unclear)`),
 		runner:  regexp.MustCompile(`^(?:--- |(?:PASS|FAIL|FAILED)(?:\t|$| +\S+(?:::|\.test\.|\.spec\.)))`),

@@ -39,7 +39,9 @@ func (Flow) Paths(p *plan.Plan) flow.Paths {
 	paths.Branch = path.Join(p.Dir, ".last-branch")
 	dir := plan.Literal(p.Dir)
 	paths.Reads = []string{path.Join(dir, "{prompt,Prompt,PROMPT}.md"), path.Join(dir, "CLAUDE.md")}
-	paths.Own = []string{path.Join(dir, "archive", "????-??-??-*", "{progress.txt,"+plan.Literal(path.Base(p.Path))+"}*")}
+	paths.Own = []string{
+		path.Join(dir, "archive", "????-??-??-*", "{progress.txt,"+plan.Literal(path.Base(p.Path))+"}*"),
+	}
 	return paths
 }
 
@@ -125,7 +127,10 @@ func progress(run *journal.Run) string {
 func ending(run *journal.Run, p *journal.Plan) []string {
 	switch {
 	case run.End.Reason == journal.ReasonIterationCap:
-		return []string{"", fmt.Sprintf("Ralph reached max iterations (%d) without completing all tasks.", run.MaxIterations), "Check progress.txt for status."}
+		return []string{
+			"", fmt.Sprintf("Ralph reached max iterations (%d) without completing all tasks.", run.MaxIterations),
+			"Check progress.txt for status.",
+		}
 	case run.End.Reason != journal.ReasonComplete || run.End.Partly:
 		return nil
 	case p.Count(journal.PhaseSkipped) > 0:

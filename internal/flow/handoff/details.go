@@ -47,7 +47,8 @@ func (r relay) news(t flow.Turn) details {
 	news := maps.Clone(r.details)
 	for key, planned := range map[string][]string{criteriaKey: t.Task.Criteria, stepsKey: t.Task.Steps} {
 		added := slices.DeleteFunc(itemsOf(news[key]), func(item prose) bool {
-			return slices.ContainsFunc(planned, func(text string) bool { return strings.TrimSpace(text) == string(item) })
+			return slices.ContainsFunc(planned,
+				func(text string) bool { return strings.TrimSpace(text) == string(item) })
 		})
 		news[key] = flow.JSON(added)
 	}

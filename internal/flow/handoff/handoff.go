@@ -81,7 +81,9 @@ func (Flow) Next(t flow.Turn) flow.Move {
 	case r.faults > 0 && r.holder == developer && outOfRoom(r.last):
 		return flow.Unclaimed(r.last)
 	case r.faults > maxPutBacks:
-		return flow.Reject{Cause: causeSignal, Reason: fmt.Sprintf("%s was started three times, and %s", r.holder, r.fault)}
+		return flow.Reject{
+			Cause: causeSignal, Reason: fmt.Sprintf("%s was started three times, and %s", r.holder, r.fault),
+		}
 	case r.counted >= maxHandoffs:
 		return flow.Block{Reason: fmt.Sprintf("it was handed off %d times without landing", r.counted)}
 	case r.holder == qa:
@@ -171,7 +173,11 @@ func personaFiles(role string) []string {
 	if role == pm {
 		command = "ralph-coordinator-single"
 	}
-	return []string{".claude/agents/" + role + ".md", ".claude/commands/" + command + ".md", ".claude/skills/" + command + "/SKILL.md"}
+	return []string{
+		".claude/agents/" + role + ".md",
+		".claude/commands/" + command + ".md",
+		".claude/skills/" + command + "/SKILL.md",
+	}
 }
 
 func personaFile(t flow.Turn, role string) string {
@@ -198,7 +204,8 @@ func (Flow) Notes(t flow.Turn) []string {
 		notes = append(notes, "Warning: "+err.Error()+", so it is passed over.")
 	}
 	if _, err := readLog(t); err != nil {
-		notes = append(notes, "Warning: "+err.Error()+", so it is left as it is; mend or delete it, and Ralph fills in its handoffs.")
+		notes = append(notes, "Warning: "+err.Error()+", so it is left as it is; "+
+			"mend or delete it, and Ralph fills in its handoffs.")
 	}
 	return notes
 }

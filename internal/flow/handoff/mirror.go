@@ -75,10 +75,14 @@ func stateOf(t flow.Turn) coordinatorState {
 		SessionID: sessionID(run), StartedAt: flow.Stamp(run.Started), LastUpdate: flow.Stamp(t.Now),
 		MaxIterations: run.MaxIterations, Iteration: run.Iterations,
 		Status: statusOf(run), Mode: "single-agent", CurrentAgent: pm,
-		Stats: stats{Total: len(t.State.Tasks), Completed: t.State.Count(journal.PhaseDone), Failed: t.State.Count(journal.PhaseBlocked)},
+		Stats: stats{
+			Total:     len(t.State.Tasks),
+			Completed: t.State.Count(journal.PhaseDone), Failed: t.State.Count(journal.PhaseBlocked),
+		},
 	}
 	if t.Task.Key == "" || !t.History.Unfinished() {
-		i := slices.IndexFunc(t.State.Tasks, func(task *journal.Task) bool { return task.Unfinished() && len(task.Live()) > 0 })
+		i := slices.IndexFunc(t.State.Tasks,
+			func(task *journal.Task) bool { return task.Unfinished() && len(task.Live()) > 0 })
 		if i < 0 {
 			return state
 		}
@@ -86,7 +90,10 @@ func stateOf(t flow.Turn) coordinatorState {
 	}
 	r := follow(t)
 	state.CurrentAgent = r.holder
-	state.CurrentTask = &taskState{ID: t.History.ID, AssignedAgent: r.holder, Status: r.status(t), AssignedAt: assignedAt(t), Bugs: r.bugs}
+	state.CurrentTask = &taskState{
+		ID: t.History.ID, AssignedAgent: r.holder, Status: r.status(t),
+		AssignedAt: assignedAt(t), Bugs: r.bugs,
+	}
 	if h, ok := r.pending(); ok && len(t.History.Running) == 0 {
 		state.PendingHandoff = &pendingHandoff{Target: h.To, Context: h.Context, RequestedAt: flow.Stamp(h.At)}
 	}
@@ -141,7 +148,8 @@ func (l *handoffLog) add(tasks []*journal.Task) {
 	for _, task := range tasks {
 		for _, h := range follow(flow.Turn{History: task}).handoffs {
 			e := logEntry{
-				Timestamp: prose(h.At.UTC().Format("2006-01-02T15:04:05.0000000Z")), From: prose(h.From), To: prose(h.To),
+				Timestamp: prose(h.At.UTC().Format("2006-01-02T15:04:05.0000000Z")),
+				From:      prose(h.From), To: prose(h.To),
 				Reason: "agent_request", Context: prose(excerpt.Of(h.Context, maxLogged)),
 			}
 			if h.From == watchdog {

@@ -115,7 +115,10 @@ func (r *relay) close(round *journal.Round) {
 		next = r.holder
 	}
 	if n := len(round.Steps); round.Rejection != nil && n > 0 && next != r.holder {
-		r.handoffs = append(r.handoffs, handoff{From: watchdog, To: next, Context: "Sent back because " + round.Rejection.Reason + ".", At: round.Steps[n-1].Ended})
+		r.handoffs = append(r.handoffs, handoff{
+			From: watchdog, To: next,
+			Context: "Sent back because " + round.Rejection.Reason + ".", At: round.Steps[n-1].Ended,
+		})
 	}
 	if next != r.holder {
 		r.fault = ""

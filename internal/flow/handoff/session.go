@@ -67,8 +67,10 @@ var errOtherTask = errors.New("but the task is")
 // task holds nothing.
 func taskFileOf(s *journal.Step) (file currentTask, err error) {
 	err = decode(taskFile, s.Result.Files[taskFile], &file)
-	if id := flow.Line(string(file.ID)); id != "" && s.Step.About != "" && !strings.EqualFold(id, flow.Line(s.Step.About)) {
-		return currentTask{}, fmt.Errorf("%s has the prdId %q, %w %s", taskFile, id, errOtherTask, flow.Line(s.Step.About))
+	if id := flow.Line(string(file.ID)); id != "" && s.Step.About != "" &&
+		!strings.EqualFold(id, flow.Line(s.Step.About)) {
+		return currentTask{}, fmt.Errorf("%s has the prdId %q, %w %s",
+			taskFile, id, errOtherTask, flow.Line(s.Step.About))
 	}
 	return file, err
 }
@@ -92,7 +94,9 @@ func (c currentTask) bugList() string {
 	var list strings.Builder
 	for _, b := range c.Bugs {
 		fmt.Fprintf(&list, "- %s\n", b.Description)
-		for _, detail := range [][2]prose{{"Severity", b.Severity}, {"Steps", b.Steps}, {"Expected", b.Expected}, {"Actual", b.Actual}} {
+		for _, detail := range [][2]prose{
+			{"Severity", b.Severity}, {"Steps", b.Steps}, {"Expected", b.Expected}, {"Actual", b.Actual},
+		} {
 			if detail[1] != "" {
 				fmt.Fprintf(&list, "  %s: %s\n", detail[0], detail[1])
 			}
@@ -163,7 +167,10 @@ func (Flow) Working(t flow.Turn) plan.Files {
 	r.handoffs = r.withOpening(t)
 	if h, ok := r.pending(); ok {
 		task.Context = prose(h.Context)
-		files[pendingFile] = flow.JSON(signal{Target: h.To, Context: prose(heading + h.From + "\n\n" + h.Context), Timestamp: prose(flow.Stamp(h.At))})
+		files[pendingFile] = flow.JSON(signal{
+			Target: h.To, Context: prose(heading + h.From + "\n\n" + h.Context),
+			Timestamp: prose(flow.Stamp(h.At)),
+		})
 	}
 	files[taskFile] = details.into(task)
 	if t.Run != nil && !t.Run.InPlace {
@@ -197,7 +204,8 @@ func readSession(t flow.Turn) (s session) {
 
 // amidst reports whether the session stopped in the middle of a task.
 func (s session) amidst(task plan.Task) bool {
-	same := string(s.task.ID) == task.ID && (s.task.Title == "" || strings.EqualFold(flow.Line(string(s.task.Title)), flow.Line(task.Title)))
+	same := string(s.task.ID) == task.ID &&
+		(s.task.Title == "" || strings.EqualFold(flow.Line(string(s.task.Title)), flow.Line(task.Title)))
 	unbriefed := s.task.AssignedTo == pm && s.task.Status == "assigned" && s.signal.Target == ""
 	return same && !unbriefed && s.task.Status != completed
 }
@@ -238,7 +246,10 @@ func takeUp(t flow.Turn) flow.Move {
 	}
 	h := s.newest()
 	if step.VerdictIn(s.task.ruling()) == step.Approved {
-		h = handoff{From: watchdog, To: qa, Context: "The task passed in an earlier session, but was not marked done. Validate it again."}
+		h = handoff{
+			From: watchdog, To: qa,
+			Context: "The task passed in an earlier session, but was not marked done. Validate it again.",
+		}
 	}
 	if bugs := s.task.bugList(); bugs != "" {
 		h.Context = paragraphs(h.Context, "The bugs that QA last reported:\n"+bugs)
@@ -247,7 +258,10 @@ func takeUp(t flow.Turn) flow.Move {
 		Step: step.Step{Kind: step.Agent, Name: "handoff", Role: h.From},
 		Result: step.Result{
 			Result: agent.Result{Outcome: agent.Finished},
-			Files:  map[string]string{signalFile: string(flow.JSON(signal{Target: h.To, Context: prose(h.Context)})), taskFile: t.Text(taskFile)},
+			Files: map[string]string{
+				signalFile: string(flow.JSON(signal{Target: h.To, Context: prose(h.Context)})),
+				taskFile:   t.Text(taskFile),
+			},
 		},
 	}
 }

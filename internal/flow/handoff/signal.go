@@ -72,7 +72,8 @@ func (s signal) target() (string, error) {
 	case role == "":
 		return "", errors.New(signalFile + " names no targetAgent")
 	default:
-		return "", fmt.Errorf("it handed off to %q, but the roles are %s", flow.Line(s.Target), strings.Join(roles, ", "))
+		return "", fmt.Errorf("it handed off to %q, but the roles are %s",
+			flow.Line(s.Target), strings.Join(roles, ", "))
 	}
 }
 

@@ -23,7 +23,8 @@ func (*Flow) Landmarks(e journal.Event, s *journal.State) []string {
 	case journal.RunStarted:
 		return opening(p, s.LastRun())
 	case journal.IterationStarted:
-		return []string{fmt.Sprintf("[start] Spec %d of %d | attempt %d :: %s", slices.Index(p.Tasks, task)+1, len(p.Tasks), data.Attempt, spec(task))}
+		return []string{fmt.Sprintf("[start] Spec %d of %d | attempt %d :: %s",
+			slices.Index(p.Tasks, task)+1, len(p.Tasks), data.Attempt, spec(task))}
 	case journal.Waiting:
 		why, seconds := "usage limit reached", data.Until.Sub(e.Time).Round(time.Second)/time.Second
 		if !data.Limit {

@@ -21,7 +21,8 @@ const codex = "codex"
 func (f *Flow) Flags(set *pflag.FlagSet) {
 	f.flags = set
 	set.StringVar(&f.specsDir, "specs-dir", "", "the `folder` of NNNN-*.md specs (default: docs/tasks, else specs)")
-	set.StringVar(&f.donePath, "done-path", "", "the `file` that lists finished specs (default: the done.md in or beside the folder)")
+	set.StringVar(&f.donePath, "done-path", "",
+		"the `file` that lists finished specs (default: the done.md in or beside the folder)")
 	set.StringVar(&f.logPath, "log-path", defaultLog, "the `file` to which the agent's output is appended")
 	set.StringVar(&f.phrase, "magic-phrase", defaultPhrase, "the `line` with which the agent claims a spec")
 	set.IntVar(&f.attempts, "max-attempts-per-spec", defaultAttempts, "the same as --attempts")
@@ -70,7 +71,8 @@ func (f *Flow) configureCodex(r *flow.Request, ownArgs bool) error {
 		return errors.New("--codex-exe is empty; name a program")
 	}
 	if r.Given("agent") && r.Config.Agent != codex {
-		return fmt.Errorf("--codex-exe and --codex-args choose codex, and --agent chooses %s; give one or the other", r.Config.Agent)
+		return fmt.Errorf("--codex-exe and --codex-args choose codex, and --agent chooses %s; give one or the other",
+			r.Config.Agent)
 	}
 	spec := r.Config.Agents[codex]
 	usual, err := agent.New(codex, spec)
@@ -94,7 +96,8 @@ func (f *Flow) configureCodex(r *flow.Request, ownArgs bool) error {
 // Notes says what the header cannot know of an agent that the flags made.
 func (f *Flow) Notes(flow.Turn) []string {
 	if f.flags != nil && f.flags.Changed("codex-exe") && !f.flags.Changed("codex-args") {
-		return []string{flow.Line(f.exe) + " is started as codex, with approvals off; for a program that prints plain text, add --codex-args."}
+		return []string{flow.Line(f.exe) + " is started as codex, with approvals off; " +
+			"for a program that prints plain text, add --codex-args."}
 	}
 	return nil
 }

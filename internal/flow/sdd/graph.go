@@ -86,7 +86,9 @@ func (f *Flow) graph(t flow.Turn) plan.Files {
 		files[file+brokenSuffix] = t.Files[file]
 	}
 	now := flow.Stamp(t.Now)
-	data := encode(object{"metadata": encode(map[string]string{"spec_id": specName(t.Plan), "created_at": now, "version": "1.0"})})
+	data := encode(object{
+		"metadata": encode(map[string]string{"spec_id": specName(t.Plan), "created_at": now, "version": "1.0"}),
+	})
 	data = merge(data, encode(was.all))
 	if synced := t.SinceBuilt().Named(syncStep).Last(); synced != nil {
 		if written, err := readGraph([]byte(synced.Result.Files[file])); err == nil {
@@ -108,7 +110,8 @@ func (f *Flow) graph(t flow.Turn) plan.Files {
 func unlisted(t flow.Turn, listed []provision, now string) []provision {
 	entries := []provision{}
 	for _, c := range t.Work().Changes {
-		if c.Deleted || slices.ContainsFunc(listed, func(p provision) bool { return p.TaskID == t.Task.ID && p.File == c.Path }) {
+		if c.Deleted ||
+			slices.ContainsFunc(listed, func(p provision) bool { return p.TaskID == t.Task.ID && p.File == c.Path }) {
 			continue
 		}
 		entry := provision{TaskID: t.Task.ID, File: c.Path, Symbols: []string{}, Type: "file", ImplementedAt: now}

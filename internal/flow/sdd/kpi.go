@@ -62,7 +62,8 @@ func (s score) lines(threshold float64) []string {
 // gates reports whether a review is followed by the KPI gate. The user's own
 // approval is final, and so is one that an earlier loop has acted on.
 func (f *Flow) gates(review *journal.Step) bool {
-	return f.kpi && !f.noKPI && review.Result.Verdict == step.Approved && !review.Result.ByUser && !review.Result.Adopted
+	return f.kpi && !f.noKPI && review.Result.Verdict == step.Approved &&
+		!review.Result.ByUser && !review.Result.Adopted
 }
 
 // gate is met when the approved work scores high enough. Otherwise the work
@@ -123,7 +124,9 @@ func (f *Flow) score(id string, steps flow.Steps, review *journal.Step) score {
 	}
 	k.total()
 	file, _ := json.MarshalIndent(k, "", "  ") // every number is finite
-	return score{overall: k.Overall, file: append(file, '\n'), advice: strings.Join(k.Recommendations, "\n"), unread: unread}
+	return score{
+		overall: k.Overall, file: append(file, '\n'), advice: strings.Join(k.Recommendations, "\n"), unread: unread,
+	}
 }
 
 func readScore(text string) (score, error) {
@@ -152,7 +155,8 @@ func (k *kpi) total() {
 		}
 		c.Score, c.Weighted = round2(c.Score), round2(c.Score*c.Weight/100)
 		if k.Overall = round2(k.Overall + c.Weighted); c.Score < 10 {
-			k.Recommendations = append(k.Recommendations, fmt.Sprintf("%s scores %g of 10: %s", c.Name, c.Score, strings.Join(c.Evidence, "; ")))
+			k.Recommendations = append(k.Recommendations,
+				fmt.Sprintf("%s scores %g of 10: %s", c.Name, c.Score, strings.Join(c.Evidence, "; ")))
 		}
 	}
 	outcome := "FAILED"
@@ -184,7 +188,10 @@ func compliance(review *journal.Step, before flow.Steps) category {
 	if review.Before.Empty() && !committed(before, review.Before) {
 		met, evidence = 0, []string{"no file was changed"}
 	}
-	return category{Name: "Spec Compliance", Weight: 60, Metrics: map[string]float64{"acceptance_criteria_met": met}, Evidence: evidence}
+	return category{
+		Name: "Spec Compliance", Weight: 60,
+		Metrics: map[string]float64{"acceptance_criteria_met": met}, Evidence: evidence,
+	}
 }
 
 // quality scores the issues that the reviewer counted and the guard's findings.
@@ -201,7 +208,8 @@ func quality(review *journal.Step) category {
 			"review_issues": float64(10 - 10*issues["critical"] - 3*issues["major"]),
 			"tests_intact":  float64(10 - 5*len(findings)),
 		},
-		Evidence: []string{fmt.Sprintf("the reviewer counted %d critical and %d major issues", issues["critical"], issues["major"])},
+		Evidence: []string{fmt.Sprintf("the reviewer counted %d critical and %d major issues",
+			issues["critical"], issues["major"])},
 	}
 	for _, finding := range findings {
 		c.Evidence = append(c.Evidence, finding.String())

@@ -55,7 +55,8 @@ func always(set *pflag.FlagSet, name, value string) {
 		if given == value {
 			return nil
 		}
-		return errors.New("built-in agents always run with approvals off; confine them with --sandbox, or give your own command under [agents.NAME] in ralph.toml")
+		return errors.New("built-in agents always run with approvals off; confine them with --sandbox, " +
+			"or give your own command under [agents.NAME] in ralph.toml")
 	})
 	set.Lookup(name).Hidden = true
 }
@@ -192,7 +193,8 @@ func (f *Flow) recallAgent(r *flow.Request) {
 	f.found.DefaultAgent, c.Agent = auto, ""
 	if first := append(installed(rotations[step.Implement], r.Installed), r.Installed...); len(first) > 0 {
 		c.Agent = first[0]
-		f.notes = append(f.notes, "With --agent auto the installed agents take turns; "+c.Agent+" does the steps for which none is.")
+		f.notes = append(f.notes,
+			"With --agent auto the installed agents take turns; "+c.Agent+" does the steps for which none is.")
 	}
 }
 
@@ -208,8 +210,10 @@ func (f *Flow) recallRange(r *flow.Request, p *plan.Plan) error {
 		return nil
 	}
 	for _, bound := range []string{s.From, s.To} {
-		if _, known := p.Lookup(bound); bound != "" && !known && (p.Kind != plan.TaskFolder || !strings.ContainsAny(bound, "0123456789")) {
-			return fmt.Errorf("%s has no task %q; 'ralph status' lists the ids that --from-task and --to-task take", p.Path, bound)
+		if _, known := p.Lookup(bound); bound != "" && !known &&
+			(p.Kind != plan.TaskFolder || !strings.ContainsAny(bound, "0123456789")) {
+			return fmt.Errorf("%s has no task %q; 'ralph status' lists the ids that --from-task and --to-task take",
+				p.Path, bound)
 		}
 	}
 	span := cmp.Or(s.From, "the first") + " through " + cmp.Or(s.To, "the last")

@@ -82,10 +82,15 @@ func (f *Flow) Paths(p *plan.Plan) flow.Paths {
 func (f *Flow) Notes(t flow.Turn) []string {
 	notes := slices.Clone(f.notes)
 	if _, err := readGraph(t.Files[graphFile(t.Plan)]); err != nil {
-		notes = append(notes, fmt.Sprintf("Warning: %s cannot be read (%v); the next sync keeps it as %s and starts a new one.", graphFile(t.Plan), err, graphName+brokenSuffix))
+		notes = append(notes, fmt.Sprintf(
+			"Warning: %s cannot be read (%v); the next sync keeps it as %s and starts a new one.",
+			graphFile(t.Plan), err, graphName+brokenSuffix))
 	}
-	if task, ok := t.Plan.Lookup(f.found.Left.Task); ok && task.Status == plan.Open && len(t.State.Task(task.Key).Rounds) == 0 {
-		notes = append(notes, fmt.Sprintf("Taking up %s at %s, where %s left it. Work on it that is not committed counts only in 'ralph step'.", task.ID, f.found.Left.Step, fixplan.Name))
+	if task, ok := t.Plan.Lookup(f.found.Left.Task); ok && task.Status == plan.Open &&
+		len(t.State.Task(task.Key).Rounds) == 0 {
+		notes = append(notes, fmt.Sprintf(
+			"Taking up %s at %s, where %s left it. Work on it that is not committed counts only in 'ralph step'.",
+			task.ID, f.found.Left.Step, fixplan.Name))
 	}
 	return notes
 }
@@ -130,14 +135,18 @@ func (f *Flow) call(t flow.Turn, name string, effect step.Effect) flow.Call {
 	files := filesOf(t.Plan, t.Task)
 	c := flow.Agent(name, effect)
 	c.Template = "sdd-" + name
-	c.Data = brief{Review: files.review, Graph: graphFile(t.Plan), Provided: provided(t), Committed: committed(t.Live(), t.Work())}
+	c.Data = brief{
+		Review: files.review, Graph: graphFile(t.Plan), Provided: provided(t),
+		Committed: committed(t.Live(), t.Work()),
+	}
 	if f.found.DefaultAgent == auto {
 		c.Agent = rotate(t, name)
 	}
 	if !f.noLogs {
 		c.Log = step.LogCopy{
-			Path:    path.Join(logDir, specName(t.Plan), "{agent}_{time}_"+files.stem+"_"+name+".log"),
-			Header:  fmt.Sprintf("=== {time} | %s | %s | attempt %d | {agent} ===\n", flow.Line(t.Task.ID), name, t.History.Attempt()),
+			Path: path.Join(logDir, specName(t.Plan), "{agent}_{time}_"+files.stem+"_"+name+".log"),
+			Header: fmt.Sprintf("=== {time} | %s | %s | attempt %d | {agent} ===\n",
+				flow.Line(t.Task.ID), name, t.History.Attempt()),
 			Metrics: true,
 		}
 	}
@@ -192,13 +201,15 @@ func (f *Flow) Landmarks(e journal.Event, s *journal.State) []string {
 	case last.Step.Name == syncStep:
 		for file, text := range last.Result.Files {
 			if _, err := readGraph([]byte(text)); err != nil {
-				lines = append(lines, fmt.Sprintf("%s as the agent left it cannot be read (%v), so Ralph goes on from the one before", file, err))
+				lines = append(lines, fmt.Sprintf(
+					"%s as the agent left it cannot be read (%v), so Ralph goes on from the one before", file, err))
 			}
 		}
 	case last.Step.Name != step.Review:
 	case last.Result.Verdict == step.NoVerdict:
 		if file, _ := writtenReview(last); file != "" {
-			lines = append(lines, file+" gives no verdict: it needs a line 'review_status: PASSED' or 'review_status: FAILED', and no verdict in other words")
+			lines = append(lines, file+" gives no verdict: it needs a line 'review_status: PASSED' "+
+				"or 'review_status: FAILED', and no verdict in other words")
 		}
 	case f.gates(last):
 		lines = f.score(t.History.ID, steps, last).lines(f.threshold)

@@ -158,7 +158,8 @@ func (f *Flow) inheritApproval(t flow.Turn) flow.Move {
 	if verdictIn(review) != step.Approved {
 		return nil
 	}
-	for _, c := range []flow.Call{f.reviewCall(t), flow.Agent(cleanupStep, step.Polishes), flow.Agent(syncStep, step.Polishes)} {
+	calls := []flow.Call{f.reviewCall(t), flow.Agent(cleanupStep, step.Polishes), flow.Agent(syncStep, step.Polishes)}
+	for _, c := range calls {
 		if f.passed(t, c.Name) && len(t.SinceBuilt().Like(c.Step)) == 0 {
 			result := step.Result{Result: finished}
 			if c.Name == step.Review {

@@ -26,7 +26,10 @@ type files struct {
 
 func filesOf(task plan.Task) files {
 	id := flow.FileName(task.ID)
-	return files{Review: "review-" + id + ".md", Diff: "retry-diff-" + id + ".md", Commit: ".ralph-commit-" + id, briefs: "design-brief-" + id + "-"}
+	return files{
+		Review: "review-" + id + ".md", Diff: "retry-diff-" + id + ".md", Commit: ".ralph-commit-" + id,
+		briefs: "design-brief-" + id + "-",
+	}
 }
 
 func (f files) brief(role string) string { return f.briefs + slug(role) + ".md" }

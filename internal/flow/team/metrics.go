@@ -34,7 +34,8 @@ func readMetrics(t flow.Turn) (metrics, error) {
 	m := metrics{SchemaVersion: "1"}
 	if text := t.Text(metricsFile); strings.TrimSpace(text) != "" {
 		if err := json.Unmarshal([]byte(text), &m); err != nil {
-			return m, fmt.Errorf("%s cannot be read (%w), so it is left as it is; mend or delete it, and Ralph fills in its stories", metricsFile, err)
+			return m, fmt.Errorf("%s cannot be read (%w), so it is left as it is; "+
+				"mend or delete it, and Ralph fills in its stories", metricsFile, err)
 		}
 	}
 	if m.Stories == nil {

@@ -66,7 +66,8 @@ func owners(t flow.Turn, concerns func(file string) bool) []string {
 		files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !concerns(file) })
 		if len(files) > 0 {
 			named := strings.Join(files[:min(len(files), maxOwners)], ", ")
-			lines = append(lines, fmt.Sprintf("%s (%s): %s", flow.Line(story.ID), flow.Line(story.Title), flow.Line(named)))
+			lines = append(lines,
+				fmt.Sprintf("%s (%s): %s", flow.Line(story.ID), flow.Line(story.Title), flow.Line(named)))
 		}
 	}
 	return lines

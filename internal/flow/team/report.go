@@ -112,7 +112,8 @@ func quality(checked *journal.Step) []string {
 func blocked(story *journal.Task) []string {
 	return []string{
 		"", "## Story " + flow.Line(story.ID) + " BLOCKED",
-		"", fmt.Sprintf("Attempts used: %d. %s holds the last review, the rejected diff and the ways on.", story.Attempts(), flow.BlockerFile),
+		"", fmt.Sprintf("Attempts used: %d. %s holds the last review, the rejected diff and the ways on.",
+			story.Attempts(), flow.BlockerFile),
 		"", "### Success: false", "### Blocker: true", "",
 	}
 }

@@ -35,7 +35,8 @@ func staffOf(task plan.Task) plan.Team {
 func distinct(roles []string) []string {
 	var kept []string
 	for _, role := range roles {
-		if strings.TrimSpace(role) != "" && !slices.ContainsFunc(kept, func(have string) bool { return slug(have) == slug(role) }) {
+		if strings.TrimSpace(role) != "" &&
+			!slices.ContainsFunc(kept, func(have string) bool { return slug(have) == slug(role) }) {
 			kept = append(kept, role)
 		}
 	}
@@ -71,7 +72,8 @@ func persona(t flow.Turn, role string) string {
 			return strings.TrimSpace(string(text))
 		}
 	}
-	return "You are the team's " + flow.Line(role) + ". Bring to this story what an experienced specialist in that role would notice and others would miss, and hold the work to the standards of your field."
+	return "You are the team's " + flow.Line(role) + ". Bring to this story what an experienced specialist " +
+		"in that role would notice and others would miss, and hold the work to the standards of your field."
 }
 
 // ownPersona returns the user's file for a role, known by its name or by the
@@ -84,7 +86,8 @@ func ownPersona(t flow.Turn, role string) string {
 				continue
 			}
 			p := t.Persona(file)
-			if p.Text != "" && (slug(strings.TrimSuffix(path.Base(file), path.Ext(file))) == name || slug(p.Name) == name) {
+			if p.Text != "" &&
+				(slug(strings.TrimSuffix(path.Base(file), path.Ext(file))) == name || slug(p.Name) == name) {
 				return file
 			}
 		}

@@ -171,7 +171,9 @@ func review(t flow.Turn) flow.Move {
 	if len(reasons) == 0 {
 		return nil
 	}
-	return flow.Reject{Cause: journal.CauseReview, Reason: strings.Join(reasons, "; "), Feedback: strings.Join(findings, "\n\n")}
+	return flow.Reject{
+		Cause: journal.CauseReview, Reason: strings.Join(reasons, "; "), Feedback: strings.Join(findings, "\n\n"),
+	}
 }
 
 func land(t flow.Turn) flow.Move {
