@@ -157,8 +157,11 @@ func answerOf(line string, criteria []string) (a answer, ok bool) {
 		before, word, after := strings.Trim(rest[:m[0]], " *_`"), rest[m[0]:m[1]], strings.TrimLeft(rest[m[1]:], " *_`")
 		opens := strings.Trim(before, separators+" ") == ""
 		after, named := cutCriterion(strings.TrimLeft(after, separators+" "), criteria)
-		apart := startsApart(rest[m[1]:]) || opens && (named >= 0 || word == strings.ToUpper(word))
-		if !apart || !endsApart(before) || p.loose.MatchString(word) && !opens && index < 0 {
+		capitals := word == strings.ToUpper(word)
+		apart := endsApart(before) && (startsApart(rest[m[1]:]) || opens && (named >= 0 || capitals))
+		// After other words, "failed" is more likely to tell of something that the reviewer tried.
+		aside := !opens && p.loose.MatchString(word) && (index < 0 || !capitals)
+		if !apart || aside {
 			continue
 		}
 		if index < 0 && opens {

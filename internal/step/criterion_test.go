@@ -31,6 +31,7 @@ func TestCriteriaIn(t *testing.T) {
 		"Here:\n```\n1. not met: b\nResult: APPROVED\n```":                              "not_met b; unknown",
 
 		// None of these refuses.
+		"1. Ran it on the old code: failed, as it should":              "unknown; unknown",
 		"1. met: last time it was not met, and TestSort would fail.":   "met last time it was not met, and TestSort would fail.; unknown",
 		"Without the change:\n```\nFAIL sort\n```\n> 1. not met: old":  "unknown; unknown",
 		"--- FAIL: TestSort\nFAIL\tshop\t0.1s\nFAIL\nFAIL a.test.js":   "unknown; unknown",
