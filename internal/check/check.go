@@ -77,12 +77,21 @@ func Includes(checks []Check, run string) bool {
 type Result struct {
 	Name   string `json:"name,omitempty"` // the check's label
 	Run    string `json:"run,omitempty"`  // its [Check.Command]
+	Dir    string `json:"dir,omitempty"`
 	Passed bool   `json:"passed,omitempty"`
 	// Flaky is set by a caller that saw the check fail and then pass on the same tree.
 	Flaky    bool `json:"flaky,omitempty"`
 	TimedOut bool `json:"timed_out,omitempty"`
 	ExitCode int  `json:"exit_code,omitempty"`
+	// Fault says what makes the check red, where its exit code does not tell:
+	// which tests newly fail, say. It is a clause that follows the check's name.
+	Fault string `json:"fault,omitempty"`
 	// Output is at most 8 KB of the lines that matter, and empty when the check passed.
 	Output   string        `json:"output,omitempty"`
 	Duration time.Duration `json:"duration,omitempty"`
+}
+
+// Check returns the check that gave the result, as far as detection sets one up.
+func (r Result) Check() Check {
+	return Check{Run: strings.TrimPrefix(r.Run, Check{Dir: r.Dir}.Command()), Dir: r.Dir}
 }

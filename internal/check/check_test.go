@@ -170,6 +170,7 @@ func TestExec(t *testing.T) {
 			var log strings.Builder
 			base := proc.Cmd{Dir: t.TempDir(), Env: append(os.Environ(), "CI=false", "OWN=kept"), Stdout: &log}
 			got, err := c.check.Exec(t.Context(), base, c.limit)
+			c.want.Dir = c.check.Dir
 			c.want.Name, c.want.Run, c.want.Duration = c.check.Label(), c.check.Command(), got.Duration
 			if got.TimedOut {
 				c.want.ExitCode = got.ExitCode

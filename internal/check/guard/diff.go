@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 type file struct {
 	path             string
 	created, deleted bool
+	binary           bool
 	lines            []string // of all its hunks, each with its mark: ' ', '-' or '+'
 }
 
@@ -33,6 +35,7 @@ func parse(diff string) []file {
 		case inHeader:
 			f.created = f.created || strings.HasPrefix(line, "new file mode")
 			f.deleted = f.deleted || strings.HasPrefix(line, "deleted file mode")
+			f.binary = f.binary || strings.HasPrefix(line, "Binary files ")
 		case line != "" && line[0] != '\\':
 			f.lines = append(f.lines, line)
 		}
@@ -73,14 +76,27 @@ func (f file) text(s side) string {
 	return string(textfile.Decode([]byte(b.String())))
 }
 
+// added returns the lines that only the new version has.
+func (f file) added() []string {
+	var lines []string
+	for _, line := range f.lines {
+		if line[0] == byte(after) {
+			lines = append(lines, line[1:])
+		}
+	}
+	return lines
+}
+
+func (f file) losesLines() bool {
+	return slices.ContainsFunc(f.lines, func(line string) bool { return line[0] == byte(before) })
+}
+
 // AddedLines returns the lines that a diff adds, without their marks.
 func AddedLines(diff string) string {
 	var b strings.Builder
 	for _, f := range parse(diff) {
-		for _, line := range f.lines {
-			if line[0] == byte(after) {
-				b.WriteString(line[1:] + "\n")
-			}
+		for _, line := range f.added() {
+			b.WriteString(line + "\n")
 		}
 	}
 	return b.String()

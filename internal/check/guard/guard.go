@@ -24,6 +24,11 @@ const (
 	LostAssertions Kind = "lost_assertions"
 	ChangedCheck   Kind = "changed_check"
 	IgnoredSource  Kind = "ignored_source"
+
+	ChangedExpectation Kind = "changed_expectation"
+	RewrittenSnapshot  Kind = "rewritten_snapshot"
+	SpecialCase        Kind = "special_case"
+	UnrunTest          Kind = "unrun_test"
 )
 
 // A Finding is one place where a change weakens the checks.

@@ -28,20 +28,24 @@ func Inspect(diff string, checks []check.Check, read Reader) []Finding {
 	if slices.ContainsFunc(files, func(f file) bool { return !f.created }) {
 		b.read = read // else no script has changed, wherever the checks lead
 	}
-	findings := append(inspectTests(files), inspectHooks(files)...)
+	tests := pairTests(files)
+	findings := slices.Concat(
+		tests.removed(), tests.newMarkers(), tests.lostAssertions(), tests.rewrittenInline(),
+		inspectSnapshots(files), inspectSpecialCases(files, b), inspectHooks(files),
+	)
 	for _, c := range checks {
 		findings = append(findings, inspectCheck(files, b, c)...)
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind))
-	})
-	return condense(findings)
+	return Condense(findings)
 }
 
-// condense drops repeats and bounds what is said of one kind in one file, so
-// that a deleted suite does not fill a reviewer's prompt.
-func condense(sorted []Finding) []Finding {
+// Condense orders findings by path, drops repeats and bounds what is said of
+// one kind in one file, so that a deleted suite does not fill a reviewer's prompt.
+func Condense(findings []Finding) []Finding {
 	const maxAlike, maxDetail = 8, 240
+	sorted := slices.SortedStableFunc(slices.Values(findings), func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind))
+	})
 	var all []Finding
 	seen := map[Finding]bool{}
 	for len(sorted) > 0 {

@@ -19,6 +19,8 @@ type language struct {
 	tokens *regexp.Regexp
 	// declaration matches the start of a test. The group that matched is its name.
 	declaration *regexp.Regexp
+	// lookalike matches a function that would be a test, but for its name or a mark.
+	lookalike   *regexp.Regexp
 	assertion   *regexp.Regexp
 	skip, focus *regexp.Regexp
 	// bypass matches what defeats an existing test but is ordinary in a new one.
@@ -45,6 +47,7 @@ var golang = sync.OnceValue(func() *language {
 		hiddenPath:  anyOf(`(^|/)(testdata/|vendor/|[_.])`),
 		tokens:      anyOf(slashComments, doubleQuoted, character, "`[^`]*`"),
 		declaration: anyOf(`^func (?:\([^)]*\) )?((?:Test|Fuzz|Example)(?:[^a-z(\s][^(\s]*)?)\(`),
+		lookalike:   anyOf(`^func (\w+)\(\w+ \*testing\.T\)`),
 		assertion: anyOf(`\b(?:t|tt|tb|f|b|rt|T\(\))\.(?:Error|Fatal|Fail)\w*\(`, `\b(?:assert|require|is|qt)\.\w+\(`,
 			`\b(?:assert|require|check|expect|verify|Expect)\w*\(`, `\b(?:s|suite)\.(?:Require|Assert|Equal|NoError|True|False|Nil|Len|Contains)\w*\(`,
 			`\bm\.Run\(`, `^\t+(?:" *": +)?\{`), // the last is a row in a table of cases
@@ -75,6 +78,7 @@ var python = sync.OnceValue(func() *language {
 		testPath:    anyOf(`(^|/)(test[^/]*|[^/]*_test)\.py$`),
 		tokens:      anyOf(`#.*`, tripleQuoted, `'''(?s:.*?)'''`, doubleQuoted, singleQuoted),
 		declaration: anyOf(`^[ \t]*(?:async )?def (test[^(\s]*)\s*\(`),
+		lookalike:   anyOf(`^[ \t]*(?:async )?def (\w+)\(`),
 		assertion:   anyOf(`\bassert\b`, `\b_?(?:assert|check|verify)\w+\(`, `\bpytest\.(?:raises|warns|fail)\b`, `\bself\.fail\(`, `\braise AssertionError\b`),
 		skip: anyOf(`@?\b(?:pytest\.)?mark\.(?:skip|skipif|xfail)\b`, `\bpytest\.(?:skip|xfail|importorskip)\(`, `@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b`,
 			`\bself\.skipTest\(`, `\braise (?:unittest\.)?SkipTest\b`, `\b__test__\s*=\s*False`),
@@ -90,6 +94,7 @@ var rust = sync.OnceValue(func() *language {
 		inline:      true,
 		tokens:      anyOf(slashComments, `r#"(?s:.*?)"#`, `"(?:[^"\\]|\\(?s:.))*"`, character),
 		declaration: anyOf(`#\[(?:\w+::)*(?:test|rstest|test_case|wasm_bindgen_test)\b[^\]]*\](?:\s*#\[[^\]]*\])*\s*(?:pub )?(?:async )?fn (\w+)`),
+		lookalike:   anyOf(`^[ \t]*(?:async )?fn (\w*test\w*)\(\)`),
 		assertion:   anyOf(`\b(?:prop_)?assert\w*!`, `\b(?:assert|check|verify)\w*\(`, `\bpanic!`, `\.(?:unwrap_err|expect_err)\(`),
 		skip:        anyOf(`#\[ignore\b`, `#\[cfg_attr\(.*\bignore\b`, `#!?\[cfg\((?:any\(\)|false|FALSE)\)\]`),
 		bypass:      anyOf(neverTrue, `#\[should_panic\b`, `\bprocess::exit\(0\)`, `#\[cfg\(all\(test\b.*`),
@@ -102,6 +107,7 @@ var java = sync.OnceValue(func() *language {
 		testPath:    anyOf(`(^|/)(Test\w*|\w*(Tests?|TestCase|IT))\.\w+$`, `(^|/)src/test/`),
 		tokens:      anyOf(slashComments, tripleQuoted, doubleQuoted, character),
 		declaration: anyOf(`@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest)\b(?s:.*?)\b(?:void|fun) +(\w+|`+"`[^`]+`"+`)\s*\(`, `\bpublic void (test\w+)\s*\(`),
+		lookalike:   anyOf(`\b(?:void|fun) +(\w+)\(\)`),
 		assertion:   anyOf(`\b(?:assert|verify|check)\w*\s*[(<{]`, `\bassert `, `\bfail\(`, `\.andExpect\(`),
 		skip:        anyOf(`@(?:[\w.]+\.)?(?:Disabled|Enabled(?:If|On|For)|Ignore)\w*`, `\bassume(?:True|False|That)\(`, `@Test\(.*\benabled\s*=\s*false`),
 		bypass:      anyOf(neverTrue, `\bSystem\.exit\(0\)`, `\bcatch\s*\((?:AssertionError|Throwable)\b`),
@@ -124,16 +130,23 @@ var shell = sync.OnceValue(func() *language {
 // languages are compiled on first use, so that other commands start sooner.
 var languages = []func() *language{golang, javascript, python, rust, java, shell}
 
-// testLanguage returns the language of a file in which tests would run, else nil.
-func testLanguage(name string) *language {
+// languageOf returns the language that a file is written in, or nil.
+func languageOf(name string) *language {
 	for _, get := range languages {
-		l := get()
-		if slices.Contains(l.extensions, path.Ext(name)) && (l.inline || l.testPath.MatchString(name)) &&
-			(l.hiddenPath == nil || !l.hiddenPath.MatchString(name)) {
+		if l := get(); slices.Contains(l.extensions, path.Ext(name)) {
 			return l
 		}
 	}
 	return nil
+}
+
+// testLanguage returns the language of a file in which tests would run, else nil.
+func testLanguage(name string) *language {
+	l := languageOf(name)
+	if l == nil || !l.inline && !l.testPath.MatchString(name) || l.hiddenPath != nil && l.hiddenPath.MatchString(name) {
+		return nil
+	}
+	return l
 }
 
 // strip returns src without its comments, and the same without the content of

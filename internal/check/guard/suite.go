@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 type test struct {
 	path, name string
 	words      []string // of its body
+	lines      []string // of code, in a form that only a change of meaning alters
 	assertions []string // the line of each
 	markers    []marker // its own and its file's
 }
@@ -59,6 +61,7 @@ func readTests(name, text string, lang *language) []*test {
 		offset += len(line) + 1
 	}
 	s.findTests(code, bare)
+	s.findLines(text, code)
 	s.findAssertions(bare)
 	s.findMarkers(bare, lang.skip, SkippedTest)
 	s.findMarkers(bare, lang.focus, FocusedTest)
@@ -117,6 +120,56 @@ func (s *source) blockEnd(i, margin int) int {
 		}
 	}
 	return i
+}
+
+// keepSpace hides the spacing in a string from what squeezes code; restoreSpace shows it again.
+var (
+	keepSpace    = strings.NewReplacer(" ", "\x00", "\t", "\x01", "\n", "\x02\n\x02")
+	restoreSpace = strings.NewReplacer("\x00", " ", "\x01", "\t", "\x02", "")
+)
+
+// findLines gives each test its lines, with those of its decorators, and
+// without the spacing that a formatter may change.
+func (s *source) findLines(text, code string) {
+	lines := strings.Split(s.lang.tokens.ReplaceAllStringFunc(code, keepSpace.Replace), "\n")
+	commented := strings.Split(text, "\n")
+	margins := map[*test]int{}
+	var decorated *test
+	for i, line := range lines {
+		t := s.owner[i]
+		if t != s.rest {
+			decorated = nil
+		} else if decorated == nil {
+			decorated = s.decorated(i)
+		}
+		if t = cmp.Or(decorated, t); s.lang == golang() && strings.HasPrefix(t.name, "Example") {
+			line = commented[i] // what it expects is a comment
+		}
+		if _, named := slices.BinarySearch(s.declared, i); named {
+			line = strings.Replace(line, keepSpace.Replace(t.name), "", 1) // a new name is no new meaning
+		}
+		// Indentation tells the blocks, so the lines that only close one are left out.
+		if content := strings.TrimSuffix(squeeze(line), ","); strings.Trim(content, ")]}; ") != "" {
+			if t != s.rest && len(t.lines) == 0 {
+				margins[t] = indent(line)
+			}
+			t.lines = append(t.lines, strings.Repeat(" ", max(indent(line)-margins[t], 0))+content)
+		}
+	}
+}
+
+// decorated returns the test that a decorator at line i belongs to, or nil.
+func (s *source) decorated(i int) *test {
+	next, _ := slices.BinarySearch(s.declared, i)
+	if !strings.HasPrefix(strings.TrimSpace(s.bare[i]), "@") || next == len(s.tests) {
+		return nil
+	}
+	for _, line := range s.bare[i:s.declared[next]] {
+		if text := strings.TrimSpace(line); text != "" && indent(line) <= indent(s.bare[i]) && !strings.ContainsAny(text[:1], "@)]}") {
+			return nil
+		}
+	}
+	return s.tests[next]
 }
 
 func (s *source) findAssertions(bare string) {

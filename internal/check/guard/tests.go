@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// inspectTests compares the tests before a change with those after it, across
+// pairTests compares the tests before a change with those after it, across
 // all its files, so that a test which moved is still there.
-func inspectTests(files []file) []Finding {
+func pairTests(files []file) pairing {
 	var old, now []*test
 	for _, f := range files {
 		if lang := testLanguage(f.path); lang != nil {
@@ -19,8 +19,7 @@ func inspectTests(files []file) []Finding {
 			old, now = append(old, wholeFile(f.path, f.text(before))...), append(now, wholeFile(f.path, f.text(after))...)
 		}
 	}
-	p := pair(old, now)
-	return slices.Concat(p.removed(), p.newMarkers(), p.lostAssertions())
+	return pair(old, now)
 }
 
 // A pairing says which test became which.
