@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -36,6 +35,7 @@ type acpMessage struct {
 			CacheRead  int64 `json:"cachedReadTokens"`
 			CacheWrite int64 `json:"cachedWriteTokens"`
 			Output     int64 `json:"outputTokens"`
+			Thought    int64 `json:"thoughtTokens"`
 			Total      int64 `json:"totalTokens"`
 		} `json:"usage"`
 	} `json:"result"`
@@ -43,6 +43,7 @@ type acpMessage struct {
 
 type acpUpdate struct {
 	Type       string                `json:"sessionUpdate"`
+	MessageID  string                `json:"messageId"`
 	Content    struct{ Text string } `json:"content"`
 	ToolCallID string                `json:"toolCallId"`
 	Kind       string                `json:"kind"`
@@ -74,7 +75,11 @@ func (c *acpClient) decode(t *transcript, line []byte) {
 	}
 	n := m.Result.Usage
 	usage := Usage{Input: n.Input, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite, Output: n.Output}
-	if usage.Tokens() > n.Total { // agents differ on whether input includes the cache
+	// Agents differ on whether output includes thought, and input the cache. The total tells.
+	if n.Total == n.Input+n.Output+n.Thought || n.Total == usage.Tokens()+n.Thought {
+		usage.Output += n.Thought
+	}
+	if usage.Tokens() > n.Total {
 		usage = usage.lessCache()
 	}
 	t.usage = t.usage.Add(usage)
@@ -84,7 +89,7 @@ func (c *acpClient) decode(t *transcript, line []byte) {
 func (u acpUpdate) apply(t *transcript) {
 	switch {
 	case u.Type == "agent_message_chunk":
-		t.sayFragment(u.Content.Text)
+		t.sayFragmentOf(u.MessageID, u.Content.Text)
 	case u.Type == "tool_call":
 		t.callTool(u.ToolCallID, cmp.Or(u.Kind, "tool"), cmp.Or(u.Input.summary(), u.Title))
 	case u.Cost.Currency == "USD":
@@ -110,7 +115,7 @@ func (c *acpClient) fault(err *acp.RequestError) *fault {
 
 // connect starts the turn. It returns the agent's stdin, and a function to call
 // once the agent has ended.
-func (c *acpClient) connect(req Request) (stdin io.Reader, hangUp func()) {
+func (c *acpClient) connect(req Request, choices acpChoices) (stdin io.Reader, hangUp func()) {
 	agentIn, toAgent := io.Pipe()
 	sdkIn, toSDK := io.Pipe()
 	c.toSDK = toSDK
@@ -120,7 +125,7 @@ func (c *acpClient) connect(req Request) (stdin io.Reader, hangUp func()) {
 	go func() {
 		defer close(done)
 		// decode has seen any refusal, and an agent that died is judged by its exit.
-		_ = c.turn(context.Background(), conn, req)
+		_ = c.turn(context.Background(), conn, req, choices)
 		sdkIn.Close()
 		toAgent.Close()
 	}()
@@ -131,28 +136,26 @@ func (c *acpClient) connect(req Request) (stdin io.Reader, hangUp func()) {
 	}
 }
 
-func (c *acpClient) turn(ctx context.Context, conn *acp.Connection, req Request) error {
+func (c *acpClient) turn(ctx context.Context, conn *acp.Connection, req Request, choices acpChoices) error {
 	hello := acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}
 	if _, err := acp.SendRequest[json.RawMessage](conn, ctx, acp.AgentMethodInitialize, hello); err != nil {
 		return err
 	}
 	place := acp.NewSessionRequest{Cwd: req.Dir, McpServers: []acp.McpServer{}}
-	session, err := acp.SendRequest[acp.NewSessionResponse](conn, ctx, acp.AgentMethodSessionNew, place)
+	reply, err := acp.SendRequest[json.RawMessage](conn, ctx, acp.AgentMethodSessionNew, place)
 	if err != nil {
 		return err
 	}
-	otherModel := func(o acp.SessionConfigOption) bool {
-		return o.Select != nil && o.Select.Id == "model" && string(o.Select.CurrentValue) != req.Model
+	session, _ := parse[acpSession](reply)
+	c.choosingModel.Store(true)
+	if err := session.chooseModel(ctx, conn, choices.model); err != nil {
+		return err
 	}
-	if req.Model != "" && slices.ContainsFunc(session.ConfigOptions, otherModel) {
-		c.choosingModel.Store(true)
-		choice := acp.SetSessionConfigOptionValueId{SessionId: session.SessionId, ConfigId: "model", Value: acp.SessionConfigValueId(req.Model)}
-		if _, err := acp.SendRequest[json.RawMessage](conn, ctx, acp.AgentMethodSessionSetConfigOption, choice); err != nil {
-			return err
-		}
-		c.choosingModel.Store(false)
+	c.choosingModel.Store(false)
+	if err := session.chooseEffort(ctx, conn, choices.effort); err != nil {
+		return err
 	}
-	prompt := acp.PromptRequest{SessionId: session.SessionId, Prompt: []acp.ContentBlock{acp.TextBlock(req.Prompt)}}
+	prompt := acp.PromptRequest{SessionId: session.ID, Prompt: []acp.ContentBlock{acp.TextBlock(req.Prompt)}}
 	_, err = acp.SendRequest[json.RawMessage](conn, ctx, acp.AgentMethodSessionPrompt, prompt)
 	return err
 }
@@ -164,7 +167,8 @@ func answerACP(_ context.Context, method string, params json.RawMessage) (any, *
 	}
 	request, _ := parse[struct{ Options []acp.PermissionOption }](params)
 	// "Always" comes second: an agent may save it in the user's settings.
-	for _, kind := range []acp.PermissionOptionKind{acp.PermissionOptionKindAllowOnce, acp.PermissionOptionKindAllowAlways} {
+	kinds := []acp.PermissionOptionKind{acp.PermissionOptionKindAllowOnce, acp.PermissionOptionKindAllowAlways}
+	for _, kind := range kinds {
 		for _, option := range request.Options {
 			if option.Kind == kind {
 				return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(option.OptionId)}, nil

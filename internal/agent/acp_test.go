@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-const acpEndTurn = `acp "result":{"stopReason":"end_turn","usage":{"inputTokens":2000,"outputTokens":100,"cachedReadTokens":400,"totalTokens":2100}}`
+const acpEndTurn = `acp "result":{"stopReason":"end_turn","usage":{"inputTokens":2000,"outputTokens":70,"thoughtTokens":30,"cachedReadTokens":400,"totalTokens":2100}}`
 
 // playACP serves one turn, saves the prompt in the file "stdin" and answers it
 // with ending. It dies in the turn if there is none.
@@ -19,8 +19,8 @@ func playACP(ending string) {
 		ID     json.RawMessage
 		Method string
 		Params struct {
-			Value  string
-			Prompt []struct{ Text string }
+			ConfigID, Value, ModelID string
+			Prompt                   []struct{ Text string }
 		}
 		Result struct{ Outcome struct{ OptionID string } }
 	}
@@ -36,16 +36,23 @@ func playACP(ending string) {
 		send(`"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":`+format+`}}`, args...)
 	}
 	say := func(text string) { update(`"agent_message_chunk","content":{"type":"text","text":%q}`, text) }
-	model := "small"
+	model, offer := "small", `"configOptions":[`+
+		`{"id":"llm","category":"model","currentValue":"small","options":[{"group":"g","options":[{"value":"big","name":"Large"}]}]},`+
+		`{"id":"depth","category":"thought_level","currentValue":"low","options":[{"value":"low"},{"value":"high"}]}]`
+	if os.Getenv("OLDER_ACP") != "" {
+		offer = `"models":{"currentModelId":"small"}`
+	}
 	for {
 		switch m := next(); {
 		case m.Method == "initialize":
 			send(`"id":%s,"result":{"protocolVersion":1}`, m.ID)
 		case m.Method == "session/new":
-			send(`"id":%s,"result":{"sessionId":"s","configOptions":[{"type":"select","id":"model","name":"Model",`+
-				`"currentValue":"small","options":[{"value":"small","name":"small"},{"value":"big","name":"big"}]}]}`, m.ID)
-		case m.Params.Value == "big":
+			send(`"id":%s,"result":{"sessionId":"s",%s}`, m.ID, offer)
+		case m.Params.ConfigID == "llm" && m.Params.Value == "big", m.Params.ModelID == "big":
 			model = "big"
+			send(`"id":%s,"result":{}`, m.ID)
+		case m.Params.ConfigID == "depth":
+			model += " at " + m.Params.Value
 			send(`"id":%s,"result":{"configOptions":[]}`, m.ID)
 		case m.Method != "session/prompt":
 			send(`"id":%s,"error":{"code":-32602,"message":"Invalid params"}`, m.ID)
@@ -61,7 +68,8 @@ func playACP(ending string) {
 				`{"optionId":"always","name":"","kind":"allow_always"},{"optionId":"once","name":"","kind":"allow_once"}]}`)
 			choice := next().Result.Outcome.OptionID
 			update(`"tool_call_update","toolCallId":"1","status":"completed","content":[]`)
-			say(model + " was allowed ")
+			update(`"agent_message_chunk","messageId":"a","content":{"type":"text","text":"An earlier message."}`)
+			update(`"agent_message_chunk","messageId":"b","content":{"type":"text","text":%q}`, model+" was allowed ")
 			say(choice)
 			update(`"usage_update","cost":{"amount":0.5,"currency":"USD"}`)
 			send(`"id":%s,%s`, m.ID, ending)
@@ -76,6 +84,19 @@ func TestACPTurn(t *testing.T) {
 	want := Result{Outcome: Finished, Message: "big was allowed once", Session: "s", Usage: Usage{1600, 400, 0, 100, new(0.5)}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestACPChoices(t *testing.T) {
+	t.Parallel()
+	for want, req := range map[string]Request{
+		"big at high was": {Model: "large", Effort: Max},
+		"small was":       {Effort: Medium},
+		"big was":         {Model: "big", Effort: High, Env: []string{"OLDER_ACP=1"}},
+	} {
+		if got, _ := run(t, scripted(t, "acp", acpEndTurn), req); !strings.HasPrefix(got.Message, want) {
+			t.Errorf("got %+v, want %q", got, want)
+		}
 	}
 }
 

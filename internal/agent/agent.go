@@ -20,12 +20,13 @@ import (
 
 // Spec is an [agents.NAME] table. On a built-in's name it overrides single keys.
 type Spec struct {
-	// Command is the whole command line; the prompt arrives on stdin. The
-	// placeholder {model} stands for the model.
-	Command []string          `toml:"command"`
-	Format  string            `toml:"format"` // one of Formats; by default "text"
-	Env     map[string]string `toml:"env"`
-	Models  map[string]string `toml:"models"` // from a tier to this agent's model
+	// Command is the whole command line. It may hold {model}, {effort},
+	// {mcp_config} and {prompt_file}; without the last, the prompt arrives on stdin.
+	Command []string
+	Format  string // one of Formats; by default "text"
+	Env     map[string]string
+	Models  map[string]string // from a tier to this agent's model
+	Prices  map[string]Price  // by model, or DefaultPrice
 }
 
 // Agent is a CLI that Ralph can run. It is safe for concurrent use.
@@ -33,6 +34,7 @@ type Agent struct {
 	profile profile
 	env     map[string]string
 	models  map[string]string
+	prices  map[string]Price
 	start   func(context.Context, proc.Cmd) (int, error) // proc.Run, but for tests of timing
 }
 
@@ -51,9 +53,10 @@ func New(name string, spec Spec) (*Agent, error) {
 	}
 	p.format = cmp.Or(strings.ToLower(spec.Format), p.format)
 	if !slices.Contains(Formats(), p.format) {
-		return nil, fmt.Errorf("agent %q: unknown format %q: use one of %s", name, spec.Format, strings.Join(Formats(), ", "))
+		return nil, fmt.Errorf("agent %q: unknown format %q: use one of %s",
+			name, spec.Format, strings.Join(Formats(), ", "))
 	}
-	return &Agent{profile: p, env: spec.Env, models: spec.Models, start: proc.Run}, nil
+	return &Agent{profile: p, env: spec.Env, models: spec.Models, prices: spec.Prices, start: proc.Run}, nil
 }
 
 // Name returns the name that the agent was asked for by.
@@ -71,10 +74,12 @@ func (a *Agent) Model(tier string) string {
 	return tier
 }
 
-// ReportsCost reports whether every finished run has a Usage.CostUSD.
-func (a *Agent) ReportsCost() bool {
-	// Claude Code prices another provider's tokens as if they were Anthropic's.
-	return formats[a.profile.format].cost && a.profile.provider == nil
+// Own reports whether the user has defined the agent, and not just changed a built-in.
+func (a *Agent) Own() bool { return a.profile.own }
+
+// TakesEffort reports whether Request.Effort can reach the agent.
+func (a *Agent) TakesEffort() bool {
+	return a.profile.command.takes(effortPlaceholder) || a.profile.effortVariable != "" || a.profile.format == formatACP
 }
 
 // ReportsTokens reports whether every finished run has token counts.
@@ -96,17 +101,17 @@ func (a *Agent) Notices(environ []string) []string {
 	return notices
 }
 
-// StateDirs returns the paths where the CLI keeps its own state, which a
-// sandbox must leave writable. Some are files, and some may not exist yet.
-func (a *Agent) StateDirs(environ []string) []string {
-	env := a.environment(environ)
-	return append(a.profile.state.in(env), a.profile.optionalState.in(env)...)
-}
+// Command returns the agent's command with its placeholders, as Spec.Command takes it.
+func (a *Agent) Command() []string { return slices.Clone(a.profile.command) }
 
 // CommandLine returns the command that Run starts, without the arguments that
 // differ from run to run.
-func (a *Agent) CommandLine(model string) []string {
-	return withModel(a.profile.command, model)
+func (a *Agent) CommandLine(model string, effort Effort) []string {
+	return a.profile.command.fill(map[string]string{
+		modelPlaceholder:  model,
+		effortPlaceholder: string(effort.within(a.profile.efforts)),
+		promptPlaceholder: promptPlaceholder,
+	})
 }
 
 // Installed returns nil if the agent can start, else an error with the cure. A

@@ -11,7 +11,7 @@ import (
 func TestNewRefuses(t *testing.T) {
 	for want, spec := range map[string]Spec{
 		"claude, codex, amp": {Format: "text"},
-		"acp, amp, claude":   {Command: []string{"x"}, Format: "json"},
+		"acp, agy, aider":    {Command: []string{"x"}, Format: "json"},
 		"name a program":     {Command: []string{""}},
 	} {
 		if _, err := New("mine", spec); err == nil || !strings.Contains(err.Error(), want) {
@@ -47,10 +47,13 @@ func TestCommandLine(t *testing.T) {
 		{"x -v --model {model} -", "", "x -v -"},
 		{"x --model={model} run", "", "x run"},
 		{"x run {model}", "", "x run"},
+		{"x -c model={model} -v", "", "x -v"},
+		{"x --mode=a {model} -v --effort={effort}", "", "x --mode=a -v"},
+		{"x {model}", "{effort}", "x {effort}"},
 		{"x -c model:{model}", "", "x -c model:"},
 	} {
 		a := mustNew(t, "mine", Spec{Command: strings.Fields(tt.command)})
-		if got := strings.Join(a.CommandLine(tt.model), " "); got != tt.want {
+		if got := strings.Join(a.CommandLine(tt.model, ""), " "); got != tt.want {
 			t.Errorf("%q with %q: got %q, want %q", tt.command, tt.model, got, tt.want)
 		}
 	}
@@ -95,13 +98,21 @@ func TestStateDirs(t *testing.T) {
 }
 
 func TestLargePromptReachesEveryAgent(t *testing.T) {
-	install(t, Names()...)
+	install(t, append(programs(), "glm4", "minimax", "openrouter")...)
 	prompt := strings.Repeat("thirty bytes of a long prompt\n", 10_000)
 	for _, name := range Names() {
 		dir := t.TempDir()
-		a := mustNew(t, name, Spec{Env: scriptEnv("when acp "+acpEndTurn, "when acp exit 0", "record")})
+		a := mustNew(t, name, Spec{Env: scriptEnv("when acp "+acpEndTurn, "when acp exit 0", "record", "keep --message-file")})
 		run(t, a, Request{Prompt: prompt, Dir: dir})
-		if got := read(t, dir, "stdin"); got != prompt {
+		got := read(t, dir, "stdin")
+		switch name {
+		case "aider":
+			got = read(t, dir, "kept")
+		case "agy":
+			event, _ := parse[struct{ Message struct{ Content string } }]([]byte(got))
+			got = event.Message.Content
+		}
+		if got != prompt {
 			t.Errorf("%s got %d of %d bytes", name, len(got), len(prompt))
 		}
 	}
@@ -149,7 +160,7 @@ func TestOuterSessionIsDropped(t *testing.T) {
 
 func TestProviderNeverGetsTheAnthropicKey(t *testing.T) {
 	install(t, "claude", "minimax")
-	for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"} {
+	for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY"} {
 		t.Setenv(name, "for-anthropic")
 	}
 	if err := mustNew(t, "glm4", Spec{}).Installed(""); err == nil || !strings.Contains(err.Error(), "ZAI_API_KEY") {
@@ -166,19 +177,43 @@ func TestProviderNeverGetsTheAnthropicKey(t *testing.T) {
 	}
 }
 
+func TestProviderOutranksSettingsFiles(t *testing.T) {
+	install(t, "claude", "minimax")
+	t.Setenv("ZAI_API_KEY", "for-zai")
+	dir := t.TempDir()
+	run(t, mustNew(t, "glm4", Spec{Env: scriptEnv("record", "keep --settings")}), Request{Dir: dir})
+	got := read(t, dir, "kept")
+	for _, want := range []string{`"apiKeyHelper":""`, `"ANTHROPIC_API_KEY":""`, `"ANTHROPIC_AUTH_TOKEN":"for-zai"`, glm.url} {
+		if !strings.Contains(got, want) || strings.Contains(read(t, dir, "args"), "for-zai") {
+			t.Errorf("want %s, and no key among the arguments; the settings are %s", want, got)
+		}
+	}
+
+	config := t.TempDir()
+	t.Setenv("CLAUDE_CONFIG_DIR", config)
+	for settings, want := range map[string]bool{
+		`{"env": {"ANTHROPIC_API_KEY": "key", "N": 1}}`:                        true,
+		`{"apiKeyHelper": "vault"}`:                                            true,
+		`{"env": {"ANTHROPIC_API_KEY": "key", "ANTHROPIC_BASE_URL": "there"}}`: false,
+		`{}`: false,
+	} {
+		write(t, filepath.Join(config, "settings.json"), settings)
+		if _, env := seenBy(t, "minimax"); strings.Contains(env, hostRouted) != want {
+			t.Errorf("with %s, a wrapper got:%s", settings, env)
+		}
+	}
+}
+
 func TestProbe(t *testing.T) {
 	install(t, "claude", "codex", "amp")
 	const version = "when --version out cli 2.1.3 (build 4)"
-	settings := filepath.Join(t.TempDir(), "settings.json")
-	write(t, settings, "\uFEFF{\r\n// mine\r\n\"amp.experimental.autoHandoff\": {\"context\": 90},}")
 	tests := []struct{ name, script, variable, value, version, cure string }{
 		{"claude", version, "", "", "2.1.3", ""},
 		{"claude", version + "\nwhen auth exit 1", "", "", "2.1.3", "claude auth login"},
 		{"claude", "exit 1", "", "", "", "reinstall"},
 		{"codex", version + "\nwhen login exit 1", "", "", "2.1.3", "codex login"},
 		{"codex", version + "\nwhen login exit 1", "CODEX_API_KEY", "key", "2.1.3", ""},
-		{"amp", version, "", "", "2.1.3", "autoHandoff"},
-		{"amp", version, "AMP_SETTINGS_FILE", settings, "2.1.3", ""},
+		{"amp", version, "", "", "2.1.3", ""},
 		{"gemini", version, "", "", "", "npm install"},
 	}
 	for _, tt := range tests {

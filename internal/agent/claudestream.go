@@ -31,8 +31,15 @@ type claudeEvent struct {
 	APIErrorStatus int                         `json:"api_error_status"`
 	TerminalReason string                      `json:"terminal_reason"`
 	CostUSD        *float64                    `json:"total_cost_usd"`
+	Denials        few[claudeDenial]           `json:"permission_denials"`
 	Usage          *claudeUsage                `json:"usage"`
 	ModelUsage     map[string]claudeModelUsage `json:"modelUsage"`
+}
+
+type claudeDenial struct {
+	ID    string    `json:"tool_use_id"`
+	Tool  string    `json:"tool_name"`
+	Input toolInput `json:"tool_input"`
 }
 
 type claudeMessage struct {
@@ -129,6 +136,7 @@ var claudeCauses = map[string]cause{
 type claudeDecoder struct {
 	messageID string // of the last message whose usage was counted
 	errorCode string // set while the last message is the CLI's, reporting an error
+	lastCall  string // the id of the last tool call
 	rateLimit claudeRateLimit
 }
 
@@ -154,6 +162,7 @@ func (d *claudeDecoder) event(t *transcript, e *claudeEvent) {
 		t.window = cmp.Or(e.RateLimit.fullest(), t.window)
 	case "result":
 		d.count(t, e)
+		d.denials(t, e.Denials)
 		d.result(t, e)
 	}
 }
@@ -199,6 +208,7 @@ func (d *claudeDecoder) assistant(t *transcript, e *claudeEvent) {
 	}
 	for _, block := range e.Message.Content {
 		if block.Type == "tool_use" {
+			d.lastCall = block.ID
 			t.callTool(block.ID, block.Name, block.Input.summary())
 		}
 	}
@@ -217,6 +227,18 @@ func (d *claudeDecoder) count(t *transcript, e *claudeEvent) {
 		t.usage = e.Usage.usage()
 	}
 	t.usage.CostUSD = e.CostUSD
+}
+
+// denials tells of refused tool calls. One that the agent went on from did not stop it.
+func (d *claudeDecoder) denials(t *transcript, denials []claudeDenial) {
+	t.denied = ""
+	for _, denial := range denials {
+		call := strings.TrimSuffix(denial.Tool+": "+denial.Input.summary(), ": ")
+		t.notice("permission was denied for " + call)
+		if d.lastCall == "" || d.lastCall == denial.ID {
+			t.denied = call
+		}
+	}
 }
 
 func (d *claudeDecoder) result(t *transcript, e *claudeEvent) {

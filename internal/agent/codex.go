@@ -11,17 +11,19 @@ func codexProfile() profile {
 	return profile{
 		name:   "codex",
 		format: "codex",
-		command: []string{
-			"codex", "exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check", "--ephemeral",
+		command: command{
+			"codex", "exec", "--json", "--dangerously-bypass-approvals-and-sandbox",
+			"--skip-git-repo-check", "--ephemeral",
 			"-c", "allow_login_shell=false", // a login shell may reset PATH
 			"--disable", "unbounded_connection_retries",
-			"-m", modelPlaceholder, "-",
+			"-m", modelPlaceholder, "-c", "model_reasoning_effort=" + effortPlaceholder, "-",
 		},
+		efforts:   []Effort{Low, Medium, High, ExtraHigh}, // only some models have more
 		notices:   approvalsOff("codex"),
 		billedKey: "CODEX_API_KEY",
 		install:   "install it with `npm install -g @openai/codex`",
 		login:     "run `codex login`, or set a valid CODEX_API_KEY",
-		state:     func(env environment) []string { return []string{env.dir("CODEX_HOME", ".codex")} },
+		state:     inFolder("CODEX_HOME", ".codex"),
 		probe: func(ctx context.Context, p *prober) {
 			if p.env["CODEX_API_KEY"] != "" { // which `codex login status` overlooks
 				p.health.Login = "CODEX_API_KEY is set"
@@ -97,8 +99,7 @@ func (d codexDecoder) decode(t *transcript, line []byte) {
 			t.notice(e.Message)
 		}
 	case "turn.completed":
-		u := e.Usage
-		t.usage = Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}.lessCache()
+		t.usage = claudeUsage(e.Usage).usage().lessCache()
 		t.finish()
 	case "turn.failed":
 		t.fail(classify(cmp.Or(string(e.Error), "the turn failed"), 0, time.Now()))

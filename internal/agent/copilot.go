@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 )
@@ -13,48 +12,40 @@ func copilotProfile() profile {
 		name:   "copilot",
 		format: "copilot",
 		// No -p: with it Copilot drops stdin.
-		command:   []string{"copilot", "--allow-all", "--no-ask-user", "--no-auto-update", "--output-format", "json", "--model", modelPlaceholder},
+		command: command{
+			"copilot", "--allow-all", "--no-ask-user", "--no-auto-update", "--output-format", "json",
+			"--model", modelPlaceholder, "--reasoning-effort", effortPlaceholder,
+		},
 		usageFile: true,
 		notices:   approvalsOff("copilot"),
 		install:   "install it with `npm install -g @github/copilot`",
 		login:     "run `copilot login`",
-		state: func(env environment) []string {
-			return []string{env.dir("COPILOT_HOME", ".copilot"), filepath.Join(env.dir("XDG_CACHE_HOME", ".cache"), "copilot")}
+		state: func(env environment) state {
+			cache := cmp.Or(env["COPILOT_CACHE_HOME"], filepath.Join(env.dir("XDG_CACHE_HOME", ".cache"), "copilot"))
+			return state{needed: []string{env.dir("COPILOT_HOME", ".copilot"), cache}, optional: env.xdg("copilot")}
 		},
-		optionalState: func(env environment) []string { return env.xdg("copilot") },
-		prepare:       prepareCopilot,
+		prepare: prepareCopilot,
 	}
 }
 
 // prepareCopilot asks for the token counts, which only a file has.
 func prepareCopilot(l *launch, _ Request) error {
-	dir, err := os.MkdirTemp("", "ralph-copilot-")
+	path, err := l.path("usage.json")
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(dir, "usage.json")
 	l.args = append(l.args, "--usage-output-file", path)
 	l.after = func(r *Result) {
-		defer os.RemoveAll(dir)
-		data, _ := os.ReadFile(path) // a run that was ended leaves none
-		file, _ := parse[copilotUsageFile](data)
+		file, _ := readSettings[copilotUsageFile](path) // a run that was ended leaves none
 		for _, model := range file.ModelMetrics {
-			u := model.Usage
-			r.Usage = r.Usage.Add(Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}.lessCache())
+			r.Usage = r.Usage.Add(model.Usage.usage().lessCache())
 		}
 	}
 	return nil
 }
 
 type copilotUsageFile struct {
-	ModelMetrics map[string]struct {
-		Usage struct {
-			Input      int64 `json:"inputTokens"`
-			CacheRead  int64 `json:"cacheReadTokens"`
-			CacheWrite int64 `json:"cacheWriteTokens"`
-			Output     int64 `json:"outputTokens"`
-		} `json:"usage"`
-	} `json:"modelMetrics"`
+	ModelMetrics map[string]struct{ Usage camelUsage } `json:"modelMetrics"`
 }
 
 type copilotEvent struct {

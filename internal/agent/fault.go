@@ -20,7 +20,10 @@ const (
 	causeOverflow
 	causeLogin
 	causeCredit
+	causePlan    // the subscription has lapsed, or does not cover the CLI
+	causeRetired // Gemini CLI no longer serves the account
 	causeModel
+	causeEffort
 	causeSetup
 	causeDisk
 )
@@ -32,6 +35,9 @@ type fault struct {
 	resetAt time.Time
 }
 
+// throttled reports whether f is a rate limit that names no end.
+func (f *fault) throttled() bool { return f.resetAt.IsZero() && tooManyRequests.MatchString(f.text) }
+
 // A wording is what CLIs and providers say for a cause.
 type wording struct {
 	cause   cause
@@ -42,36 +48,55 @@ type wording struct {
 var wordings = sync.OnceValue(func() []wording {
 	return []wording{
 		{causeOverflow, anyOf(
-			`prompt is too long`, `ran out of room`, `context.(length|window).exceeded`, `maximum context length`,
-			`exceeds the (model.s )?context window`, `input token count.*exceeds`, `input exceeds (the maximum length|\d+MB)`)},
+			`prompt (is )?too long`, `ran out of room`, `context.?(length|window).?exceeded`, `maximum context length`,
+			`(exceeds|reached) the (model.s )?context window`, `context limit reached`, `exceed context limit`,
+			`hit a token limit`, `input token count.*exceeds`, `input exceeds (the maximum length|\d+MB)`)},
+		// These three come before limits and outages, whose words they share. No wait would end them.
+		{causeRetired, anyOf(`IneligibleTierError`, `no longer supported for\s+Gemini Code Assist`)},
+		{causePlan, anyOf(
+			`(plan|package|subscription) has expired`, `with your ChatGPT plan, upgrade`, `usage.not.included`,
+			`plan does not (yet )?include`, `not (included in|available on) your (current )?plan`)},
+		{causeCredit, anyOf(`spend(ing)? (cap|limit)`, `no usage (available|left)`, `no paid credits`, `key limit exceeded`)},
 		{causeLimit, anyOf(
-			`hit your [\w -]{0,24}limit`, `usage.limit.(reached|exceeded|has been reached)`, `reached your [\w -]{0,24}usage limit`,
-			`(hour|daily|weekly|monthly|session) limit reached`, `out of extra usage`, `exhausted your (daily quota|capacity)`,
+			`(hit|reached|exceeded) your [\w -]{0,24}usage (limit|quota)`, `hit your [\w -]{0,24}limit`,
+			`usage.limit.(reached|exceeded|has been reached)`, `(hour|daily|weekly|monthly|session) limit (reached|exhausted)`,
+			`out of extra usage`, `exhausted your (daily quota|capacity)`, `individual quota reached`,
 			`resets_(in_seconds|at)\b`)},
 		{causeCredit, anyOf(
-			`credit balance`, `insufficient.(quota|credit|balance)`, `out of credits`, `plan and billing`, `payment required`)},
+			`credit balance`, `insufficient.(quota|credit|balance)`, `out of credits`, `credits.?exhausted`,
+			`in available credits`, `plan and billing`, `payment required`)},
 		{causeLogin, anyOf(
-			`not logged in`, `login (failed|required|expired)`, `please (run /login|log ?in|sign in)`, `log ?in again`,
+			`not logged in`, `login (failed|required|expired)`, `please (run /login|log ?in|sign in)`, `(log|sign) ?in again`,
 			`(invalid|incorrect|missing|no) (x-)?api.key`, `api key (not valid|expired)`, `invalid auth`, `no auth type`,
-			`authentication.(failed|required|error)`, `failed to authenticate`, `401 unauthorized`, `auth_error`,
-			`token (has |is )?(expired|been revoked)`, `missing environment variable`)},
+			`authentication.?(failed|required|error)`, `failed to authenticate`, `401 unauthorized`, `auth_error`,
+			`token (has |is |was )?(expired|(been )?revoked|already (been )?used)`, `token could not be refreshed`,
+			`refresh_token_(reused|expired|invalidated)`, `invalid_grant`, `no provider configured`,
+			`missing environment variable`)},
+		{causeSetup, anyOf(`requires a newer version`, `upgrade to the latest (app|version|cli)`)},
+		{causeEffort, anyOf(
+			`(invalid|unsupported|unknown) (reasoning|thinking).(effort|level)`, `reasoning.effort.{0,80} not supported`,
+			`does not support (reasoning.)?effort`, `unsupported value: '(low|medium|x?high|max)'`)},
 		{causeModel, anyOf(
-			`issue with the selected model`, `model.?not.?found`, `(unknown|invalid|unsupported) model`,
-			`models?\b.{0,80} (does not exist|is not (found|available|supported))`)},
+			`issue with the selected model`, `model.?not.?found`, `(unknown|invalid|unsupported|cannot use this) model`,
+			`models?\b.{0,80} (does not exist|(is )?not (found|available|supported))`, `mode has been disabled`)},
 		{causeOutage, anyOf(
-			`too many requests`, `rate.limit(ed|.(exceeded|reached|error))`, `resource.(has been )?exhausted`,
-			`overloaded`, `at capacity`, `high demand`, `internal server error`, `bad gateway`, `gateway time.?out`,
-			`(service|temporarily) unavailable`, `transient api`, `connection (error|failed|refused|reset)`,
-			`stream disconnected`, `waiting for network`, `network (error|is unreachable)`, `fetch failed`, `socket hang up`,
+			`too many requests`, `rate.?limit(ed|.?(exceeded|reached|error|hit))`, `resource.(has been )?exhausted`,
+			`overloaded`, `at capacity`, `high demand`, `internal.?server.?error`, `bad gateway`, `gateway time.?out`,
+			`(service|temporarily).?unavailable`, `transient api`, `connection.?(error|failed|refused|reset)`,
+			`stream (disconnected|stalled|timed.out|timeout)`, `stopped sending data`, `no data received for`,
+			`waiting for network`, `network (error|is unreachable)`, `fetch failed`, `socket hang up`,
 			`request timed out`, `\bE(CONNRESET|CONNREFUSED|TIMEDOUT|NOTFOUND|AI_AGAIN)\b`)},
 	}
 })
 
 var (
-	statusInText = regexp.MustCompile(`(?i)(?:status|http|error|code)"?:? \(?([45]\d\d)\b`)
+	statusInText    = regexp.MustCompile(`(?i)(?:status|http|error|code)"?:? \(?([45]\d\d)\b`)
+	leadingStatus   = regexp.MustCompile(`^[45]\d\d\b`)
+	tooManyRequests = anyOf(`too many requests`, `\b429\b`)
 	// refusedToStart matches a CLI's rejection of its command line or settings.
 	refusedToStart = anyOf(`unknown (option|argument|configuration|feature)`, `unexpected argument`,
-		`cannot be used with root`, `requires --verbose`, `trusted directory`)
+		`flags? provided but not defined`, `unrecognized arguments`,
+		`cannot be used with root`, `requires --verbose`, `trusted directory`, `workspace trust required`)
 	// refusedByDisk matches the line in which a crashing CLI names a file that it cannot use.
 	refusedByDisk = regexp.MustCompile(`(?m)^.*(\bE(ACCES|PERM|ROFS|NOSPC): |\(os error (13|28|30)\)).*$`)
 )
@@ -98,6 +123,11 @@ func classify(text string, status int, now time.Time) *fault {
 		}
 	}
 	return f
+}
+
+// classifyReply is classify for a provider's reply that may open with its status.
+func classifyReply(text string, now time.Time) *fault {
+	return classify(text, number(leadingStatus.FindString(text)), now)
 }
 
 func causeOf(text string, status int) cause {

@@ -9,11 +9,11 @@ func geminiProfile() profile {
 	return profile{
 		name:    "gemini",
 		format:  "gemini",
-		command: []string{"gemini", "--skip-trust", "--approval-mode", "yolo", "-o", "stream-json", "-m", modelPlaceholder},
+		command: command{"gemini", "--skip-trust", "--approval-mode", "yolo", "-o", "stream-json", "-m", modelPlaceholder},
 		notices: approvalsOff("gemini"),
 		install: "install it with `npm install -g @google/gemini-cli`",
 		login:   "start `gemini` and log in with /auth, or set a valid GEMINI_API_KEY",
-		state:   func(env environment) []string { return []string{env.home(".gemini")} },
+		state:   inMovedHome("GEMINI_CLI_HOME", ".gemini"),
 	}
 }
 
@@ -33,6 +33,7 @@ type geminiEvent struct {
 		Input  int64 `json:"input_tokens"`
 		Cached int64 `json:"cached"`
 		Output int64 `json:"output_tokens"`
+		Total  int64 `json:"total_tokens"`
 	} `json:"stats"`
 }
 
@@ -58,7 +59,8 @@ func (d *geminiDecoder) decode(t *transcript, line []byte) {
 		d.lastError = e.Message
 		t.notice(e.Message)
 	case "result":
-		t.usage = Usage{Input: e.Stats.Input, CacheRead: e.Stats.Cached, Output: e.Stats.Output}.lessCache()
+		output := max(e.Stats.Output, e.Stats.Total-e.Stats.Input) // thinking shows only in the total
+		t.usage = Usage{Input: e.Stats.Input, CacheRead: e.Stats.Cached, Output: output}.lessCache()
 		if e.Status == "success" {
 			t.finish()
 		} else {

@@ -8,15 +8,18 @@ import (
 
 func kimiProfile() profile {
 	return profile{
-		name:          "kimi",
-		format:        "kimi",
-		command:       []string{"kimi", "--output-format", "stream-json", "-m", modelPlaceholder},
-		notices:       approvalsOff("kimi"),
-		install:       "install it with `npm install -g @moonshot-ai/kimi-code` (Node 22 or later)",
-		login:         "start `kimi` and log in with /login",
-		state:         func(env environment) []string { return []string{env.dir("KIMI_CODE_HOME", ".kimi-code")} },
-		optionalState: func(env environment) []string { return []string{env.home(".kimi")} }, // the older Python program's
-		prepare:       prepareKimi,
+		name:           "kimi",
+		format:         "kimi",
+		command:        command{"kimi", "--output-format", "stream-json", "-m", modelPlaceholder},
+		effortVariable: "KIMI_MODEL_THINKING_EFFORT",
+		notices:        approvalsOff("kimi"),
+		install:        "install it with `npm install -g @moonshot-ai/kimi-code` (Node 22 or later)",
+		login:          "start `kimi` and log in with /login",
+		state: func(env environment) state {
+			// ~/.kimi is the older Python program's.
+			return state{needed: []string{env.dir("KIMI_CODE_HOME", ".kimi-code")}, optional: []string{env.home(".kimi")}}
+		},
+		prepare: prepareKimi,
 	}
 }
 
@@ -25,7 +28,7 @@ func kimiProfile() profile {
 func prepareKimi(l *launch, req Request) error {
 	const maxArgument = 120 << 10 // Linux refuses 128 KB
 	if len(req.Prompt) > maxArgument || strings.ContainsRune(req.Prompt, 0) || runtime.GOOS == "windows" {
-		l.args, l.format, l.sessionModel = []string{l.args[0], "acp"}, formatACP, req.Model
+		l.args, l.format, l.session.model = []string{l.args[0], "acp"}, formatACP, req.Model
 	} else {
 		l.args, l.stdin = append(l.args, "-p", req.Prompt), ""
 	}

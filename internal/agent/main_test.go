@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -74,6 +75,13 @@ func play(script string) {
 					_ = os.WriteFile(os.Args[i+1], []byte(text), 0o600)
 				}
 			}
+		case "keep": // FLAG: copies the file named after that flag to "kept"
+			if i := slices.Index(os.Args, arg); i > 0 {
+				data, _ := os.ReadFile(os.Args[i+1])
+				_ = os.WriteFile("kept", data, 0o600)
+			}
+		case "mkdir":
+			_ = os.Mkdir(arg, 0o700)
 		case "when": // ARGUMENT COMMAND
 			if want, rest, _ := strings.Cut(arg, " "); len(os.Args) > 1 && os.Args[1] == want {
 				play(rest)
@@ -122,6 +130,14 @@ func scriptEnv(script ...string) map[string]string {
 func scripted(t testing.TB, format string, script ...string) *Agent {
 	t.Helper()
 	return mustNew(t, "fake", Spec{Command: []string{self(t)}, Format: format, Env: scriptEnv(script...)})
+}
+
+// programs returns the names of the built-in agents' programs.
+func programs() (names []string) {
+	for _, p := range builtins() {
+		names = append(names, p.command[0])
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // install puts the test binary on PATH under each name.

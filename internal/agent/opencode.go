@@ -10,11 +10,14 @@ func opencodeProfile() profile {
 		name:   "opencode",
 		format: "opencode",
 		// Without a title OpenCode pays a model to make one up.
-		command: []string{"opencode", "run", "--auto", "--title", "ralph", "--format", "json", "-m", modelPlaceholder},
+		command: command{
+			"opencode", "run", "--auto", "--title", "ralph", "--format", "json",
+			"-m", modelPlaceholder, "--variant", effortPlaceholder,
+		},
 		notices: approvalsOff("opencode"),
 		install: "install it with `npm install -g opencode-ai`",
 		login:   "run `opencode auth login`",
-		state:   func(env environment) []string { return env.xdg("opencode") },
+		state:   func(env environment) state { return state{needed: env.xdg("opencode")} },
 		prepare: func(l *launch, req Request) error {
 			l.args = append(l.args, "--dir", req.Dir)
 			return nil
@@ -69,12 +72,12 @@ func (d *opencodeDecoder) decode(t *transcript, line []byte) {
 	case "step_finish":
 		n := e.Part.Tokens
 		t.usage = t.usage.Add(Usage{
-			Input: n.Input, CacheRead: n.Cache.Read, CacheWrite: n.Cache.Write, Output: n.Output + n.Reasoning, CostUSD: e.Part.Cost,
+			Input: n.Input, CacheRead: n.Cache.Read, CacheWrite: n.Cache.Write, Output: n.Output + n.Reasoning,
+			CostUSD: e.Part.Cost,
 		})
 		t.endTool(step)
-		if e.Part.Reason == "stop" {
-			t.finish()
-		}
+		// A summary made to compact the context ends with "stop" too, so only the exit ends the turn.
+		t.mayEnd = e.Part.Reason == "stop"
 	case "error":
 		f := classify(cmp.Or(e.Error.Data.Message, e.Error.Name), e.Error.Data.StatusCode, time.Now())
 		switch {
@@ -82,6 +85,11 @@ func (d *opencodeDecoder) decode(t *transcript, line []byte) {
 			f.cause = causeLogin
 		case e.Error.Name == "UnknownError" && !d.answered: // all it says of a model that it does not know
 			f.cause = cmp.Or(f.cause, causeModel)
+		}
+		if e.Error.Name == "ContextOverflowError" { // it compacts and goes on if it can
+			f.cause = causeOverflow
+			t.failUnlessResumed(f)
+			return
 		}
 		t.fail(f)
 	}

@@ -43,7 +43,8 @@ func TestRecordedOutcomes(t *testing.T) {
 		{Finished, ""}: `claude/success claude/usage_warning claude/overage_in_use claude/background_task_short
 			claude/background_subagent claude/prompt_read_back codex/success codex/stream_cut codex/no_final_text
 			codex/prompt_read_back codex/text_mode amp/documented-success gemini/success qwen/success
-			copilot/success opencode/success kimi/success`,
+			copilot/success opencode/success kimi/success droid/success pi/success goose/success
+			cursor/documented-success agy/documented-success aider/documented-success`,
 		{UsageLimit, ""}: `claude/usage_limit claude/weekly_limit claude/usage_limit_midrun claude/usage_limit_text
 			codex/usage_limit codex/weekly_limit gemini/quota qwen/429 kimi/429-retry-after`,
 		{Transient, ""}: `claude/usage_limit_apikey claude/rate_limit_429_oauth claude/overloaded_529 claude/server_500
@@ -51,7 +52,8 @@ func TestRecordedOutcomes(t *testing.T) {
 			gemini/429 gemini/empty-reply qwen/v0.15.10-node26-conn-error copilot/429 opencode/429 kimi/429`,
 		{NeedsUser, "log in"}: `claude/bad_key_401 claude/bad_token_401 claude/not_logged_in codex/bad_key_401
 			codex/missing_env_key amp/401 amp/no-login gemini/401 gemini/400-bad-key gemini/no-auth-setting
-			qwen/401 qwen/no-auth-type qwen/v0.15.10-401 copilot/401 opencode/401 kimi/401`,
+			qwen/401 qwen/no-auth-type qwen/v0.15.10-401 copilot/401 opencode/401 kimi/401
+			droid/401 pi/401 goose/401`,
 		{NeedsUser, "add credit"}:   `claude/no_credit codex/no_credit amp/documented-error copilot/quota opencode/quota kimi/quota`,
 		{NeedsUser, "name a model"}: `claude/unknown_model codex/unknown_model opencode/bad-model`,
 		{NeedsUser, "update"}:       `claude/root_skip_permissions claude/bad_flag codex/full_auto kimi/legacy-flags`,
@@ -77,21 +79,26 @@ func TestRecordedSuccesses(t *testing.T) {
 		message, tool string
 		usage         Usage
 	}{
-		"claude/success":         {"All done.", "Write hello.txt", Usage{3000, 600, 300, 150, new(0.01662)}},
-		"codex/success":          {"All done.", "edit /repo/hello.txt", Usage{Input: 2400, CacheRead: 600, Output: 150}},
-		"amp/documented-success": {"All done.", "Bash ./test.sh", common},
-		"gemini/success":         {claim, "write_file /repo/hello.txt", common},
-		"qwen/success":           {claim, "write_file /repo/hello.txt", common},
-		"opencode/success":       {claim, "write /repo/hello.txt", common.Add(Usage{CostUSD: new(0.00642)})},
-		"copilot/success":        {claim, "create /repo/hello.txt", Usage{}},
-		"kimi/success":           {claim, "Write /repo/hello.txt", Usage{}},
+		"claude/success":            {"All done.", "Write hello.txt", Usage{3000, 600, 300, 150, new(0.01662)}},
+		"codex/success":             {"All done.", "edit /repo/hello.txt", Usage{Input: 2400, CacheRead: 600, Output: 150}},
+		"amp/documented-success":    {"All done.", "Bash ./test.sh", common},
+		"gemini/success":            {claim, "write_file /repo/hello.txt", common},
+		"qwen/success":              {claim, "write_file /repo/hello.txt", common},
+		"opencode/success":          {claim, "write /repo/hello.txt", common.Add(Usage{CostUSD: new(0.00642)})},
+		"copilot/success":           {claim, "create /repo/hello.txt", Usage{}},
+		"droid/success":             {"All done.", "Execute echo hello >hello.txt", common},
+		"pi/success":                {"All done.", "bash echo hello >hello.txt", common.Add(Usage{CostUSD: new(0.0)})},
+		"goose/success":             {"All done.", "shell echo hello >hello.txt", common},
+		"cursor/documented-success": {"All done.", "shell ./test.sh", common},
+		"agy/documented-success":    {"All done.", "run_command ./test.sh", common},
+		"kimi/success":              {claim, "Write /repo/hello.txt", Usage{}},
 	}
 	for _, recording := range slices.Sorted(maps.Keys(tests)) {
 		t.Run(recording, func(t *testing.T) {
 			t.Parallel()
 			want := tests[recording]
 			got, events := replay(t, recording)
-			if got.Message != want.message || got.Session == "" {
+			if got.Message != want.message || got.Session == "" && recording != "goose/success" {
 				t.Errorf("message %q, session %q", got.Message, got.Session)
 			}
 			if diff := cmp.Diff(want.usage, got.Usage, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
@@ -102,6 +109,20 @@ func TestRecordedSuccesses(t *testing.T) {
 				t.Errorf("events %+v", events)
 			}
 		})
+	}
+}
+
+func TestGeminisThinkingIsOutput(t *testing.T) {
+	const result = `out {"type":"result","status":"success","stats":{"total_tokens":1500,"input_tokens":1000,"output_tokens":100}}`
+	if got, _ := run(t, scripted(t, "gemini", result), Request{}); got.Usage != (Usage{Input: 1000, Output: 500}) {
+		t.Errorf("got %+v", got.Usage)
+	}
+}
+
+func TestAidersUsage(t *testing.T) {
+	got, _ := replay(t, "aider/documented-success")
+	if diff := cmp.Diff(Usage{Input: 3200, CacheRead: 1100, Output: 100, CostUSD: new(0.03)}, got.Usage); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 

@@ -12,6 +12,8 @@ var (
 	resetSeconds = regexp.MustCompile(`resets_in_seconds\\?"?\s*[:=]\s*(\d{1,9})\b`)
 	resetEpoch   = regexp.MustCompile(`(?:resets_at\\?"?\s*[:=]\s*|limit reached\|)(\d{9,10})\b`)
 	resetStamp   = regexp.MustCompile(`(?i)(?:reset|again)\D{0,12}(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))`)
+	// resetInChina matches Z.ai's form, which names no zone and is in China's.
+	resetInChina = regexp.MustCompile(`(?:limit will reset at|将在) (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)`)
 	resetSpan    = regexp.MustCompile(`(?i)(?:again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
 	spanPart     = regexp.MustCompile(`(?i)([\d.]+) ?(ms|[dhms])`)
 	resetClock   = regexp.MustCompile(`(?i)(?:resets?|again)(?: at| on)? ` +
@@ -34,6 +36,10 @@ func resetTime(text string, now time.Time) time.Time {
 	}
 	if m := resetStamp.FindStringSubmatch(text); m != nil {
 		at, _ := time.Parse(time.RFC3339, m[1])
+		return at
+	}
+	if m := resetInChina.FindStringSubmatch(text); m != nil {
+		at, _ := time.Parse(time.DateTime+"Z07", m[1]+"+08")
 		return at
 	}
 	if m := resetSpan.FindStringSubmatch(text); m != nil {

@@ -44,12 +44,27 @@ type Result struct {
 	Detail   string `json:"detail,omitempty"` // one line on why it did not finish
 	Cure     string `json:"cure,omitempty"`   // what the user can do about it
 	ExitCode int    `json:"exit_code,omitempty"`
+	// Throttled marks a Transient outcome that is a rate limit with no stated end.
+	Throttled bool `json:"throttled,omitempty"`
+	// Denied names the tool whose use the CLI refused, if the agent finished
+	// without getting any further.
+	Denied string `json:"denied,omitempty"`
 	// ResetAt is when a usage limit lifts; zero if the CLI named no time.
 	ResetAt time.Time `json:"reset_at,omitzero"`
 	Window  *Window   `json:"window,omitempty"` // the fullest one reported
 	Usage   Usage     `json:"usage,omitzero"`
 	Session string    `json:"session,omitempty"`
 	Model   string    `json:"model,omitempty"`
+}
+
+// Stalled returns what a finished run amounts to if the agent has not done what
+// it was asked. That is no fault of the task if its CLI kept it from working.
+func (r Result) Stalled() Result {
+	if r.Outcome == Finished && r.Denied != "" {
+		r.Outcome, r.Detail = NeedsUser, "the agent stopped when it was denied permission to use "+r.Denied
+		r.Cure = "allow that in the agent's own permission settings, or change the task so that it is not needed"
+	}
+	return r
 }
 
 // Window is a subscription's allowance for a period.
@@ -85,6 +100,16 @@ func (u Usage) Add(v Usage) Usage {
 	}
 	return u
 }
+
+// camelUsage is token counts as Copilot and Cursor name them.
+type camelUsage struct {
+	Input      int64 `json:"inputTokens"`
+	CacheRead  int64 `json:"cacheReadTokens"`
+	CacheWrite int64 `json:"cacheWriteTokens"`
+	Output     int64 `json:"outputTokens"`
+}
+
+func (u camelUsage) usage() Usage { return claudeUsage(u).usage() }
 
 // lessCache corrects the counts of a CLI whose input includes cached tokens.
 func (u Usage) lessCache() Usage {

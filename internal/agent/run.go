@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,11 +17,15 @@ import (
 // Request is one run of an agent.
 type Request struct {
 	Prompt string
-	Model  string    // as returned by Agent.Model
-	Dir    string    // where the agent works
-	Root   string    // the user's checkout, where relative commands are found
-	Env    []string  // added to the inherited environment
-	Log    io.Writer // if set, receives stdout and stderr as they come
+	Model  string // as returned by Agent.Model
+	Effort Effort // lowered to a level that the CLI has, and ignored if it has none
+	// MCPConfig names a JSON file below Root. If it is there, the agent gets its mcpServers.
+	MCPConfig string
+
+	Dir  string    // where the agent works
+	Root string    // the user's checkout, where relative commands are found
+	Env  []string  // added to the inherited environment
+	Log  io.Writer // if set, receives stdout and stderr as they come
 
 	Timeout time.Duration // for the whole run; zero means none
 	Idle    time.Duration // for silence outside a tool call; zero means none
@@ -53,43 +58,54 @@ func (a *Agent) Run(ctx context.Context, req Request, emit func(Event)) (Result,
 	if problem != nil {
 		return Result{Outcome: NeedsUser, Detail: problem.What, Cure: problem.Cure}, nil
 	}
-	if req.Writable != nil {
-		for _, dir := range a.profile.state.in(env) {
-			// A confined CLI cannot make these. If Ralph cannot either, the CLI says so.
-			_ = os.MkdirAll(dir, 0o700)
-		}
+	l := &launch{env: env}
+	defer l.close()
+	err = l.build(a.profile, program, req)
+	if bad, ok := errors.AsType[*settingsError](err); ok {
+		return Result{Outcome: NeedsUser, Detail: bad.Error(), Cure: "correct that file"}, nil
 	}
-	l, err := a.launch(program, req)
 	if err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("prepare %s: %w", a.Name(), err)
 	}
-	result, err := a.execute(ctx, l, env, req, emit)
+	if req.Writable != nil {
+		req.Writable = a.admit(l, req.Writable)
+	}
+	result, err := a.execute(ctx, l, req, emit)
 	if l.after != nil {
 		l.after(&result)
 	}
-	if a.profile.provider != nil {
-		result.Usage.CostUSD = nil
-	}
+	result.Usage.CostUSD = a.cost(req.Model, result)
 	if err != nil {
 		return result, fmt.Errorf("run %s: %w", a.Name(), err)
 	}
 	return result, nil
 }
 
-func (a *Agent) execute(ctx context.Context, l launch, env environment, req Request, emit func(Event)) (Result, error) {
+// admit readies a confined run, and returns all that it may write to.
+func (a *Agent) admit(l *launch, writable []string) []string {
+	for _, dir := range a.state(l.env).needed {
+		// A confined CLI cannot make these. If Ralph cannot either, the CLI says so.
+		_ = os.MkdirAll(dir, 0o700)
+	}
+	if l.scratch == "" {
+		return writable
+	}
+	return append(slices.Clone(writable), l.scratch)
+}
+
+func (a *Agent) execute(ctx context.Context, l *launch, req Request, emit func(Event)) (Result, error) {
 	runCtx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	w := newWatcher(l.format, req, emit, cancel)
 	go w.awaitStop(runCtx, req.Stop)
 
 	cmd := proc.Cmd{
-		Args: l.args, Dir: req.Dir, Env: env.list(), Hold: req.Hold, Writable: req.Writable,
+		Args: l.args, Dir: req.Dir, Env: l.env.list(), Hold: req.Hold, Writable: req.Writable,
 		Stdin: strings.NewReader(l.stdin), Stdout: w.writer(w.stdout), Stderr: w.writer(w.stderr),
 	}
 	hangUp := func() {}
 	if client, ok := w.decoder.(*acpClient); ok {
-		req.Model = l.sessionModel
-		cmd.Stdin, hangUp = client.connect(req)
+		cmd.Stdin, hangUp = client.connect(req, l.session)
 	}
 	code, err := a.start(runCtx, cmd)
 	hangUp()
@@ -103,7 +119,7 @@ func (a *Agent) execute(ctx context.Context, l launch, env environment, req Requ
 		a.conclude(&result, w.exited(code))
 	case ctx.Err() != nil:
 		result.Outcome = Interrupted
-	case errors.Is(err, errLingered), errors.As(err, &limit) && w.transcript.over():
+	case errors.Is(err, errLingered), errors.As(err, &limit) && (w.transcript.over() || w.transcript.mayEnd):
 		result.ExitCode = 0
 		a.conclude(&result, w.transcript.failure)
 	case limit != "" && w.transcript.retry != nil:
@@ -124,25 +140,45 @@ func (a *Agent) conclude(r *Result, f *fault) {
 		r.Outcome = Finished
 		return
 	}
-	r.Detail = oneLine(f.text)
+	r.Detail, r.Cure = oneLine(f.text), a.cure(f.cause)
 	switch f.cause {
 	case causeUnknown:
 		r.Outcome = Failed
 	case causeLimit:
 		r.Outcome, r.ResetAt = UsageLimit, f.resetAt
 	case causeOutage:
-		r.Outcome = Transient
+		r.Outcome, r.Throttled = Transient, f.throttled()
 	case causeOverflow:
-		r.Outcome, r.Cure = ContextOverflow, "split the task into smaller ones"
+		r.Outcome = ContextOverflow
+	default:
+		r.Outcome = NeedsUser
+	}
+}
+
+// cure returns what the user can do about a cause, if anything.
+func (a *Agent) cure(c cause) string {
+	name := a.Name()
+	table := "under [agents." + name + "] in ralph.toml"
+	switch c {
+	case causeOverflow:
+		return "split the task into smaller ones"
 	case causeLogin:
-		r.Outcome, r.Cure = NeedsUser, a.profile.login
+		return a.profile.login
 	case causeCredit:
-		r.Outcome, r.Cure = NeedsUser, "add credit to the account that "+a.Name()+" uses"
+		return "add credit to the account that " + name + " uses, or raise its spending cap"
+	case causePlan:
+		return "renew or upgrade the plan that " + name + " uses, give it an API key, or choose another agent"
+	case causeRetired:
+		return "set GEMINI_API_KEY to a paid key, or use its successor with --agent agy"
 	case causeModel:
-		r.Outcome, r.Cure = NeedsUser, "name a model that "+a.Name()+" offers, with --model or under [agents."+a.Name()+"] in ralph.toml"
+		return "name a model that " + name + " offers, with --model or " + table
+	case causeEffort:
+		return "name an effort that the model of " + name + " offers, or none"
 	case causeDisk:
-		r.Outcome, r.Cure = NeedsUser, "let "+a.Name()+" write there; under --sandbox, add the path to writable under [workspace] in ralph.toml"
+		return "let " + name + " write there; in the sandbox, add the path to writable under [workspace] in ralph.toml"
 	case causeSetup:
-		r.Outcome, r.Cure = NeedsUser, "update "+a.Name()+", or set command and format under [agents."+a.Name()+"] in ralph.toml"
+		return "update " + name + ", or set command and format " + table
+	default:
+		return ""
 	}
 }

@@ -32,10 +32,12 @@ type transcript struct {
 	signalled bool   // Request.Stop or StopOn has fired
 	failure   *fault // why the turn failed, if it did
 	retry     *fault // what the CLI is retrying after, if it is
+	denied    string // see Result.Denied
 	tools     map[string]struct{}
 
 	message   []byte      // the agent's words since its last tool call
 	fragments *lineWriter // joins a message that comes in pieces
+	messageID string      // of the message that they belong to
 	stopOn    func(string) bool
 	emit      func(Event)
 	second    time.Time // when the second began that emitted counts events in
@@ -73,6 +75,15 @@ func (t *transcript) say(text string) {
 func (t *transcript) sayFragment(text string) {
 	t.active()
 	t.fragments.write([]byte(text))
+}
+
+// sayFragmentOf is sayFragment for a CLI that may tell its messages apart by id.
+func (t *transcript) sayFragmentOf(id, text string) {
+	if id != "" && id != t.messageID && strings.TrimSpace(text) != "" {
+		t.newMessage()
+		t.messageID = id
+	}
+	t.sayFragment(text)
 }
 
 // sayLine records the next line of a message.
@@ -170,6 +181,9 @@ func (t *transcript) fail(f *fault) {
 	t.reported, t.failure, t.retry = true, f, nil
 }
 
+// failUnlessResumed records what went wrong, for a CLI that may yet go on.
+func (t *transcript) failUnlessResumed(f *fault) { t.failure, t.mayEnd = f, false }
+
 func (t *transcript) send(e Event) {
 	if t.emit == nil {
 		return
@@ -190,6 +204,7 @@ func (t *transcript) send(e Event) {
 func (t *transcript) result() Result {
 	return Result{
 		Message: t.finalMessage(),
+		Denied:  excerpt.Start(oneLine(t.denied), maxName),
 		Usage:   t.usage,
 		Window:  t.window,
 		Session: excerpt.Start(t.session, maxName),

@@ -62,14 +62,18 @@ func newWatcher(format string, req Request, emit func(Event), end context.Cancel
 	}
 	prompt := newPromptIndex(req.Prompt)
 	w.stderr = textLines(prompt.withoutEcho(w.diagnostics.add))
-	if newDecoder := formats[format].newDecoder; newDecoder != nil {
-		w.decoder = newDecoder()
-		w.stdout = jsonLines(w.readEvent, w.transcript.forgetTools)
-	} else {
+	switch f := formats[format]; {
+	case f.newDecoder == nil:
 		w.stdout = textLines(prompt.withoutEcho(w.readText))
 		if !req.IdleSet {
 			w.idleLimit = 0 // many CLIs print nothing until they are done
 		}
+	case f.prose:
+		w.decoder = f.newDecoder()
+		w.stdout = textLines(prompt.withoutEcho(w.readProse))
+	default:
+		w.decoder = f.newDecoder()
+		w.stdout = jsonLines(w.readEvent, w.transcript.forgetTools)
 	}
 	if req.Timeout > 0 {
 		w.deadline.Reset(req.Timeout)
@@ -85,6 +89,11 @@ func (w *watcher) readEvent(line []byte) {
 	} else {
 		w.prose.add(string(line))
 	}
+}
+
+func (w *watcher) readProse(line string) {
+	w.prose.add(line)
+	w.decoder.decode(w.transcript, []byte(line))
 }
 
 func (w *watcher) readText(line string) {
@@ -180,7 +189,7 @@ func (w *watcher) exited(code int) *fault {
 		f.cause = causeSetup
 	case !t.started && refusedByDisk.MatchString(w.diagnostics.text()):
 		return &fault{cause: causeDisk, text: refusedByDisk.FindString(w.diagnostics.text())}
-	case !t.started && code == 0 && w.prose.count > 0:
+	case !t.started && code == 0 && w.prose.count > 0 && len(t.message) == 0:
 		return &fault{cause: causeSetup, text: `printed plain text where JSON events were expected; its format may be "text"`}
 	case code == 0:
 		f.text = "ended without reporting a result"

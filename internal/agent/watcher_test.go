@@ -52,6 +52,11 @@ func TestEndings(t *testing.T) {
 		handoff = `{"type":"assistant","message":{"content":[{"type":"text","text":"So:\nHANDOFF:qa"}]}}`
 		musing  = `{"type":"assistant","message":{"content":[{"type":"text","text":"Now: rate limit exceeded."}]}}`
 		crash   = `{"type":"result","is_error":true,"result":"Now: rate limit exceeded."}`
+
+		began   = `{"type":"step_start"}`
+		stopped = `{"type":"step_finish","part":{"reason":"stop"}}`
+		tooLong = `{"type":"error","error":{"name":"ContextOverflowError"}}`
+		tokens  = "Tokens: 1k sent, 20 received."
 	)
 	type script = []string
 	tests := []struct {
@@ -74,6 +79,11 @@ func TestEndings(t *testing.T) {
 		{name: "hangs in a tool call", format: "claude", script: script{tool, "hang"}, want: TimedOut, after: step, says: "limits.step"},
 		{name: "reports success when stopped", format: "copilot", script: script{"hang", done}, want: TimedOut, after: idle},
 		{name: "reports success when aborted", format: "copilot", script: script{`{"type":"assistant.idle","data":{"aborted":true}}`, done}, want: Failed},
+		{name: "compacts and goes on", format: "opencode", script: script{began, stopped, "wait 1m", began, stopped}, want: Finished, after: time.Minute},
+		{name: "overflows and compacts", format: "opencode", script: script{began, tooLong, "wait 1m", began, stopped}, want: Finished, after: time.Minute},
+		{name: "overflows for good", format: "opencode", script: script{began, tooLong}, want: ContextOverflow},
+		{name: "stops and never exits", format: "opencode", script: script{began, stopped, "hang"}, want: Finished, after: idle},
+		{name: "edits after its claim", format: "aider", script: script{claim, tokens, "wait 1m"}, want: Finished, after: time.Minute, says: claim},
 		{name: "prints no text until done", format: "text", script: script{"wait 30m", claim}, want: Finished, after: 30 * time.Minute, says: claim},
 		{name: "prints no text, idle chosen", format: "text", script: script{"hang"}, chosen: true, want: TimedOut, after: idle},
 		{name: "waits for its provider", format: "claude", script: script{outage, "hang"}, want: Transient, after: idle},

@@ -21,8 +21,12 @@ func openAgent(c *config.Config, name string) (*agent.Agent, error) {
 
 // installedAgents returns the agents that can be started, the user's own first.
 func installedAgents(c *config.Config, root string) []string {
-	own := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Agents)), func(name string) bool { return slices.Contains(agent.Names(), name) })
-	return slices.DeleteFunc(append(own, agent.Names()...), func(name string) bool {
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Agents)), func(name string) bool {
+		a, err := openAgent(c, name)
+		return err != nil || !a.Own()
+	})
+	builtin := slices.DeleteFunc(agent.Names(), func(name string) bool { return slices.Contains(own, name) })
+	return slices.DeleteFunc(append(own, builtin...), func(name string) bool {
 		a, err := openAgent(c, name)
 		return err != nil || a.Installed(root) != nil
 	})
@@ -31,9 +35,9 @@ func installedAgents(c *config.Config, root string) []string {
 // namedAgents returns, once each, the agents that a run may call: those of the
 // settings, and those of its tasks.
 func namedAgents(c *config.Config, ofTasks ...string) (names []string) {
-	for _, name := range slices.Concat([]string{c.Agent, c.Reviewer}, c.Fallback, ofTasks) {
-		if name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
+	for _, choice := range c.Choices(ofTasks...) {
+		if !slices.Contains(names, choice.Agent) {
+			names = append(names, choice.Agent)
 		}
 	}
 	return names
@@ -108,24 +112,38 @@ func vetAgents(c *config.Config, root string, ofTasks ...string) (notes []string
 		if err := a.Installed(root); err != nil {
 			return nil, err
 		}
-		warnings, err := vetBudget(c, name, a)
+		warnings, err := vetBudget(c, name, a, ofTasks...)
 		if err != nil {
 			return nil, err
 		}
-		notes = slices.Concat(notes, warnings, a.Notices(os.Environ()))
+		notes = slices.Concat(notes, warnings, vetEffort(c, a, ofTasks), a.Notices(os.Environ()))
 	}
 	return notes, nil
 }
 
 // vetBudget makes sure that an agent can be held to the budget.
-func vetBudget(c *config.Config, name string, a *agent.Agent) (notes []string, err error) {
-	if c.Limits.BudgetUSD > 0 && c.Limits.BudgetTokens == 0 && !a.ReportsCost() {
-		return nil, fmt.Errorf("%s reports no cost, so a budget in dollars cannot be kept; add a token cap with --budget-tokens, or limit the run with --until or --max-iterations", name)
+func vetBudget(c *config.Config, name string, a *agent.Agent, ofTasks ...string) (notes []string, err error) {
+	unpriced := func(choice config.Choice) bool { return choice.Agent == name && !a.ReportsCost(a.Model(choice.Model)) }
+	if c.Limits.BudgetUSD > 0 && c.Limits.BudgetTokens == 0 && slices.ContainsFunc(c.Choices(ofTasks...), unpriced) {
+		cure := "add a token cap with --budget-tokens, or limit the run with --until or --max-iterations"
+		if a.ReportsTokens() {
+			cure += fmt.Sprintf(", or set prices.%s under [agents.%s] in %s", agent.DefaultPrice, name, config.FileName)
+		}
+		return nil, fmt.Errorf("%s reports no cost, so a budget in dollars cannot be kept; %s", name, cure)
 	}
 	if c.Limits.BudgetTokens > 0 && !a.ReportsTokens() {
 		notes = append(notes, "Warning: "+name+" reports no tokens, so what it uses does not count against the budget.")
 	}
 	return notes, nil
+}
+
+// vetEffort tells of an effort that cannot reach its agent.
+func vetEffort(c *config.Config, a *agent.Agent, ofTasks []string) []string {
+	asks := func(choice config.Choice) bool { return choice.Agent == a.Name() && choice.Effort != "" }
+	if a.TakesEffort() || !slices.ContainsFunc(c.Choices(ofTasks...), asks) {
+		return nil
+	}
+	return []string{a.Name() + " has no setting for effort, and runs at its own."}
 }
 
 // staff settles the agents.

@@ -11,14 +11,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/command/doctor"
+	"ralph/internal/config"
 	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/proc/sandbox"
+	"ralph/internal/runner"
 	"ralph/internal/view"
 )
 
 func doctorCommand() *cobra.Command {
 	flags := newRunFlags()
+	var trial bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Look for anything that would stop a run",
@@ -26,24 +30,29 @@ func doctorCommand() *cobra.Command {
 each agent's version and login, and the browser, and give each problem its cure.
 
 It spends no tokens, runs no check and changes nothing. It exits 1 if something
-would stop a run.`,
+would stop a run.
+
+With --run, each agent and model that the settings name then does one tiny step
+in a temporary repository. That proves the login, and spends a few tokens.`,
 		Example: `  ralph doctor
-  ralph doctor --agent codex --plan tasks/prd.json`,
+  ralph doctor --agent codex --plan tasks/prd.json
+  ralph doctor --run --agent claude --model haiku`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return writeFindings(cmd.OutOrStdout(), examine(cmd.Context(), flags))
+			return writeFindings(cmd.OutOrStdout(), examine(cmd.Context(), flags, trial))
 		},
 	}
-	for _, name := range []string{"plan", "flow", "agent", "fallback", "reviewer", "check", "no-browser"} {
+	for _, name := range []string{"plan", "flow", "agent", "model", "fallback", "reviewer", "check", "no-browser"} {
 		cmd.Flags().AddFlag(flags.core.Lookup(name))
 	}
+	cmd.Flags().BoolVar(&trial, "run", false, "have each agent do one tiny step, which spends tokens")
 	cmd.Flags().SetNormalizeFunc(otherNames)
 	return cmd
 }
 
 // examine sets up a run as far as it can without changing anything, and goes on
 // past every failure that it can.
-func examine(ctx context.Context, flags *runFlags) (findings []doctor.Finding) {
+func examine(ctx context.Context, flags *runFlags, trial bool) (findings []doctor.Finding) {
 	stop := func(topic string, err error) { findings = append(findings, doctor.Failure(doctor.Stop, topic, err)) }
 	p, err := findRepository(ctx)
 	if err == nil {
@@ -85,7 +94,21 @@ func examine(ctx context.Context, flags *runFlags) (findings []doctor.Finding) {
 	if count(findings, doctor.Stop) == 0 {
 		findings = append(findings, s.examineStart(ctx, ofTasks)...)
 	}
+	if trial {
+		findings = append(findings, s.tryAgents(ctx, ofTasks)...)
+	}
 	return findings
+}
+
+// tryAgents gives a step to each installed agent that a run may call, confined as it would be there.
+func (s *session) tryAgents(ctx context.Context, ofTasks []string) []doctor.Finding {
+	c := s.Config
+	trial := doctor.Trial{Root: s.root, Config: c, Mask: runner.Masker(c)}
+	if c.Sandbox && sandbox.Available() == nil {
+		trial.Sandbox = sandbox.New(sandbox.Options{Closed: []string{s.root}, Extra: c.Workspace.Writable, Root: s.root})
+	}
+	missing := func(choice config.Choice) bool { return !slices.Contains(s.Installed, choice.Agent) }
+	return trial.Run(ctx, slices.DeleteFunc(c.Choices(ofTasks...), missing))
 }
 
 // examineStart rehearses a run whose parts are all in order.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ralph/internal/config"
 	"ralph/internal/engine"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
@@ -80,7 +81,8 @@ func (s *session) describeCall(call flow.Call) string {
 			commands = append(commands, c.Command())
 		}
 	} else if a, err := openAgent(s.Config, call.Agent); err == nil {
-		commands = append(commands, proc.Quote(a.CommandLine(a.Model(cmp.Or(s.Config.Model, call.Model)))))
+		choice := s.Config.ChooseFor(call.Agent, config.Wish{Step: call.Name, Model: call.Model})
+		commands = append(commands, proc.Quote(a.CommandLine(a.Model(choice.Model), choice.Effort)))
 	}
 	if len(commands) == 0 {
 		return view.Line(call.Label())

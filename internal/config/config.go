@@ -22,7 +22,11 @@ const FileName = "ralph.toml"
 // string leaves the choice to the flow or to detection.
 type Config struct {
 	Plan, Flow, Agent, Model string
-	Fallback                 []string
+	Effort                   agent.Effort
+	// Steps and LastAttempt are laid over the above; see [Config.Choose].
+	Steps       map[string]Choice
+	LastAttempt Choice
+	Fallback    []string
 	// Checks is nil when not set, and empty when none is wanted.
 	Checks  []check.Check
 	Protect []string

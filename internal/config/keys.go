@@ -20,6 +20,8 @@ var configKeys = table[Config]{
 		doc("the flow's, if installed", "A built-in agent, or one defined under `[agents.NAME]`."),
 	field("model", func(c *Config) *string { return &c.Model }, text).
 		doc("the agent's", "The model of the first agent; fallbacks keep their own."),
+	field("effort", func(c *Config) *agent.Effort { return &c.Effort }, effort, knownEffort).
+		doc("the agent's", "How hard models think: `low`, `medium`, `high`, `xhigh` or `max`."),
 	field("fallback", func(c *Config) *[]string { return &c.Fallback }, listOf(text), noneBlank).
 		doc("none", "Agents to use, in order, while the agent is limited or down."),
 	field("checks", func(c *Config) *[]check.Check { return &c.Checks }, listOf(oneCheck), runnable).
@@ -51,6 +53,13 @@ var configKeys = table[Config]{
 		preset(`"stop"`, "When a check fails before any work: `stop`, `fix` it in the first task, or `ignore` it until it has passed once."),
 	field("prompts", func(c *Config) *string { return &c.Prompts }, text).
 		preset(`".ralph/prompts"`, "The folder of templates that replace the built-in prompts."),
+
+	field("last_attempt.agent", func(c *Config) *string { return &c.LastAttempt.Agent }, text).
+		doc("the step's", "The agent that writes the code of a task's last attempt."),
+	field("last_attempt.model", func(c *Config) *string { return &c.LastAttempt.Model }, text).
+		doc("the step's", "Its model."),
+	field("last_attempt.effort", func(c *Config) *agent.Effort { return &c.LastAttempt.Effort }, effort, knownEffort).
+		doc("the step's", "Its effort."),
 
 	field("limits.step", func(c *Config) *time.Duration { return &c.Limits.Step }, duration, atLeast[time.Duration](0)).
 		then(func(c *Config) { c.Limits.StepSet = true }).
@@ -94,6 +103,7 @@ var configKeys = table[Config]{
 	field("notify.command", func(c *Config) *string { return &c.Notify.Command }, text).
 		doc("none", "A shell command that is run with news of the run."),
 
+	{name: "steps", read: readSteps, validate: func(*Config) error { return nil }},
 	{name: "agents", read: readAgents, validate: func(*Config) error { return nil }},
 }
 
@@ -116,13 +126,15 @@ var checkKeys = table[check.Check]{
 
 var agentKeys = table[agent.Spec]{
 	field("command", func(s *agent.Spec) *[]string { return &s.Command }, commandLine, program).
-		doc("the built-in's", "The whole command line, as a list or one string. `{model}` is filled in; the prompt arrives on stdin."),
+		doc("the built-in's", "The whole command line, as a list or one string. `{model}`, `{effort}`, `{mcp_config}` "+
+			"and `{prompt_file}` are filled in; without the last, the prompt arrives on stdin."),
 	field("format", func(s *agent.Spec) *string { return &s.Format }, text, oneOf(agent.Formats()...)).
 		doc("the built-in's, else `\"text\"`", "How to read its output: `"+strings.Join(agent.Formats(), "`, `")+"`."),
 	entries("env", func(s *agent.Spec) *map[string]string { return &s.Env }).
 		doc("none", "Variables added to its environment."),
 	entries("models", func(s *agent.Spec) *map[string]string { return &s.Models }).
 		doc("none", "Its names for the tiers `opus`, `sonnet` and `haiku`."),
+	{name: "prices", read: readPrices},
 }
 
 // defaults returns the preset values as a settings file.
@@ -139,5 +151,6 @@ func defaults() []byte {
 // Reference returns a Markdown table of every key, its default and its meaning.
 func Reference() string {
 	return "| Key | Default | Meaning |\n|---|---|---|\n" +
-		configKeys.rows("") + checkKeys.rows("checks[].") + agentKeys.rows("agents.NAME.")
+		configKeys.rows("") + checkKeys.rows("checks[].") + choiceKeys.rows("steps.NAME.") +
+		agentKeys.rows("agents.NAME.") + priceKeys.rows("agents.NAME.prices.MODEL.")
 }

@@ -30,10 +30,11 @@ type Call struct {
 	// ID numbers the step within its checkout's journal.
 	ID   int  `json:"id"`
 	Step Step `json:"step"`
-	// Agent and Model are those chosen, after fallbacks and flags.
-	Agent  string `json:"agent,omitempty"`
-	Model  string `json:"model,omitempty"`
-	Prompt string `json:"prompt,omitempty"`
+	// Agent, Model and Effort are those chosen, after fallbacks and flags.
+	Agent  string       `json:"agent,omitempty"`
+	Model  string       `json:"model,omitempty"`
+	Effort agent.Effort `json:"effort,omitempty"`
+	Prompt string       `json:"prompt,omitempty"`
 }
 
 // Edits reports whether the job's changes to the code are kept.

@@ -59,6 +59,10 @@ type Step struct {
 	Agent string `json:"agent,omitempty"`
 	// Model is a tier such as "opus", or a model's own name.
 	Model string `json:"model,omitempty"`
+	// MCPConfig names a file of the user's checkout. If it is there, the agent gets the MCP servers that it lists.
+	MCPConfig string `json:"mcp_config,omitempty"`
+	// Patient has a rate limit that names no end waited out as a usage limit is, and not tried again soon.
+	Patient bool `json:"patient,omitempty"`
 	// Phrases are the lines that claim the task, besides the standard ones.
 	Phrases []string `json:"phrases,omitempty"`
 	// Outputs are the files to bring back if the step writes them.

@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +27,10 @@ func Agents(ctx context.Context, root string, c *config.Config, ofTasks, install
 	add("agent", c.Agent)
 	add("reviewer", c.Reviewer)
 	add("agent", ofTasks...)
+	add("agent", c.LastAttempt.Agent)
+	for _, step := range slices.Sorted(maps.Keys(c.Steps)) {
+		add("agent", c.Steps[step].Agent)
+	}
 	add("fallback", c.Fallback...)
 	add("", installed...)
 	if len(names) == 0 {
@@ -49,7 +54,8 @@ func noAgent(ctx context.Context, root string) Finding {
 			cures = append(cures, name+": "+f.Cure)
 		}
 	}
-	cures = append(cures, "or install another of "+strings.Join(agent.Names()[offered:], ", "), "or describe your own under [agents.NAME] in "+config.FileName)
+	cures = append(cures, "or install another of "+strings.Join(agent.Names()[offered:], ", "),
+		"or describe your own under [agents.NAME] in "+config.FileName)
 	return Finding{Stop, "agent", "no coding agent is installed", strings.Join(cures, "\n")}
 }
 

@@ -1,5 +1,5 @@
-// Package doctor looks for what would stop a run, or spoil it. It runs no check,
-// gives no agent a prompt, and changes nothing.
+// Package doctor looks for what would stop a run, or spoil it. It runs no check
+// and changes nothing, and only a Trial gives an agent a prompt.
 package doctor
 
 import (

@@ -134,6 +134,7 @@ func (r relay) start(t flow.Turn) flow.Move {
 		c.Effect = step.Builds
 	}
 	c.Role, c.Signal, c.SignalLine, c.Outputs = r.holder, signalFile, signalLine, []string{taskFile}
+	c.MCPConfig = ".claude/settings." + r.holder + ".json"
 	data := briefing{Handoffs: r.withOpening(t), Fault: r.fault, Signal: signalFile, TaskFile: taskFile}
 	if r.specifications != specificationsOf(t.Task) {
 		data.Specifications = r.specifications

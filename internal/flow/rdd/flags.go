@@ -79,7 +79,7 @@ func (f *Flow) configureCodex(r *flow.Request, ownArgs bool) error {
 	if err != nil {
 		return err
 	}
-	spec.Command = slices.Clone(usual.CommandLine("{model}"))
+	spec.Command = usual.Command()
 	if ownArgs {
 		spec.Command, spec.Format = slices.Concat(spec.Command[:1], strings.Fields(f.args), []string{"-"}), "text"
 	}

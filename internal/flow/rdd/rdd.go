@@ -64,6 +64,7 @@ func (f *Flow) Paths(*plan.Plan) flow.Paths {
 func (f *Flow) Next(t flow.Turn) flow.Move {
 	implement := flow.Agent(step.Implement, step.Builds)
 	implement.Phrases = []string{cmp.Or(f.phrase, defaultPhrase)}
+	implement.Patient = true
 	implement.Data = slices.DeleteFunc(slices.Sorted(maps.Keys(t.Files)), t.Plan.Owns)
 	move := flow.First(t, flow.Build(implement), flow.Verify, flow.ReviewIfNeeded, land)
 	if run, ok := move.(flow.Run); ok && run[0].Kind == step.Agent {

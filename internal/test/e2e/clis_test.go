@@ -59,7 +59,9 @@ var realCLIs = []realCLI{
 			"autoupdate": false, "share": "disabled", "enabled_providers": ["mock"], "model": "mock/usual",
 			"provider": {"mock": {
 				"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "$MOCK/v1", "apiKey": "dummy"},
-				"models": {"usual": {}, "mock-model": {"cost": {"input": 3, "output": 15}, "limit": {"context": 1000000, "output": 8192}}}}}}`},
+				"models": {"usual": {}, "mock-model": {
+					"cost": {"input": 3, "output": 15}, "limit": {"context": 1000000, "output": 8192},
+					"variants": {"low": {"reasoningEffort": "low"}}}}}}}`},
 	},
 	{
 		name: "qwen", model: "mock-model", scripts: []string{"acp"},
@@ -67,7 +69,6 @@ var realCLIs = []realCLI{
 		files: map[string]string{".qwen/settings.json": `{
 			"general": {"enableAutoUpdate": false},
 			"privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false},
-			"memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false, "enableAutoSkill": false},
 			"security": {"auth": {"selectedType": "openai"}}}`},
 	},
 	{
@@ -79,5 +80,30 @@ var realCLIs = []realCLI{
 			providers.mock = { type = "openai", base_url = "$MOCK/v1", api_key = "dummy" }
 			models.usual = { provider = "mock", model = "usual", max_context_size = 1000000 }
 			models.mock-model = { provider = "mock", model = "mock-model", max_context_size = 1000000 }`},
+	},
+	{
+		name: "droid", model: "custom:mock-model-1",
+		env: []string{"FACTORY_API_KEY=fk-dummy", "FACTORY_OTEL_ENABLED=false"},
+		files: map[string]string{".factory/settings.json": `{
+			"cloudSessionSync": false, "sessionDefaultSettings": {"model": "custom:usual-0"},
+			"customModels": [
+				{"model": "usual", "displayName": "usual", "baseUrl": "$MOCK/v1", "apiKey": "dummy",
+					"provider": "generic-chat-completion-api"},
+				{"model": "mock-model", "displayName": "mock-model", "baseUrl": "$MOCK/v1", "apiKey": "dummy",
+					"provider": "generic-chat-completion-api", "reasoningEffort": "high"}]}`},
+	},
+	{
+		name: "pi", model: "mock/mock-model",
+		env: []string{"PI_OFFLINE=1", "PI_TELEMETRY=0"},
+		files: map[string]string{".pi/agent/models.json": `{"providers": {"mock": {
+			"baseUrl": "$MOCK/v1", "api": "openai-completions", "apiKey": "dummy",
+			"models": [{"id": "usual"}, {"id": "mock-model", "reasoning": true, "contextWindow": 1000000}]}}}`},
+	},
+	{
+		name: "goose", model: "mock-model", scripts: []string{"acp"},
+		env: []string{
+			"GOOSE_PROVIDER=openai", "GOOSE_MODEL=usual", "OPENAI_HOST=$MOCK", "OPENAI_API_KEY=dummy",
+			"GOOSE_CONTEXT_LIMIT=1000000", "GOOSE_TELEMETRY_OFF=1", "GOOSE_DISABLE_KEYRING=1",
+		},
 	},
 }

@@ -16,6 +16,7 @@ import (
 
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
 	"model":   cmdModel,
+	"logins":  cmdLogins,
 	"replied": cmdReplied,
 	"repo":    cmdRepo,
 	"exits":   scripttest.Exits,
@@ -32,8 +33,9 @@ func newModel(env *testscript.Env) *mockmodel.Server {
 	return mockmodel.New(func(r mockmodel.Request) {
 		count++
 		fmt.Fprintln(&list, strings.TrimSpace(r.Model+" "+r.Reply))
+		text := fmt.Sprintf("keys: %q\neffort: %s\n%s", r.Keys, r.Effort, r.Text)
 		if err := errors.Join(
-			writeFile(filepath.Join(env.WorkDir, "request", strconv.Itoa(count)), fmt.Sprintf("keys: %q\n%s", r.Keys, r.Text)),
+			writeFile(filepath.Join(env.WorkDir, "request", strconv.Itoa(count)), text),
 			writeFile(filepath.Join(env.WorkDir, "requests"), list.String()),
 		); err != nil {
 			env.T().Log(err) // the script fails when it looks for the file

@@ -5,6 +5,7 @@
 package mockmodel
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -47,6 +48,8 @@ type File struct{ Path, Content string }
 // A Request is what a CLI asked of the model.
 type Request struct {
 	Model string
+	// Effort is how hard it asked the model to think, if it did.
+	Effort string
 	// Keys are the credentials that came with it.
 	Keys []string
 	// Text holds every string in the request: instructions, prompt and history.
@@ -152,8 +155,8 @@ func (s *Server) receive(d dialect, r *http.Request) (exchange, error) {
 		x.reply = Reply{Say: "Nothing to add."}
 		return x, nil
 	}
-	request := Request{Model: x.model, Text: allText(body)}
-	for _, header := range []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key"} {
+	request := Request{Model: x.model, Effort: effortOf(body), Text: allText(body)}
+	for _, header := range []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "X-Gateway-Key"} {
 		request.Keys = append(request.Keys, r.Header.Values(header)...)
 	}
 	i := slices.IndexFunc(s.replies, func(r Reply) bool { return r.When == nil || r.When.MatchString(request.Text) })
@@ -168,6 +171,16 @@ func (s *Server) receive(d dialect, r *http.Request) (exchange, error) {
 	request.Reply = x.reply.Name
 	s.observe(request)
 	return x, nil
+}
+
+func effortOf(body []byte) string {
+	var r struct {
+		Chat      string                  `json:"reasoning_effort"`
+		Responses struct{ Effort string } `json:"reasoning"`
+		Messages  struct{ Effort string } `json:"output_config"`
+	}
+	_ = json.Unmarshal(body, &r) // the dialect has read it already
+	return cmp.Or(r.Chat, r.Responses.Effort, r.Messages.Effort)
 }
 
 // allText returns the strings of a JSON document, one to a line.

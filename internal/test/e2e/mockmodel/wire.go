@@ -53,12 +53,13 @@ func (t tool) takes(parameter string) bool {
 func (x exchange) call() (name string, arguments object) {
 	switch file := x.reply.Write; {
 	case file != nil:
-		return x.fit([]string{"Write", "write", "write_file", "create"}, object{
+		return x.fit([]string{"Write", "write", "write_file", "create", "Create"}, object{
 			"file_path": file.Path, "filePath": file.Path, "path": file.Path,
 			"content": file.Content, "file_text": file.Content,
 		})
 	case x.reply.Run != "":
-		return x.fit([]string{"Bash", "bash", "run_shell_command"}, object{"command": x.reply.Run, "description": "Run it"})
+		shells := []string{"Bash", "bash", "run_shell_command", "Execute", "shell"}
+		return x.fit(shells, object{"command": x.reply.Run, "description": "Run it"})
 	}
 	return "", nil
 }
