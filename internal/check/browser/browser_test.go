@@ -26,6 +26,11 @@ func TestMain(m *testing.M) {
 		fmt.Println("serving")
 		panic(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.FileServer(http.Dir("."))))
 	}
+	if len(os.Args) == 3 && os.Args[1] == "visit" {
+		report, err := browser.Visit(context.Background(), browser.Options{URL: os.Args[2]})
+		fmt.Println(report.Title, err)
+		return
+	}
 	os.Exit(m.Run())
 }
 
@@ -205,5 +210,25 @@ func TestBrowserThatDoesNotStartIsAnError(t *testing.T) {
 	_, err := browser.Visit(t.Context(), browser.Options{URL: site(t, nil), Browser: fake})
 	if err == nil || !strings.Contains(err.Error(), "exited 127\nlibnss3.so is missing") {
 		t.Errorf("error %v", err)
+	}
+}
+
+func TestAUserWhoIsNotRootCanVisitFromTheSandbox(t *testing.T) {
+	needBrowser(t)
+	if err := proc.SandboxAvailable(); err != nil {
+		t.Skip(err)
+	}
+	args := []string{os.Args[0], "visit", site(t, map[string]string{"/": "<title>Shop</title>"})}
+	if os.Geteuid() == 0 {
+		args = append([]string{"unshare", "--user"}, args...) // becomes nobody, who can make no namespace
+	}
+	var out strings.Builder
+	scratch := t.TempDir()
+	_, err := proc.Run(t.Context(), proc.Cmd{
+		Args: args, Env: append(os.Environ(), "TMPDIR="+scratch, "HOME="+scratch), Writable: []string{scratch},
+		Stdout: &out, Stderr: &out,
+	})
+	if err != nil || out.String() != "Shop <nil>\n" {
+		t.Errorf("%v: %s", err, &out)
 	}
 }

@@ -18,6 +18,25 @@ import (
 // launch returns a chromedp context for a new tab of a new, supervised browser.
 // When stop returns, the browser and its profile are gone.
 func launch(ctx context.Context, path string, hold *os.File) (tab context.Context, stop func(), err error) {
+	const unsandboxed = "--no-sandbox"
+	if os.Geteuid() == 0 {
+		return start(ctx, path, hold, unsandboxed) // it will not start as root otherwise
+	}
+	tab, stop, err = start(ctx, path, hold)
+	if err != nil || !proc.Confined() {
+		return tab, stop, err
+	}
+	// Without user namespaces the browser's sandbox needs a setuid helper, which
+	// cannot work within Ralph's. Ralph's then has to do.
+	_, err = chromedp.Run(tab, chromedp.Title())
+	if err == nil || !strings.Contains(strings.ToLower(fmt.Sprint(context.Cause(tab))), "sandbox") {
+		return tab, stop, nil // any other failure shows in the tab
+	}
+	stop()
+	return start(ctx, path, hold, unsandboxed)
+}
+
+func start(ctx context.Context, path string, hold *os.File, flags ...string) (tab context.Context, stop func(), err error) {
 	profile, err := os.MkdirTemp("", "ralph-browser-")
 	if err != nil {
 		return nil, nil, err
@@ -29,9 +48,7 @@ func launch(ctx context.Context, path string, hold *os.File) (tab context.Contex
 	for _, s := range switches {
 		args = append(args, "--"+s)
 	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // it will not start as root otherwise
-	}
+	args = append(args, flags...)
 
 	stdin, commands := io.Pipe()
 	replies, stdout := io.Pipe()

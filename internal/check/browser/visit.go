@@ -58,14 +58,15 @@ func Visit(ctx context.Context, o Options) (Report, error) {
 	}
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
+	// A deadline on the first command would end the browser along with it.
+	slow := time.AfterFunc(loadLimit, func() { abort(fmt.Errorf("%s did not answer within %v", path, loadLimit)) })
+	defer slow.Stop()
 	tab, stop, err := launch(running, path, o.Hold)
 	if err != nil {
 		return Report{}, fmt.Errorf("start browser: %w", err)
 	}
 	defer stop()
 
-	// A deadline on the first command would end the browser along with it.
-	slow := time.AfterFunc(loadLimit, func() { abort(fmt.Errorf("%s did not answer within %v", path, loadLimit)) })
 	w, err := watch(tab, address)
 	if err == nil {
 		err = chromedp.Do(tab, chromedp.EmulateViewport(viewWidth, viewHeight))

@@ -197,3 +197,14 @@ func BenchmarkFindInALargeFile(b *testing.B) {
 		p.check(err)
 	}
 }
+
+func BenchmarkCollectAmong20000Files(b *testing.B) {
+	p, all := newProject(b), files{".gitignore": ".env", ".env": "API_TOKEN=" + token}
+	for i := range 20_000 {
+		all[fmt.Sprintf("src/%d/%d.txt", i/100, i)] = strings.Repeat(fmt.Sprintln("line", i), 100)
+	}
+	p.commit(all)
+	for b.Loop() {
+		p.mask()
+	}
+}
