@@ -16,24 +16,17 @@ import (
 	"ralph/internal/proc"
 )
 
-// A Blob is a file of a commit.
-type Blob struct {
-	Entry
-	Size int64
-}
-
 // Blobs lists the files of rev, without its submodules.
-func (r *Repo) Blobs(ctx context.Context, rev string) ([]Blob, error) {
-	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--long", "--full-tree", rev)
+func (r *Repo) Blobs(ctx context.Context, rev string) ([]Entry, error) {
+	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--full-tree", rev)
 	if err != nil {
 		return nil, err
 	}
-	var blobs []Blob
+	var blobs []Entry
 	for _, line := range fields(out) {
 		meta, path, _ := strings.Cut(line, "\t")
-		if f := strings.Fields(meta); f[1] == "blob" { // mode type id size
-			size, _ := strconv.ParseInt(f[3], 10, 64) // unknown for a blob that a partial clone lacks
-			blobs = append(blobs, Blob{Entry{Mode: f[0], ID: f[2], Path: path}, size})
+		if f := strings.Fields(meta); f[1] == "blob" { // mode type id
+			blobs = append(blobs, Entry{Mode: f[0], ID: f[2], Path: path})
 		}
 	}
 	return blobs, nil

@@ -32,6 +32,6 @@ func missingFiles(ctx context.Context, r run, result step.Result) []step.Citatio
 	}
 	return slices.DeleteFunc(missing, func(c step.Citation) bool {
 		ending := "/" + c.Name
-		return slices.ContainsFunc(files, func(f git.Blob) bool { return strings.HasSuffix(f.Path, ending) })
+		return slices.ContainsFunc(files, func(f git.Entry) bool { return strings.HasSuffix(f.Path, ending) })
 	})
 }

@@ -1,10 +1,10 @@
 package secret
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,7 +21,7 @@ const (
 	maxUntracked = 10_000
 	// maxSample and maxSampleSize bound the committed files in which a value is
 	// looked for before it is masked.
-	maxSample, maxSampleSize = 1000, 256 << 10
+	maxSample, maxSampleSize = 1000, 8 << 20
 )
 
 // Collect returns the Masker of a run: for the secrets in environ, and for those
@@ -119,15 +119,18 @@ func inHead(ctx context.Context, repo *git.Repo, secrets []Secret) ([]Secret, er
 	if err != nil {
 		return nil, err
 	}
-	blobs = slices.DeleteFunc(blobs, func(b git.Blob) bool { return b.Size > maxSampleSize })
-	rank := make(map[string]int, len(blobs))
+	var sample []git.Entry
+	byDepth := map[int][]git.Entry{}
 	for _, b := range blobs {
-		if !IsEnvFile(b.Path) {
-			rank[b.Path] = 1 + strings.Count(b.Path, "/")
+		if IsEnvFile(b.Path) {
+			sample = append(sample, b)
+		} else {
+			depth := strings.Count(b.Path, "/")
+			byDepth[depth] = append(byDepth[depth], b)
 		}
 	}
-	slices.SortFunc(blobs, func(a, b git.Blob) int {
-		return cmp.Or(rank[a.Path]-rank[b.Path], cmp.Compare(a.Path, b.Path))
-	})
-	return Among(ctx, repo, blobs[:min(len(blobs), maxSample)], secrets)
+	for _, depth := range slices.Sorted(maps.Keys(byDepth)) {
+		sample = append(sample, byDepth[depth]...)
+	}
+	return newSearch(secrets).among(ctx, repo, sample[:min(len(sample), maxSample)], maxSampleSize)
 }

@@ -18,8 +18,8 @@ var (
 		`|TOKEN(\d|_|$)|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|SALT)(\d|_|$)|_PWD$`)
 	// publicName is a name that speaks about a secret without holding one, or
 	// one that a web framework sends to every visitor.
-	publicName = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK|ID|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|TYPE|MODE|METHOD|` +
-		`PROVIDER|HELPER|STORE|REGION|TTL|TIMEOUT|EXPIRY|EXPIRATION|LIMIT|LENGTH|PREFIX)$` +
+	publicName = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK|ID|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|TYPE|MODE|` +
+		`METHOD|PROVIDER|HELPER|STORE|REGION|TTL|TIMEOUT|EXPIRY|EXPIRATION|LIMIT|LENGTH|PREFIX)$` +
 		`|(^|_)(PUBLIC|PUBLISHABLE)_|^GIT_CONFIG_KEY_`)
 	// A path's first folder has no capitals unless it is one of macOS's, which
 	// tells it from a base64 key that happens to start with a slash.
@@ -27,8 +27,8 @@ var (
 	// wordValue is a number, or a placeholder such as "postgres" or "test-key".
 	wordValue = regexp.MustCompile(`^([\d.]{1,12}|[A-Za-z][a-z]{0,11}|[a-z]{1,8}[_-][a-z]{1,8})$`)
 	// standIn is text that waits to be replaced, by a person or by a shell.
-	standIn = regexp.MustCompile(`^(?i:(your|change.?(me|this)|replace.?(me|this|with))[a-z _-]*|<.*>|([a-z]+[_-])*x+)$` +
-		`|^\$[A-Z_]+$|\$\{\w+[}:]|^\$\(.*\)$`)
+	standIn = regexp.MustCompile(`^(?i:(your|change.?(me|this)|replace.?(me|this|with))[a-z _-]*` +
+		`|<.*>|([a-z]+[_-])*x+)$|^\$[A-Z_]+$|\$\{\w+[}:]|^\$\(.*\)$`)
 	// tokenValue is a single word with a long stretch of letters and digits.
 	tokenValue  = regexp.MustCompile(`^[\w.+/=-]*?([A-Za-z0-9]{16,})[\w.+/=-]*$`)
 	urlValue    = regexp.MustCompile(`^[a-z][a-z0-9+.-]*://`)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -89,30 +90,37 @@ func (s *Search) add(found []Secret, text []byte) []Secret {
 	return found
 }
 
-// errAllFound ends a search early.
-var errAllFound = errors.New("all found")
+// errEnough ends a search early.
+var errEnough = errors.New("read enough")
 
-// Among returns those of secrets that occur in some committed files or in their
-// names.
-func Among(ctx context.Context, repo *git.Repo, blobs []git.Blob, secrets []Secret) (found []Secret, err error) {
-	files := make([]git.Entry, len(blobs))
-	for i, b := range blobs {
-		files[i] = b.Entry
+// Committed returns those of secrets that occur in a file of rev, or in its name.
+func Committed(ctx context.Context, repo *git.Repo, rev string, secrets []Secret) ([]Secret, error) {
+	files, err := repo.Blobs(ctx, rev)
+	if err != nil {
+		return nil, err
 	}
-	s := newSearch(secrets)
-	err = repo.Contents(ctx, files, func(file git.Entry, content io.Reader) error {
-		here, err := s.In(file.Path, content)
+	return newSearch(secrets).among(ctx, repo, files, math.MaxInt64)
+}
+
+// among reads files until it has found every secret, or has read limit bytes.
+// It uses the Search up.
+func (s *Search) among(ctx context.Context, repo *git.Repo, files []git.Entry, limit int64) ([]Secret, error) {
+	var found []Secret
+	limited := io.LimitedReader{N: limit}
+	err := repo.Contents(ctx, files, func(file git.Entry, content io.Reader) error {
+		limited.R = content
+		here, err := s.In(file.Path, &limited)
 		if err != nil {
 			return err
 		}
 		found = append(found, here...)
 		s.needles = slices.DeleteFunc(s.needles, func(n needle) bool { return slices.Contains(here, n.secret) })
-		if s.Empty() {
-			return errAllFound
+		if s.Empty() || limited.N == 0 {
+			return errEnough
 		}
 		return nil
 	})
-	if errors.Is(err, errAllFound) {
+	if errors.Is(err, errEnough) {
 		err = nil
 	}
 	return found, err

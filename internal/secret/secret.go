@@ -49,7 +49,9 @@ func inEnviron(environ []string) (found []Secret) {
 
 // newMasker returns a Masker for all secrets but those with a public one's value.
 func newMasker(all, public []Secret) *Masker {
-	slices.SortFunc(all, func(a, b Secret) int { return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(all, func(a, b Secret) int {
+		return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.Name, b.Name))
+	})
 	m := &Masker{sought: slices.CompactFunc(all, sameValue)}
 	for _, s := range m.sought {
 		if slices.ContainsFunc(public, func(p Secret) bool { return sameValue(p, s) }) {

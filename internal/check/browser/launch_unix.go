@@ -36,7 +36,7 @@ func launch(ctx context.Context, path string, hold *os.File) (tab context.Contex
 	return start(ctx, path, hold, unsandboxed)
 }
 
-func start(ctx context.Context, path string, hold *os.File, flags ...string) (tab context.Context, stop func(), err error) {
+func start(ctx context.Context, path string, hold *os.File, flags ...string) (context.Context, func(), error) {
 	profile, err := os.MkdirTemp("", "ralph-browser-")
 	if err != nil {
 		return nil, nil, err
@@ -71,7 +71,7 @@ func start(ctx context.Context, path string, hold *os.File, flags ...string) (ta
 		cancel(err)
 	}()
 
-	tab, _ = chromedp.NewAllocatorContext(ctx, connected{chromedp.NewPipeConn(replies, commands)})
+	tab, _ := chromedp.NewAllocatorContext(ctx, connected{chromedp.NewPipeConn(replies, commands)})
 	tab, _ = chromedp.NewContext(tab, quiet...)
 	return tab, func() { cancel(nil); <-gone }, nil
 }

@@ -62,7 +62,9 @@ func (m machine) policy(extra ...string) *sandbox.Policy {
 // run runs a script in the first slot, and returns its output.
 func (m machine) run(p *sandbox.Policy, script string, args ...string) string {
 	m.t.Helper()
-	g, err := p.Grant(sandbox.Step{Folders: []string{m.in(slot)}, State: []string{m.in("home/.agent")}, Temp: m.in(slot + ".tmp")})
+	g, err := p.Grant(sandbox.Step{
+		Folders: []string{m.in(slot)}, State: []string{m.in("home/.agent")}, Temp: m.in(slot + ".tmp"),
+	})
 	if err != nil {
 		m.t.Fatal(err)
 	}
@@ -80,7 +82,8 @@ func (m machine) run(p *sandbox.Policy, script string, args ...string) string {
 // expect tries to make a file in each folder, and the folder first.
 func (m machine) expect(p *sandbox.Policy, open, closed string) {
 	m.t.Helper()
-	const probe = `for name; do eval "dir=$name"; if (mkdir -p "$dir" && : >"$dir/probe") 2>/dev/null; then echo "$name"; fi; done`
+	const probe = `for name; do eval "dir=$name"
+		if (mkdir -p "$dir" && : >"$dir/probe") 2>/dev/null; then echo "$name"; fi; done`
 	got := strings.Fields(m.run(p, probe, strings.Fields(open+" "+closed)...))
 	if want := strings.Join(strings.Fields(open), " "); strings.Join(got, " ") != want {
 		m.t.Errorf("wrote to %s\nwant     %s", strings.Join(got, " "), want)
@@ -96,7 +99,8 @@ func TestAStepWritesOnlyWhereItMust(t *testing.T) {
 		}
 	}
 	m.expect(m.policy("~/added", "../fixtures", "."),
-		`. $TMPDIR $ROOT/scratch ~/.agent ~/.gnupg ~/.cache/old $XDG_CACHE_HOME/old $XDG_CACHE_HOME/new ~/added $ROOT/fixtures`,
+		`. $TMPDIR $ROOT/scratch ~/.agent ~/.gnupg ~/.cache/old $XDG_CACHE_HOME/old
+		$XDG_CACHE_HOME/new ~/added $ROOT/fixtures`,
 		`~ ~/.ssh ~/.npm $ROOT/shortcut $ROOT/checkout $ROOT/checkout/.git $ROOT/other/not/yet .. ../slot-2
 		$XDG_CACHE_HOME/ralph $XDG_CACHE_HOME/work`)
 	if _, err := os.Stat(m.in("home/.cache/old/probe")); err != nil {
@@ -108,7 +112,8 @@ func TestCachesOfInstalledToolsAreMadeWhereverTheyAre(t *testing.T) {
 	m := newMachine(t)
 	m.write("bin/go", "", "bin/node", "", "bin/cargo", "", "home/.config/go/env", "GOMODCACHE="+m.in("home/modules"),
 		"home/.npmrc", "\ufeff; cache=~/old\r\nstore-dir = ~/store\r\n",
-		"home/.m2/settings.xml", "<!-- <localRepository>~/old</localRepository> --><localRepository>${user.home}/jars</localRepository>")
+		"home/.m2/settings.xml", "<!-- <localRepository>~/old</localRepository> -->"+
+			"<localRepository>${user.home}/jars</localRepository>")
 	t.Setenv("CARGO_HOME", m.in("home/rust"))
 	t.Setenv("SOME_TOOL_CACHE_DIR", m.in("home/some"))
 	t.Setenv("CARELESS_CACHE", m.in("home"))

@@ -34,7 +34,7 @@ var (
 	keyStore = regexp.MustCompile(`(?i)\.(p12|pfx)$`)
 	// keyText matches a key's first line only if a body follows, since code that
 	// reads keys has that line too.
-	keyText = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----.{0,200}?[A-Za-z0-9+/]{60}|` +
+	keyText = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----[^(){};]*?[A-Za-z0-9+/]{60}|` +
 		`\APuTTY-User-Key-File-`)
 )
 

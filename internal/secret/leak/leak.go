@@ -73,7 +73,9 @@ const (
 //
 // Work without a leak costs one git process, and none if the mask is empty and
 // no new file has the name of a key or a .env file.
-func Find(ctx context.Context, repo *git.Repo, mask *secret.Masker, base string, changed []git.FileDiff) (Leaks, error) {
+func Find(
+	ctx context.Context, repo *git.Repo, mask *secret.Masker, base string, changed []git.FileDiff,
+) (Leaks, error) {
 	leaks, rest, err := installed(ctx, repo, base, changed)
 	if err != nil {
 		return nil, fmt.Errorf("look for installed dependencies: %w", err)
@@ -95,7 +97,9 @@ func Find(ctx context.Context, repo *git.Repo, mask *secret.Masker, base string,
 
 // read goes through the changed files once. It returns the new ones that are
 // private as a whole, and where secrets occur.
-func read(ctx context.Context, repo *git.Repo, search *secret.Search, changed []git.FileDiff) (Leaks, sightings, error) {
+func read(
+	ctx context.Context, repo *git.Repo, search *secret.Search, changed []git.FileDiff,
+) (Leaks, sightings, error) {
 	suspects := suspectsAmong(changed)
 	var files []git.Entry
 	for _, f := range changed {
@@ -128,11 +132,7 @@ func (seen sightings) newSince(ctx context.Context, repo *git.Repo, base string)
 	if len(seen) == 0 {
 		return nil, nil
 	}
-	blobs, err := repo.Blobs(ctx, base)
-	if err != nil {
-		return nil, err
-	}
-	known, err := secret.Among(ctx, repo, blobs, slices.Collect(maps.Keys(seen)))
+	known, err := secret.Committed(ctx, repo, base, slices.Collect(maps.Keys(seen)))
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,8 @@ func (p project) write(all files) {
 func (p project) commit(all files) string {
 	p.write(all)
 	for _, args := range [][]string{{"git", "add", "--all"}, {"git", "commit", "--allow-empty", "-m", "Change"}} {
-		if code, err := proc.RunDirect(p.t.Context(), proc.Cmd{Args: args, Dir: p.Root, Env: git.Environ()}); code != 0 {
+		code, err := proc.RunDirect(p.t.Context(), proc.Cmd{Args: args, Dir: p.Root, Env: git.Environ()})
+		if code != 0 {
 			p.t.Fatalf("%s: exit code %d, %v", args, code, err)
 		}
 	}
@@ -82,6 +83,7 @@ func (p project) mask(environ ...string) *secret.Masker {
 
 func TestFind(t *testing.T) {
 	const value = "the value of API_TOKEN, in "
+	utf16 := "\xfe\xff\x00" + strings.Join(strings.Split(token, ""), "\x00")
 	for name, c := range map[string]struct {
 		base, work files
 		want       string
@@ -89,11 +91,13 @@ func TestFind(t *testing.T) {
 		"in code":     {work: files{"a.go": "x := `" + token + "`", "b.go": "fine"}, want: value + "a.go"},
 		"in an edit":  {base: files{"a": "1"}, work: files{"a": token}, want: value + "a"},
 		"in binary":   {work: files{"a.db": strings.Repeat("\x00\xff", 2<<20) + token}, want: value + "a.db"},
-		"in UTF-16":   {work: files{"a.ps1": "\xfe\xff\x00" + strings.Join(strings.Split(token, ""), "\x00")}, want: value + "a.ps1"},
+		"in UTF-16":   {work: files{"a.ps1": utf16}, want: value + "a.ps1"},
 		"in a name":   {work: files{token + "/a": "1"}, want: value + "[masked API_TOKEN]/a"},
 		"in a sample": {work: files{"testdata/.env.example": token}, want: value + "testdata/.env.example"},
 		"committed":   {base: files{"old": token, token + "/a": "1"}, work: files{"new": token, token + "/b": "2"}},
-		"moved":       {base: files{".env": "A=1", "a": token}, work: files{".env": "", "app/.env": "A=1", "a": "", "b": token}},
+		"moved": {
+			base: files{".env": "A=1", "a": token}, work: files{".env": "", "app/.env": "A=1", "a": "", "b": token},
+		},
 		"private files": {
 			work: files{"app/.env": "A=1", ".env.test.local": "A=1", "prod.env": "DB_PASSWORD=abc", "deploy": key},
 			want: "the environment file .env.test.local; the environment file app/.env; " +
@@ -101,21 +105,24 @@ func TestFind(t *testing.T) {
 		},
 		"files to share": {work: files{
 			".env.example": "API_KEY=abc", ".env.production": "MODE=fast\nAPI_KEY=", ".envrc": "use flake",
-			"testdata/.env": "A=1", "tests/tls.key": key, "vendor/x/id_rsa": key, "cert.pem": "-----BEGIN CERTIFICATE-----",
-			"keys.go": `const header = "-----BEGIN PRIVATE KEY-----"`, "test/fixtures/node_modules/x/index.js": "1",
+			"testdata/.env": "A=1", "tests/tls.key": key, "vendor/x/id_rsa": key,
+			"cert.pem": "-----BEGIN CERTIFICATE-----",
+			"keys.go":  `const header = "-----BEGIN PRIVATE KEY-----"`, "test/fixtures/node_modules/x/index.js": "1",
 		}},
 		"dependencies": {
 			work: files{"web/node_modules/x/node_modules/y/.env": "A=1", "py/pyvenv.cfg": "1", "py/bin/python": "1"},
 			want: "the dependencies installed in py; the dependencies installed in web/node_modules",
 		},
 		"dependencies that the project commits": {
-			base: files{"node_modules/x/a.js": "1"}, work: files{"node_modules/y/a.js": token}, want: value + "node_modules/y/a.js",
+			base: files{"node_modules/x/a.js": "1"}, work: files{"node_modules/y/a.js": token},
+			want: value + "node_modules/y/a.js",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
 			base := p.commit(c.base)
-			leaks, err := leak.Find(t.Context(), p.Repo, secret.New([]string{"API_TOKEN=" + token}), base, p.changes(base, c.work))
+			mask := secret.New([]string{"API_TOKEN=" + token})
+			leaks, err := leak.Find(t.Context(), p.Repo, mask, base, p.changes(base, c.work))
 			p.check(err)
 			if got := strings.TrimPrefix(leaks.Reason(), "the work would commit "); got != c.want {
 				t.Errorf("got  %q\nwant %q", got, c.want)
@@ -164,7 +171,8 @@ func TestTheUsersEnvFilesCount(t *testing.T) {
 		"apps/web/main.js": "1", "tracked.env": "EDITED_KEY=",
 	})
 	p.write(files{
-		".env": "DEV_KEY=dev-key-12345\nROOT_KEY=root-12345\nNODE_ENV=development", "tracked.env": "EDITED_KEY=edit-12345",
+		".env":                "DEV_KEY=dev-key-12345\nROOT_KEY=root-12345\nNODE_ENV=development",
+		"tracked.env":         "EDITED_KEY=edit-12345",
 		"apps/web/.env.local": "WEB_KEY=web-123456", "private/a/b/prod.env": "DEEP_KEY=deep-12345",
 		"node_modules/x/.env": "THEIR_KEY=their-12345",
 	})

@@ -47,7 +47,9 @@ var (
 
 func (w webhook) post(ctx context.Context, m Message) error {
 	text := excerpt.Start(broadcast.ReplaceAllString(m.Text, "@\u200b$1"), maxChatText)
-	body, err := json.Marshal(payload{Text: slackText.Replace(text), Content: text, Event: m.Event, Task: m.Task, Plan: m.Plan})
+	body, err := json.Marshal(payload{
+		Text: slackText.Replace(text), Content: text, Event: m.Event, Task: m.Task, Plan: m.Plan,
+	})
 	if err != nil {
 		return err
 	}
@@ -69,7 +71,8 @@ func (w webhook) post(ctx context.Context, m Message) error {
 	}
 	err = fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	after := resp.Header.Get("Retry-After")
-	if resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusServiceUnavailable && after != "" {
+	unavailable := resp.StatusCode == http.StatusServiceUnavailable && after != ""
+	if unavailable || resp.StatusCode == http.StatusTooManyRequests {
 		return &busyError{err, retryAfter(after)}
 	}
 	return err
