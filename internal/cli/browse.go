@@ -26,7 +26,8 @@ A TARGET is a CSS selector, or the text, label or placeholder of an element.
 Screenshots go to $RALPH_EVIDENCE_DIR, or else to the current folder; without
 --screenshot, one is taken at the end. $RALPH_BROWSER names the browser.`,
 		Example: `  ralph browse localhost:3000
-  ralph browse localhost:3000/todos --type '#new=Buy milk' --click Add --wait '1 item' --screenshot added`,
+  ralph browse localhost:3000/todos --type '#new=Buy milk' --click Add \
+    --wait '1 item' --screenshot added`,
 		Args: cobra.ExactArgs(1),
 	}
 	flags := cmd.Flags()

@@ -43,7 +43,7 @@ func (x Extension) Main() int {
 		return exitDone
 	}
 	if message := view.Clean(err.Error()); message != "" {
-		fmt.Fprintln(os.Stderr, "ralph:", message)
+		fmt.Fprintln(os.Stderr, terminalOf(os.Stderr).Wrap("ralph: "+message))
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.code

@@ -138,8 +138,7 @@ func (s *session) closeDemo(w io.Writer, paint view.Palette) error {
 		command(`ralph plan "a goal"`, "have the agent draft a plan"),
 		command("ralph run", "work through it"),
 	}))
-	_, err = io.WriteString(w, out.String())
-	return err
+	return writeWrapped(w, out.String())
 }
 
 // storyOf says from the journal how a task came to land.

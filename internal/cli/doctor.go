@@ -161,7 +161,7 @@ func writeFindings(w io.Writer, findings []doctor.Finding) error {
 	} else {
 		out.WriteString("\nNothing found that would stop a run.\n")
 	}
-	if _, err := io.WriteString(w, out.String()); err != nil {
+	if err := writeWrapped(w, out.String()); err != nil {
 		return err
 	}
 	return exit

@@ -81,7 +81,6 @@ func armCommand() *cobra.Command {
 	}
 	flags.core.StringVar(&loop.Session, "session", "", "the conversation's `id`")
 	flags.addTo(cmd)
-	cmd.SetUsageFunc(flags.usage)
 	return cmd
 }
 

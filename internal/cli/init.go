@@ -79,8 +79,8 @@ func (p project) writeStarter(w io.Writer) error {
 	if errors.Is(planErr, planfile.ErrNone) || planErr == nil && !found.Unfinished() {
 		next = append([][]string{{paint.Accent(`ralph plan "a goal"`), "have an agent draft a plan"}}, next...)
 	}
-	_, err = fmt.Fprintf(w, "Wrote %s.\n\n%s\nNext:\n%s", config.FileName, indented(paint, rows), indented(paint, next))
-	return err
+	said := fmt.Sprintf("Wrote %s.\n\n%s\nNext:\n%s", config.FileName, indented(paint, rows), indented(paint, next))
+	return writeWrapped(w, said)
 }
 
 func starterPlan(s *config.Starter, found *plan.Plan, err error) (said string) {

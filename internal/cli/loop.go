@@ -42,7 +42,6 @@ Exit codes: 0 done, 1 stopped with work left, 2 could not start, 130 interrupted
 	for _, name := range needPlan {
 		flags.core.Lookup(name).Hidden = true
 	}
-	cmd.SetUsageFunc(flags.usage)
 	return cmd
 }
 

@@ -53,7 +53,9 @@ func openOutput(cmd *cobra.Command, flags outputFlags, s *session, stop func() b
 		events := json.NewEncoder(stdout)
 		s.Journal.Subscribe(func(e journal.Event, _ *journal.State) { _ = events.Encode(e) }) // a run goes on when nobody reads
 	case !flags.plain && isTerminal(stdin) && isTerminal(stdout) && inForeground():
-		o.screen = tui.New(s.Journal, tui.Options{Options: lines, In: stdin, Out: stdout, Stop: func() { stop() }})
+		o.screen = tui.New(s.Journal, tui.Options{
+			Options: lines, In: stdin, Out: stdout, Stop: func() { stop() }, Send: s.sender(cmd.Root()),
+		})
 		s.Journal.Subscribe(o.screen.Event)
 		if isTerminal(o.stderr) {
 			o.stderr = o.screen
@@ -96,6 +98,12 @@ func terminalOf(w io.Writer) view.Terminal {
 		t.Width, _, _ = term.GetSize(int(f.Fd()))
 	}
 	return t
+}
+
+// writeWrapped writes text that was laid out without regard to width.
+func writeWrapped(w io.Writer, text string) error {
+	_, err := io.WriteString(w, terminalOf(w).Wrap(text))
+	return err
 }
 
 // isTerminal reports whether a stream is a terminal that understands escapes.

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -54,6 +53,27 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 	}
 }
 
+func TestHelpFitsEightyColumns(t *testing.T) {
+	root := rootCommand(nil)
+	for _, cmd := range append(documented(root), root) {
+		var out strings.Builder
+		if err := help(&out, cmd); err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.SplitSeq(out.String(), "\n") {
+			if len([]rune(line)) > helpWidth {
+				t.Errorf("the help of '%s' has a longer line:\n%s", cmd.CommandPath(), line)
+			}
+		}
+	}
+}
+
+func TestRunHelpLeadsWithTenFlags(t *testing.T) {
+	if first := flagGroups(runCommand(nil))[0].flags; len(first) != 10 {
+		t.Errorf("%d of the leading flags exist, want 10", len(first))
+	}
+}
+
 // documented returns the commands below parent that help lists.
 func documented(parent *cobra.Command) (all []*cobra.Command) {
 	for _, cmd := range parent.Commands() {
@@ -84,14 +104,7 @@ func commandReference(root *cobra.Command) string {
 
 // flagTables lists a command's flags, with those of single flows apart.
 func flagTables(cmd *cobra.Command) string {
-	flowOf := func(f *pflag.Flag) string {
-		for _, group := range newRunFlags().groups {
-			if own := group.Lookup(f.Name); own != nil && own.Usage == f.Usage {
-				return group.Name()
-			}
-		}
-		return ""
-	}
+	flowOf := flowFinder()
 	var out strings.Builder
 	for _, flow := range append([]string{""}, allFlows().names()...) {
 		heading := "Flag"
@@ -110,14 +123,7 @@ func flagTable(cmd *cobra.Command, heading string, belongs func(*pflag.Flag) boo
 		if f.Hidden || !belongs(f) {
 			return
 		}
-		value, usage := pflag.UnquoteUsage(f)
-		name := strings.TrimSpace("--" + f.Name + " " + value)
-		if f.Shorthand != "" {
-			name = "-" + f.Shorthand + ", " + name
-		}
-		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, f.DefValue) {
-			usage += " (default: " + f.DefValue + ")"
-		}
+		name, usage := describeFlag(f)
 		fmt.Fprintf(&rows, "| `%s` | %s |\n", name, cell(usage))
 	})
 	if rows.Len() == 0 {

@@ -42,7 +42,6 @@ Exit codes: 0 done, 1 stopped with work left, 2 could not start, 130 interrupted
 	flags.core.StringVar(&action, "action", "loop", "start keeps this run's range and agent for later ones, as in 'ralph step'")
 	flags.core.Lookup("action").Hidden = true
 	flags.addTo(cmd)
-	cmd.SetUsageFunc(flags.usage)
 	return cmd
 }
 

@@ -111,17 +111,6 @@ func otherNames(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	return pflag.NormalizedName(name)
 }
 
-// usage is a command's usage function that lists each flow's flags apart.
-func (f *runFlags) usage(cmd *cobra.Command) error {
-	const width = 100
-	w := cmd.OutOrStderr()
-	fmt.Fprintf(w, "Usage:\n  %s\n\nExamples:\n%s\n\nFlags:\n%s", cmd.UseLine(), cmd.Example, f.core.FlagUsagesWrapped(width))
-	for _, own := range f.groups {
-		fmt.Fprintf(w, "\nFlags of the %s flow:\n%s", own.Name(), own.FlagUsagesWrapped(width))
-	}
-	return nil
-}
-
 // given reports whether a flag is on the command line.
 func (f *runFlags) given(name string) bool {
 	return f.core.Changed(name) || slices.ContainsFunc(f.groups, func(own *pflag.FlagSet) bool { return own.Changed(name) })

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -42,7 +41,8 @@ func statusCommand() *cobra.Command {
 	return cmd
 }
 
-const welcome = `Ralph works through a plan of coding tasks unattended. There is no plan here yet.
+const welcome = `Ralph works through a plan of coding tasks unattended.
+There is no plan here yet.
 
   ralph demo             see it work, with no account or key
   ralph plan "a goal"    have an agent draft a plan for this repository
@@ -55,8 +55,7 @@ func overview(cmd *cobra.Command, planPath string) error {
 	out := cmd.OutOrStdout()
 	s, err := readStanding(cmd, planPath)
 	if errors.Is(err, planfile.ErrNone) {
-		_, err = fmt.Fprint(out, welcome)
-		return err
+		return writeWrapped(out, welcome)
 	}
 	if err != nil {
 		return err

@@ -70,7 +70,6 @@ not start, 130 interrupted.`,
 	for _, name := range unattended {
 		_ = cmd.Flags().MarkHidden(name) // a flow's flag is there only if the flow is
 	}
-	cmd.SetUsageFunc(flags.usage)
 	return cmd
 }
 
@@ -162,7 +161,9 @@ func (s *session) step(ctx context.Context, hand engine.Hand, out, stderr io.Wri
 	if err := s.begin(ctx); err != nil {
 		return engine.Position{}, journal.RunEnded{}, err
 	}
-	printer := text.New(out, text.Options{Verbose: verbose, Color: colored(out), Landmarks: s.Flow.Landmarks})
+	lines := linesFor(out, verbose)
+	lines.Landmarks = s.Flow.Landmarks
+	printer := text.New(out, lines)
 	s.Journal.Subscribe(func(e journal.Event, state *journal.State) {
 		_, opens := e.Data.(journal.RunStarted)
 		ended, _ := e.Data.(journal.RunEnded)

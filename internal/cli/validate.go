@@ -62,7 +62,7 @@ func validate(w io.Writer, p *plan.Plan) error {
 		view.Count(len(p.Tasks), "task"), view.Count(counts[plan.Error], "error"), view.Count(counts[plan.Warning], "warning"))
 	writeOrder(&out, p)
 	writeSetAside(&out, p)
-	if _, err := io.WriteString(w, out.String()); err != nil {
+	if err := writeWrapped(w, out.String()); err != nil {
 		return err
 	}
 	if counts[plan.Error] > 0 {

@@ -17,10 +17,11 @@ func webCommand() *cobra.Command {
 	var port uint16
 	cmd := &cobra.Command{
 		Use:   "web",
-		Short: "Watch a run, or look back at one, in the browser",
+		Short: "Watch and steer a run, or look back at one, in the browser",
 		Long: `Serve a dashboard until Ctrl-C: the dependency graph, a timeline, and each task's
-attempts, diff, checks, review, screenshots and cost. It changes nothing, and
-answers only on this machine, at the address that it prints.`,
+attempts, diff, checks, review, screenshots and cost. From it you can answer,
+retry, skip, revise, undo, tell and stop. It answers only on this machine, at the
+address that it prints.`,
 		Example: `  ralph web
   ralph web --port 7777`,
 		Args: cobra.NoArgs,
@@ -34,7 +35,7 @@ answers only on this machine, at the address that it prints.`,
 			if s.repo == nil {
 				return git.ErrNoRepository
 			}
-			board := web.New(s.dir(), s.loader.Place, s.loader.Follow(s.relative(planPath)))
+			board := web.New(s.dir(), s.loader.Place, s.loader.Follow(s.relative(planPath)), s.sender(cmd.Root()))
 			return board.Serve(ctx, int(port), func(address string) {
 				fmt.Fprintln(cmd.OutOrStdout(), address)
 				fmt.Fprintln(cmd.ErrOrStderr(), "Open this address in a browser. Ctrl-C ends the dashboard; a run goes on.")

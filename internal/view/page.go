@@ -16,8 +16,10 @@ type Terminal struct {
 	Width int
 }
 
-// unbroken matches a word with the spaces before it. A quoted command is one word.
-var unbroken = regexp.MustCompile(` *(?:\S*'(?:ralph|git|gh|cd)\b[^']*'\S*|\S+)`)
+// unbroken matches a word with the spaces before it. A command counts as one
+// word, if it stands in quotes or ends the text after a colon or an arrow.
+var unbroken = regexp.MustCompile(strings.ReplaceAll(
+	` *(?:\S*'PROGRAM [^']*'\S*|\S*[:→] PROGRAM .*|\S+)`, "PROGRAM", `(?:ralph(?:-fleet)?|git|gh|cd)`))
 
 // Fold breaks text between words so that it fits, behind first on the first
 // line and behind rest on the others. A word that is too long stays whole.

@@ -1,13 +1,18 @@
 package report_test
 
 import (
+	"encoding/base64"
+	"errors"
+	"html"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/renderer/html"
+	renderer "github.com/yuin/goldmark/renderer/html"
 
 	"ralph/internal/journal"
 	"ralph/internal/view"
@@ -45,7 +50,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	h.Add("T2", journal.RunEnded{Message: viewtest.Hostile})
 	r := build(h)
 
-	forge := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	forge := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(renderer.WithUnsafe()))
 	for form, page := range map[string]string{
 		"HTML":     written(t, r.HTML),
 		"Markdown": written(t, func(w io.Writer) error { return forge.Convert([]byte(written(t, r.Markdown)), w) }),
@@ -58,6 +63,42 @@ func TestHostileTextStaysText(t *testing.T) {
 		if want := "&lt;script&gt;x&lt;/script&gt; [a](//example.com) | $(id)"; !strings.Contains(page, want) {
 			t.Errorf("%s lacks the title as text:\n%s", form, page)
 		}
+	}
+}
+
+func TestFormsFitATerminal(t *testing.T) {
+	r := build(viewtest.Night(1))
+	for _, write := range []func(io.Writer, view.Terminal) error{r.Short, r.Text} {
+		text := written(t, func(w io.Writer) error { return write(w, view.Terminal{Width: 60, Palette: true}) })
+		for line := range strings.SplitSeq(view.Clean(text), "\n") {
+			if len([]rune(line)) > 60 {
+				t.Errorf("%q is too wide", line)
+			}
+		}
+	}
+}
+
+func TestPageHoldsItsScreenshots(t *testing.T) {
+	dir := journal.In(t.TempDir())
+	shot, fake := filepath.Join(dir.Evidence(), "cart.png"), filepath.Join(dir.Evidence(), "notes.png")
+	const png = "\x89PNG\r\n\x1a\n"
+	err := errors.Join(os.MkdirAll(dir.Evidence(), 0o700),
+		os.WriteFile(shot, []byte(png), 0o600), os.WriteFile(fake, []byte("private"), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := viewtest.Start(1, "A cart")
+	result := viewtest.Finished("", 0)
+	result.Evidence = []string{shot, fake}
+	h.End("T1", h.Begin("T1", viewtest.Implement), 0, result, nil)
+	h.Add("T1", journal.Landed{})
+	s := h.Standing()
+	s.Dir = dir
+
+	page := html.UnescapeString(written(t, report.Build(s, h.Now).HTML))
+	image := `<img src="data:image/png;base64,` + base64.StdEncoding.EncodeToString([]byte(png))
+	if !strings.Contains(page, image) || strings.Count(page, "<img") != 1 || strings.Contains(page, string(dir)) {
+		t.Errorf("want one image, and no path:\n%s", page)
 	}
 }
 

@@ -44,6 +44,9 @@ func (t Task) state(p *view.Page) {
 	state := p.Phase(t.Task.Phase(), view.State(t.Task))
 	switch need := t.Need(t.Task); {
 	case need != nil:
+		if need.Phase == journal.PhaseBlocked {
+			need.Words = nil // they are part of the attempt's evidence
+		}
 		p.Heading("Needs you")
 		p.Need(*need)
 	case t.Task.Landing != nil:

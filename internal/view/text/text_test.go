@@ -83,6 +83,22 @@ func TestStatus(t *testing.T) {
 	viewtest.Golden(t, "status.json", indented.String())
 }
 
+func TestTask(t *testing.T) {
+	s := viewtest.Night(1).Standing()
+	var out strings.Builder
+	for _, task := range s.Plan.Tasks {
+		shown := text.Task{Standing: s, Task: task, Diff: "+\tnew\x1b[2J\n"}
+		if all := view.Attempts(task); len(all) > 0 {
+			shown.Attempt = all[0]
+		}
+		if err := text.WriteTask(&out, shown, view.Terminal{Width: 80}); err != nil {
+			t.Fatal(err)
+		}
+		out.WriteString("\n")
+	}
+	viewtest.Golden(t, "tasks.txt", out.String())
+}
+
 func TestOverviewNamesTheNextCommand(t *testing.T) {
 	h := viewtest.Start(1, "Only task")
 	expect := func(live bool, want string) {

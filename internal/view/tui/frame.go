@@ -51,6 +51,14 @@ func (f frame) focus() int {
 	return len(f.plan.Tasks) - 1
 }
 
+// inHand returns the task whose log is open, else the selected one.
+func (f frame) inHand() *journal.Task {
+	if f.log != nil {
+		return f.plan.Task(f.log.key)
+	}
+	return f.plan.Tasks[f.selected]
+}
+
 // The rows that headings, rules and the footer take.
 const (
 	boardChrome = 7
@@ -71,7 +79,9 @@ func (f frame) draw() []string {
 	} else {
 		lines = append(lines, f.board()...)
 	}
-	lines = append(fill(lines, f.height-1), f.footer())
+	foot := f.dialogue()
+	foot = foot[max(0, len(foot)-f.height):]
+	lines = append(fill(lines, f.height-len(foot)), foot...)
 	for i, line := range lines {
 		lines[i] = " " + view.Clip(line, f.inner())
 	}
@@ -154,19 +164,24 @@ func (f frame) checked() bool {
 	})
 }
 
+func (f frame) key(name, does string) string { return name + " " + f.Dim(does) + "  " }
+
 func (f frame) footer() string {
-	key := func(name, does string) string { return name + " " + f.Dim(does) + "   " }
+	var orders string
+	for _, offer := range f.offers() {
+		orders += f.key(keys[offer], offer.Verb)
+	}
 	switch {
 	case f.stops == 1:
 		return f.Warn("Stopping when the current step ends. Ctrl-C again stops now; the work is kept.")
 	case f.stops > 1:
 		return f.Warn("Stopping now, and saving the work.")
 	case f.log != nil:
-		return key("↑↓", "scroll") + key("end", "follow") + key("esc", "back")
+		return f.key("↑↓", "scroll") + f.key("end", "follow") + orders + f.key("esc", "back")
 	case f.cursor != following:
-		return key("↑↓", "select") + key("enter", "open log") + key("esc", "follow the run") + key("q", "stop")
+		return f.key("↑↓", "select") + f.key("enter", "log") + orders + f.key("esc", "follow") + f.key("q", "stop")
 	default:
-		return key("↑↓", "select") + key("enter", "open log") + key("q", "stop")
+		return f.key("↑↓", "select") + f.key("enter", "log") + orders + f.key("q", "stop")
 	}
 }
 

@@ -1,7 +1,9 @@
 package tui
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +37,9 @@ type model struct {
 	stops int
 	// log is the open log of a task, if any.
 	log *taskLog
+	// draft is the order being given, if any, and outcome what came of the last.
+	draft   *draft
+	outcome outcome
 }
 
 type tick struct{}
@@ -58,7 +63,20 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if msg.log == m.log {
 			return m, m.log.poll(beat)
 		}
+	case outcome:
+		m.outcome = msg
+		if m.draft == nil && msg.draft != nil && msg.draft.order.Text != "" {
+			m.draft = msg.draft
+		}
+	case tea.PasteMsg:
+		if m.draft != nil {
+			m.draft.add(msg.Content)
+		}
 	case tea.KeyPressMsg:
+		m.outcome = outcome{}
+		if m.draft != nil {
+			return m, m.edit(msg)
+		}
 		return m, m.press(msg.String())
 	}
 	return m, nil
@@ -71,6 +89,8 @@ func (m *model) press(key string) tea.Cmd {
 	case key == "q" || key == "ctrl+c":
 		m.stops++
 		m.opts.Stop()
+	case slices.Contains(slices.Collect(maps.Values(keys)), key):
+		m.begin(key)
 	case m.log != nil:
 		m.log.scroll(m.distance(key), m.inner(), m.height-logChrome)
 	case key == "esc":

@@ -28,6 +28,8 @@ type Options struct {
 	Out io.Writer
 	// Stop is called each time the user asks the run to stop. It must not block.
 	Stop func()
+	// Send gives every other order.
+	Send view.Send
 }
 
 // Screen shows a run from its start to Close. The run's header stays on the

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -119,6 +121,49 @@ func TestKeys(t *testing.T) {
 		}
 		if screen := m.View().Content; !strings.Contains(screen, c.want) || stops != c.stops {
 			t.Fatalf("after %s, want %q and %d stops; got %d and:\n%s", c.key, c.want, c.stops, stops, screen)
+		}
+	}
+}
+
+func TestOrders(t *testing.T) {
+	j, h := open(t), viewtest.Start(1, "Landed", "Asking", "Blocked")
+	h.Land("T1")
+	h.Add("T2", journal.Asked{Question: "Euros or dollars?"})
+	h.Add("T3", journal.Blocked{Reason: "stuck"})
+	h.Record(t, j)
+	var sent string
+	m := &model{journal: j, feed: newTail(1), opts: Options{Send: func(_ context.Context, o view.Order) (string, error) {
+		if o.Text == "no" {
+			return "", errors.New("that is refused")
+		}
+		sent = strings.Join([]string{o.Plan, o.Verb, o.ID, o.Text}, "|")
+		return "It is done.", nil
+	}}}
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+
+	for _, c := range []struct{ typed, shows, sent string }{
+		{"a", "v revise  u undo  t tell  esc follow  q stop", ""},
+		{"u", "Undo T1?", ""},
+		{"\r", "u undo", ""},
+		{"uy", "It is done.", "prd.json|undo|T1|"},
+		{"v\r", "revise needs some text", ""},
+		{"quit\r", "It is done.", "prd.json|revise|T1|quit"},
+		{"ja", "Euros or dollars?", ""},
+		{"no\r", "that is refused", ""},
+		{"w é\r", "It is done.", "prd.json|answer|T2|now é"},
+		{"jr\r", "It is done.", "prd.json|retry|T3|"},
+		{"sy", "It is done.", "prd.json|skip|T3|"},
+		{"t" + strings.Repeat("long ", 30) + "end", "long end█", ""},
+	} {
+		sent = ""
+		for _, r := range c.typed {
+			key := tea.KeyPressMsg{Code: r, Text: strings.Trim(string(r), "\r")}
+			if _, cmd := m.Update(key); cmd != nil {
+				m.Update(cmd())
+			}
+		}
+		if screen := m.View().Content; !strings.Contains(screen, c.shows) || sent != c.sent {
+			t.Fatalf("after %q, want %q shown and %q sent; sent %q, and shown:\n%s", c.typed, c.shows, c.sent, sent, screen)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"ralph/internal/agent"
 	"ralph/internal/check"
 	"ralph/internal/check/guard"
+	"ralph/internal/check/proof"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
@@ -136,15 +137,28 @@ func Finished(message string, dollars float64) step.Result {
 	return r
 }
 
-func (h *History) build(task string, attempt int, findings ...guard.Finding) {
+// Build has an agent make an attempt at a task, and claim it.
+func (h *History) Build(task string, attempt int, findings ...guard.Finding) {
 	h.Attempt(task, attempt)
 	id := h.Begin(task, Implement, "I will start with a test.", "$ make test", "It passes.\n"+step.Complete)
 	h.End(task, id, 2*time.Minute, Finished(step.Done, 0.25), &step.Work{Changes: []step.Change{{Path: "cart.go", Added: 30, Removed: 4}}, Findings: findings})
 }
 
-func (h *History) verify(task string, c check.Result) {
+// Prove has the checks pass on a task's work, and show the given evidence.
+func (h *History) Prove(task string, e *proof.Evidence) { h.check(task, check.Result{Passed: true}, e) }
+
+// Review has a reviewer in some role approve a task's work, with these answers.
+func (h *History) Review(task, role string, criteria ...step.Criterion) {
+	r := Finished("Result: APPROVED", 0.10)
+	r.Criteria = criteria
+	h.End(task, h.Begin(task, step.Step{Kind: step.Agent, Name: step.Review, Role: role}), 40*time.Second, r, nil)
+}
+
+func (h *History) verify(task string, c check.Result) { h.check(task, c, nil) }
+
+func (h *History) check(task string, c check.Result, e *proof.Evidence) {
 	c.Name, c.Duration = "unit", 8*time.Second
-	r := step.Result{Checks: []step.Checked{{Result: c}}}
+	r := step.Result{Checks: []step.Checked{{Result: c}}, Proof: e}
 	r.Outcome = agent.Finished
 	h.End(task, h.Begin(task, step.Step{Kind: step.Check, Name: step.Verify}), c.Duration, r, nil)
 }
@@ -155,7 +169,7 @@ func (h *History) land(task string, remarks ...journal.Remark) {
 
 // Land takes a task to its commit at the first attempt, in 128 seconds.
 func (h *History) Land(task string) {
-	h.build(task, 1)
+	h.Build(task, 1)
 	h.verify(task, check.Result{Passed: true})
 	h.land(task)
 }
@@ -163,21 +177,23 @@ func (h *History) Land(task string) {
 // Night returns a run in which a little of everything happens.
 func Night(jobs int) *History {
 	h := Start(jobs, "Add a cart", "Apply discounts", Hostile, "Choose a currency", "Send receipts")
-	h.build("T1", 1)
+	h.Build("T1", 1)
 	h.verify("T1", check.Result{ExitCode: 1, Output: "--- FAIL: TestCart\n\tcart_test.go:9: got 2, want 3\n"})
 	h.Add("T1", journal.Rejected{Cause: journal.CauseCheck, Reason: `check "unit" exited 1`, Feedback: "--- FAIL: TestCart"})
-	h.build("T1", 2)
+	h.Build("T1", 2)
 	h.verify("T1", check.Result{Passed: true, Flaky: true})
 	h.land("T1", journal.Remark{Kind: journal.RemarkFlaky, Text: "flaky: unit failed, then passed on the same code"})
 
 	skipped := guard.Finding{Kind: guard.SkippedTest, Path: "price_test.go", Detail: "TestRounding"}
-	h.build("T2", 1, skipped)
-	h.verify("T2", check.Result{Passed: true})
+	h.Build("T2", 1, skipped)
+	h.Prove("T2", &proof.Evidence{Passed: 12, Failing: proof.ListOf("TestDiscount")})
 	review := step.Step{Kind: step.Agent, Name: step.Review}
 	h.End("T2", h.Begin("T2", review), time.Second, step.Result{Result: agent.Result{Outcome: agent.UsageLimit, Detail: "5-hour limit reached"}}, nil)
 	h.Add("T2", journal.Waiting{Agent: "claude", Until: h.Now.Add(time.Hour), Why: "usage limit", Limit: true})
 	h.Now = h.Now.Add(time.Hour)
-	h.End("T2", h.Begin("T2", review), 40*time.Second, Finished("Result: APPROVED", 0.10), nil)
+	h.Review("T2", "",
+		step.Criterion{Text: "A code takes 10% off", Verdict: step.Met, Evidence: "TestDiscount, and price.go:41"},
+		step.Criterion{Text: "The page shows " + Hostile, Verdict: step.Unknown, Evidence: Hostile})
 	h.land("T2", journal.Remark{Kind: journal.RemarkGuard, Text: skipped.String()})
 
 	h.Attempt("T3", 1)

@@ -15,6 +15,8 @@ import (
 	"ralph/internal/agent"
 	"ralph/internal/check/browser"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/view"
 )
 
 // tab is the dashboard in Chromium.
@@ -108,9 +110,110 @@ func TestBrowserFollowsARun(t *testing.T) {
 	f.add("A", journal.Landed{Commit: "c0ffee"})
 	b.until(`one("#node0.done") && document.title.startsWith("1/2") && one(".shots img")?.naturalWidth == 16`)
 	b.until(`text("article > [data-src]").includes("total := 3")`)
+}
 
+func TestBrowserSaysThatTheServerIsGone(t *testing.T) {
+	needBrowser(t)
+	f := newFixture(t, task("A"), task("B"))
+	f.startRun()
+	f.begin("A", 1, implement)
+	b := openTab(t, f, 360)
+	b.click("#node0")
+	b.until(`text("#detail").includes("running")`)
 	b.server.Close()
-	b.until(`one("#trouble:not([hidden])")`)
+	b.until(`(r => document.elementFromPoint(r.x + 9, r.y + 9)?.id == "trouble")(one("#trouble").getBoundingClientRect())`)
+	b.until(`!/running|live/.test(text("main") + text("#detail")) && !one(".running, .now a, [data-verb]:enabled")`)
+}
+
+func TestBrowserGivesOrders(t *testing.T) {
+	needBrowser(t)
+	f := newFixture(t, task("A"), task("B"), task("C"))
+	f.startRun()
+	f.build("A", "cart.go", "total := 3")
+	f.add("A", journal.Landed{Commit: "c0ffee"})
+	f.add("B", journal.Asked{Question: "Euros or dollars?"})
+	f.add("C", journal.Blocked{Reason: "stuck"})
+	b := openTab(t, f, 360)
+	sent := func(verb, id, text string) {
+		t.Helper()
+		b.until(`!one("#order").open && text("#said") == "It is done."`)
+		if got, want := <-f.orders, (view.Order{Verb: verb, Plan: "prd.json", ID: id, Text: text}); got != want {
+			t.Fatalf("sent %+v, want %+v", got, want)
+		}
+	}
+	enter := func(selector string) {
+		t.Helper()
+		b.until(fmt.Sprintf(`(one(%q).focus(), true)`, selector))
+		b.press(kb.Enter)
+		b.until(`one("#order").open && one("#order").getBoundingClientRect().right <= 360`)
+	}
+	const submit = kb.Tab + kb.Tab + kb.Enter
+
+	// A refusal keeps the text, and the page's own keys are only letters here.
+	enter("[data-verb=answer]")
+	b.until(`text("#order-question") == "Euros or dollars?"`)
+	b.press("refuse" + submit)
+	b.until(`text("#order-fault").includes("that is refused") && one("#order-text").value == "refuse"`)
+	b.press(kb.Escape)
+	enter("[data-verb=answer]")
+	b.press(" j/k" + submit)
+	sent("answer", "B", "refuse j/k")
+
+	enter("[data-verb=retry]")
+	b.press(submit)
+	sent("retry", "C", "")
+	enter("[data-verb=tell]")
+	b.press("no new files" + submit)
+	sent("tell", "", "no new files")
+	for verb, id := range map[string]string{"skip": "B", "stop": ""} {
+		enter("[data-verb=" + verb + "]")
+		b.click("#order-send")
+		sent(verb, id, "")
+	}
+
+	b.click("#node0")
+	b.until(`one("#detail [data-verb=undo]")`)
+	enter("[data-verb=revise]")
+	b.press("round up" + submit)
+	sent("revise", "A", "round up")
+
+	// An undo is asked about first, and a second Enter means no.
+	enter("[data-verb=undo]")
+	b.press(kb.Enter)
+	b.until(`!one("#order").open && !one("#detail").hidden`)
+	if len(f.orders) > 0 {
+		t.Fatalf("sent %+v without a yes", <-f.orders)
+	}
+	enter("[data-verb=undo]")
+	b.press(kb.Tab + kb.Enter)
+	sent("undo", "A", "")
+	b.until(`document.documentElement.scrollWidth <= 360`)
+}
+
+func TestBrowserKeepsThePlaceAndTheSearch(t *testing.T) {
+	needBrowser(t)
+	tasks := make([]plan.Task, 200)
+	for i := range tasks {
+		tasks[i] = task(fmt.Sprintf("T-%03d", i))
+		tasks[i].DependsOn = []string{}
+	}
+	for width, search := range map[int64]string{360: "t-1", 1280: ""} {
+		b := openTab(t, newFixture(t, tasks...), width)
+		b.click("#find")
+		b.press(search)
+		b.until(`(one("#node150").scrollIntoView({block: "center"}), window.was = one("#node150").getBoundingClientRect().top, scrollY)`)
+		const inPlace = `Math.abs(one("#node150").getBoundingClientRect().top - was) < 4` // scrolling rounds to pixels
+		for _, back := range []string{`history.back()`, `one("#close").click()`} {
+			b.until(`(one("#node150").focus({preventScroll: true}), true)`)
+			b.press(kb.Enter)
+			b.until(`text("#detail h2") == "Build T-150" && ` + inPlace)
+			b.until(`(` + back + `, true)`)
+			b.until(fmt.Sprintf(`one("#detail").hidden && one("#find").value == %q && %s`, search, inPlace))
+			b.until(`document.activeElement.id == "node150"`)
+		}
+		b.do(chromedp.Reload())
+		b.until(fmt.Sprintf(`one("#node150") && one("#find").value == %q`, search))
+	}
 }
 
 func TestBrowserKeepsHostileTextAsText(t *testing.T) {

@@ -18,11 +18,12 @@ type detail struct {
 	ref
 	Task *journal.Task
 	// Asks is the task's wording, as far as it is known.
-	Asks   plan.Task
-	Call   *view.Need
-	Worked time.Duration
-	Spend  view.Spend
-	Needs  []ref
+	Asks    plan.Task
+	Call    *call
+	Buttons []button
+	Worked  time.Duration
+	Spend   view.Spend
+	Needs   []ref
 	// Work is what landed, or else the attempt as it stands.
 	Work     step.Work
 	Rounds   []roundView
@@ -73,8 +74,8 @@ func (s *scene) detail(key string, picked bool) *detail {
 	if !picked || !listed && len(t.Rounds) == 0 {
 		return nil
 	}
-	m := &detail{ref: refTo(t), Task: t, Asks: asks, Call: s.Need(t), Spend: view.TaskSpend(t), Work: t.Work}
-	m.Tried = view.Tried(t)
+	m := &detail{ref: refTo(t), Task: t, Asks: asks, Call: s.call(t), Spend: view.TaskSpend(t), Work: t.Work}
+	m.Tried, m.Buttons = view.Tried(t), s.buttons(t)
 	for _, l := range view.Landings(t) {
 		m.Landings = append(m.Landings, landingView{l.Landed, s.ShortCommit(l), s.Proof(t, l)})
 	}

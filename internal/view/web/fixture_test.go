@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"image"
 	"image/png"
@@ -41,13 +42,14 @@ type fixture struct {
 	board   *Dashboard
 	journal *journal.Journal
 	steps   int
+	orders  chan view.Order
 	moved   map[string]string
 }
 
 func newFixture(t testing.TB, tasks ...plan.Task) *fixture {
-	f := &fixture{t: t, dir: journal.In(t.TempDir())}
+	f := &fixture{t: t, dir: journal.In(t.TempDir()), orders: make(chan view.Order, 10)}
 	f.setPlan(tasks...)
-	f.board = New(f.dir, view.Place{Usual: "prd.json"}, f)
+	f.board = New(f.dir, view.Place{Usual: "prd.json"}, f, f.send)
 	return f
 }
 
@@ -60,6 +62,15 @@ func (f *fixture) Current(context.Context) (*plan.Plan, error) {
 
 func (f *fixture) Moved(context.Context, view.Standing) (map[string]string, error) {
 	return f.moved, nil
+}
+
+// send takes note of an order, and refuses one whose text says so.
+func (f *fixture) send(_ context.Context, o view.Order) (string, error) {
+	if o.Text == "refuse" {
+		return "", errors.New("that is refused")
+	}
+	f.orders <- o
+	return "It is done.", nil
 }
 
 // task returns an open task. It declares dependencies only if it is given some.

@@ -31,10 +31,11 @@ type summary struct {
 	Remaining time.Duration
 	Spend     view.Spend
 	// Wait is the pause that the run is in, and Pause what is left of it.
-	Wait  *journal.Waiting
-	Pause time.Duration
-	Needs []view.Need
-	Busy  []busy
+	Wait    *journal.Waiting
+	Pause   time.Duration
+	Calls   []call
+	Buttons []button
+	Busy    []busy
 }
 
 // share is the stretch of the progress bar for one phase, in percent.
@@ -42,6 +43,20 @@ type share struct {
 	Phase    journal.Phase
 	Count    int
 	X, Width percent
+}
+
+// call is a task that cannot go on without a person.
+type call struct {
+	*view.Need
+	Buttons []button
+}
+
+// call returns nil for a task that needs nobody.
+func (s *scene) call(t *journal.Task) *call {
+	if need := s.Need(t); need != nil {
+		return &call{need, s.buttons(t)}
+	}
+	return nil
 }
 
 // busy is a step that is under way.
@@ -55,7 +70,7 @@ func (s *scene) summary() summary {
 		Name: cmp.Or(s.Plan.Name, s.Plan.Path, "No plan yet"), Path: s.Plan.Path, Run: s.Run(),
 		Done: s.Plan.Count(journal.PhaseDone), Total: len(s.Plan.Tasks), Shares: s.shares(),
 		Spend: view.SpendSince(s.Plan, time.Time{}), Killed: s.Killed(), Message: s.Hindrance(),
-		Needs: s.Needs(), Omitted: view.NameOmissions(s.Omissions()), Warnings: s.Warnings(),
+		Buttons: s.runButtons(), Omitted: view.NameOmissions(s.Omissions()), Warnings: s.Warnings(),
 	}
 	if !s.Live && s.Plan.Unfinished() > 0 {
 		m.Command = s.Commands.Run()
@@ -71,6 +86,9 @@ func (s *scene) summary() summary {
 		}
 	}
 	for _, t := range s.everyTask() {
+		if c := s.call(t); c != nil {
+			m.Calls = append(m.Calls, *c)
+		}
 		if t.Landing != nil && s.Proof(t, *t.Landing).Unproven() {
 			m.Unproven = append(m.Unproven, refTo(t))
 		}

@@ -1,5 +1,5 @@
-// Package web serves the dashboard: a read-only page that draws a checkout's
-// journal and follows it as it grows.
+// Package web serves the dashboard: a page that draws a checkout's journal,
+// follows it as it grows, and gives orders.
 //
 // The page is an empty frame. Its script asks once a second for the parts that
 // have changed, which are drawn here by html/template, so no text of a user's
@@ -41,6 +41,9 @@ type Dashboard struct {
 
 	mu     sync.Mutex
 	source source
+
+	ordering sync.Mutex
+	send     view.Send
 }
 
 // Project is what the dashboard reads besides the journal.
@@ -53,9 +56,9 @@ type Project interface {
 }
 
 // New returns the dashboard of the journal in dir, which need not exist yet.
-func New(dir journal.Dir, at view.Place, project Project) *Dashboard {
+func New(dir journal.Dir, at view.Place, project Project, send view.Send) *Dashboard {
 	d := &Dashboard{
-		dir: dir, token: rand.Text(), routes: http.NewServeMux(),
+		dir: dir, token: rand.Text(), routes: http.NewServeMux(), send: send,
 		source: source{reader: journal.Reader{Dir: dir}, at: at, project: project},
 	}
 	root := "GET /" + d.token + "/"
@@ -66,6 +69,7 @@ func New(dir journal.Dir, at view.Place, project Project) *Dashboard {
 	d.routes.HandleFunc(root+"steps/{step}/activity", d.serveActivity)
 	d.routes.HandleFunc(root+"steps/{step}/files/{name}", d.serveStepFile)
 	d.routes.HandleFunc(root+"steps/{step}/evidence/{index}", d.serveEvidence)
+	d.routes.Handle("POST /"+d.token+"/orders", http.NewCrossOriginProtection().Handler(http.HandlerFunc(d.serveOrder)))
 	return d
 }
 

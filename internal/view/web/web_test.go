@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"ralph/internal/journal"
+	"ralph/internal/view"
 )
 
 func TestAccess(t *testing.T) {
@@ -132,4 +134,38 @@ func TestDamagedJournal(t *testing.T) {
 	shows(t, f.get("parts").Body.String(), "the journal is damaged", "move the file away")
 	f.must(os.Remove(path))
 	shows(t, f.part("summary"), "not run yet")
+}
+
+func TestOrdersNeedTheTokenAndThisOrigin(t *testing.T) {
+	f := newFixture(t, task("A"))
+	const skip = `{"verb": "skip", "plan": "prd.json", "id": "A"}`
+	long := strings.Repeat("x", view.MaxOrderText+1)
+	for name, c := range map[string]struct {
+		token, header, value, body string
+		want                       int
+	}{
+		"from the page":   {f.board.token, "Origin", "http://127.0.0.1:8080", skip, 200},
+		"no token":        {"x", "Origin", "http://127.0.0.1:8080", skip, 403},
+		"another site":    {f.board.token, "Origin", "https://example.com", skip, 403},
+		"another port":    {f.board.token, "Sec-Fetch-Site", "same-site", skip, 403},
+		"a hidden origin": {f.board.token, "Origin", "null", skip, 403},
+		"not JSON":        {token: f.board.token, body: "verb=skip", want: 400},
+		"another command": {token: f.board.token, body: `{"verb": "clean", "plan": "prd.json"}`, want: 400},
+		"an empty answer": {token: f.board.token, body: `{"verb": "answer", "plan": "prd.json", "id": "A"}`, want: 400},
+		"a long text":     {token: f.board.token, body: `{"verb": "tell", "plan": "prd.json", "text": "` + long + `"}`, want: 400},
+		"another plan":    {token: f.board.token, body: `{"verb": "skip", "plan": "../x.json", "id": "A"}`, want: 409},
+	} {
+		r := httptest.NewRequest(http.MethodPost, "http://127.0.0.1:8080/"+c.token+"/orders", strings.NewReader(c.body))
+		if c.header != "" {
+			r.Header.Set(c.header, c.value)
+		}
+		w := httptest.NewRecorder()
+		f.board.ServeHTTP(w, r)
+		if sent := len(f.orders) > 0; w.Code != c.want || sent != (c.want == http.StatusOK) {
+			t.Errorf("%s: status %d, want %d; sent: %v; %s", name, w.Code, c.want, sent, w.Body)
+		}
+		for len(f.orders) > 0 {
+			<-f.orders
+		}
+	}
 }

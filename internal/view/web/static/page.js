@@ -1,8 +1,9 @@
 // The page asks for the parts that have changed, and handles the keys. What is
-// picked (a task, a run) lives in the address, after the #.
+// picked (a task, a run, a search) lives in the address, after the #.
 
 import { mark, nodes, redraw } from "./graph.js";
 import { morph } from "./morph.js";
+import "./orders.js";
 
 const $ = (id) => document.getElementById(id);
 const picks = () => new URLSearchParams(location.hash.slice(1));
@@ -10,7 +11,10 @@ const narrow = matchMedia("(max-width: 1000px)");
 
 const stamps = {};
 const requested = new WeakSet();
-let timer, pending, zoom = 0;
+// A server that takes longer than this, in milliseconds, counts as gone.
+const patience = 10000;
+// opener is what had the focus when a task was opened from the page.
+let timer, pending, opener, zoom = 0;
 
 async function get(url, signal) {
   const response = await fetch(url, { signal });
@@ -23,17 +27,52 @@ async function refresh() {
   pending?.abort();
   const { signal } = (pending = new AbortController());
   try {
-    const response = await get(`parts?${new URLSearchParams([...picks(), ...Object.entries(stamps)])}`, signal);
+    const query = new URLSearchParams([...picks(), ...Object.entries(stamps)]);
+    const response = await get(`parts?${query}`, AbortSignal.any([signal, AbortSignal.timeout(patience)]));
     show(await response.json());
     $("trouble").hidden = true;
   } catch (error) {
     if (signal.aborted) return;
-    $("trouble").textContent = error instanceof TypeError
+    $("trouble").textContent = error instanceof TypeError || error.name === "TimeoutError"
       ? "This page is no longer updated. Start 'ralph web' again and open the address that it prints."
       : error.message;
     $("trouble").hidden = false;
+    doubt();
   }
   timer = setTimeout(refresh, document.hidden ? 15000 : 1000);
+}
+
+// doubt takes back all that the page says is going on, which it can no longer
+// know. The next answer draws every part anew.
+function doubt() {
+  for (const name in stamps) delete stamps[name];
+  for (const element of document.querySelectorAll("[data-live]")) element.remove();
+  for (const element of document.querySelectorAll(".running, .open")) {
+    element.classList.remove("running", "open");
+    element.classList.add("stale");
+    const words = element.matches(".pill, .legend *") ? element : element.querySelector(":scope > title");
+    if (words) words.textContent = words.textContent.replace(/running(?!.*running)/, "unknown");
+    if (!element.matches(".node")) continue;
+    element.firstChild.ariaLabel = "unknown";
+    element.querySelector(".aside").textContent = "";
+  }
+  for (const button of document.querySelectorAll("[data-verb]")) button.disabled = true;
+  const status = document.querySelector(".status");
+  if (status) Object.assign(status, { className: "pill status blocked", textContent: "not connected" });
+  document.title = "Not connected · Ralph";
+}
+
+// holdPlace returns a function that scrolls the list back to where it is now.
+// A task that opens or closes beside it changes its width, and so its height.
+function holdPlace(key) {
+  const inSight = (element) => {
+    const { top, bottom } = element.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+  };
+  const visible = scrollY > 0 ? nodes().filter(inSight) : [];
+  const anchor = visible.find((node) => node.dataset.task === key) ?? visible[0];
+  const top = anchor?.getBoundingClientRect().top;
+  return () => anchor && scrollBy(0, anchor.getBoundingClientRect().top - top);
 }
 
 function show(parts) {
@@ -46,14 +85,20 @@ function show(parts) {
   if ($("zoom")) $("zoom").value = zoom;
   if (parts.graph) redraw();
   const task = $("detail").firstElementChild;
-  $("detail").hidden = !task;
+  if ($("detail").hidden === Boolean(task)) {
+    const restore = holdPlace((task ?? before)?.dataset.key);
+    $("detail").hidden = !task;
+    restore();
+  }
+  if (task && task !== before) opener = before || document.activeElement === document.body ? null : document.activeElement;
   shield();
   mark(task?.dataset.key);
   if (task && task !== before) {
     $("detail").scrollTop = 0;
     $("detail").focus({ preventScroll: true });
   } else if (before && !task) {
-    nodes().find((node) => node.dataset.task === before.dataset.key)?.focus();
+    if (opener?.isConnected) opener.focus({ preventScroll: true });
+    else nodes().find((node) => node.dataset.task === before.dataset.key)?.focus();
   }
   loadVisible();
 }
@@ -85,6 +130,21 @@ function pick(name, value) {
   refresh();
 }
 
+// recall puts the address's search back in its field.
+function recall() {
+  $("find").value = picks().get("find") ?? "";
+  redraw();
+  refresh();
+}
+
+// remember puts the search in the address, without a step for the Back button.
+function remember() {
+  const all = picks();
+  if ($("find").value) all.set("find", $("find").value);
+  else all.delete("find");
+  history.replaceState(null, "", all.size ? `#${all}` : location.pathname);
+}
+
 // move goes to a neighbouring task, and opens it if one is open.
 function move(by) {
   const all = nodes(), open = picks().get("task");
@@ -103,7 +163,7 @@ const keys = {
 };
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || $("order").open) return;
   if (event.target === $("find")) {
     if (event.key !== "Enter") return;
     nodes()[0]?.focus();
@@ -125,11 +185,14 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("input", ({ target }) => {
   if (target.id === "run") pick("run", target.selectedIndex === target.length - 1 ? undefined : target.value);
+  if (target.id === "find") remember();
   if (target.id === "zoom") $("timeline").style.setProperty("--zoom", 2 ** (zoom = target.valueAsNumber));
 });
 
 document.addEventListener("toggle", loadVisible, true);
 document.addEventListener("visibilitychange", refresh);
-addEventListener("popstate", refresh);
+document.addEventListener("ordered", refresh);
+addEventListener("popstate", recall);
 narrow.addEventListener("change", shield);
-refresh();
+history.scrollRestoration = "manual"; // holdPlace does it
+recall();
