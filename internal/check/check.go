@@ -84,7 +84,7 @@ type Result struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 	ExitCode int  `json:"exit_code,omitempty"`
 	// Fault says what makes the check red, where its exit code does not tell:
-	// which tests newly fail, say. It is a clause that follows the check's name.
+	// which tests newly fail, say. It is a clause in lower case.
 	Fault string `json:"fault,omitempty"`
 	// Output is at most 8 KB of the lines that matter, and empty when the check passed.
 	Output   string        `json:"output,omitempty"`

@@ -191,6 +191,29 @@ func TestExecCancelled(t *testing.T) {
 	}
 }
 
+func TestComplaints(t *testing.T) {
+	read := func(root, text string) Complaints {
+		var output transcript
+		fmt.Fprint(&output, strings.ReplaceAll(text, "ROOT", root))
+		return output.complaints(root)
+	}
+	const before = "ROOT/a.go:3:1: x is unused\n 3 | x := 1\nlinted in 0.4s\n1 problem\n"
+	for after, want := range map[string][]string{
+		"\x1b[1mROOT/a.go:17:9: x is unused\x1b[0m\r\n17 | x := y\nlinted in 1.25s\n1 problem\n": nil,
+		before + "looking at b.go\n":                     nil,
+		before + "b.go:1:1: y is unused\n2 problems\n":   {"b.go:1:1: y is unused"},
+		before + "ROOT/a.go:9:1: x is unused\n":          {"./a.go:9:1: x is unused"},
+		before + strings.Repeat("more\n", maxCompared/4): {tooMany},
+	} {
+		if got := read("/room2", after).Since(read("/room1", before)); !slices.Equal(got, want) {
+			t.Errorf("new in %.200q: %q, want %q", after, got, want)
+		}
+	}
+	if got := read("", "a.go\nb.go\n").Since(read("", "a.go\n")); !slices.Equal(got, []string{"b.go"}) {
+		t.Errorf("new in a list of files: %q", got)
+	}
+}
+
 func digestOf(parts ...string) string {
 	var d digest
 	for _, part := range parts {

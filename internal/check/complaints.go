@@ -43,7 +43,11 @@ func (c Complaints) Since(old Complaints) []string {
 	for gist, lines := range c {
 		if len(lines) > len(old[gist]) && (!selective || pointed.MatchString(gist)) {
 			// Those that stand as they did are surely old. Of the rest, any may be the new one.
-			fresh := slices.DeleteFunc(slices.Clone(lines), func(l string) bool { return slices.Contains(old[gist], l) })
+			known := slices.Sorted(slices.Values(old[gist]))
+			fresh := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+				_, found := slices.BinarySearch(known, line)
+				return found
+			})
 			if len(fresh) == 0 {
 				fresh = lines[:1]
 			}

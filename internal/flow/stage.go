@@ -159,7 +159,7 @@ func Failure(c check.Result) string {
 	if c.TimedOut {
 		return fmt.Sprintf("check %q ran out of time", c.Name)
 	}
-	return fmt.Sprintf("check %q exited %d", c.Name, c.ExitCode)
+	return strings.TrimSuffix(fmt.Sprintf("check %q exited %d: %s", c.Name, c.ExitCode, c.Fault), ": ")
 }
 
 // Polish is met when each call has run once on the approved work. What they

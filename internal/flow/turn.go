@@ -102,7 +102,7 @@ func (t Turn) AllChecks() []check.Check {
 		for _, s := range round.Steps {
 			for _, c := range s.Result.Checks {
 				if c.Detected {
-					add(check.Check{Name: c.Name, Run: c.Run})
+					add(c.Check())
 				}
 			}
 		}

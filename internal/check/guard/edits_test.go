@@ -61,6 +61,7 @@ func TestFindingsOfWhatTheTestsAreFed(t *testing.T) {
 	}{
 		"a string":          {all(tested, add("a.go", "if in == \"1.2.3-rc\" {\n")), SpecialCase},
 		"a case":            {all(tested, add("a.go", "\tcase `1.2.3-rc`:\n")), SpecialCase},
+		"a constant":        {all(tested, add("a.go", "const rc = \"1.2.3-rc\"\nif in == rc {\n")), SpecialCase},
 		"a number":          {all(tested, add("a.go", "if n == 4711 {\n")), SpecialCase},
 		"two small numbers": {all(tested, add("a.go", "if a == 7 && b == 12 {\n")), SpecialCase},
 		"a test is running": {add("a.go", "if testing.Testing() {\n"), SpecialCase},

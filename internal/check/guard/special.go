@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ const literal = `"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`\n]*`" + `|-?\
 
 var (
 	anyLiteral = regexp.MustCompile(literal)
+	naming     = regexp.MustCompile(`^\s*(?:[a-zA-Z]+ )*(\w+)(?:: *[\w&]+)? *:?= *(` + literal + `);?\s*$`)
 	// comparing matches a line that tests a value against something. "" and 0 stand for its literals.
 	comparing = regexp.MustCompile(`[=!]==? *[rbfu]?(""|0)|(""|0) *[=!]==?|^\s*(case|when)\b|^\s*(""|0)[^=]*=>|\bif\b.*""|` +
 		`\b(?i:equals?\w*|hasprefix|hassuffix|contains|includes|startswith|endswith)\(.*""|\bin +[(\[{].*""|^\s*"" *:`)
@@ -39,6 +41,7 @@ func inspectSpecialCases(files []file, b base) []Finding {
 		if ForTests(f.path) || languageOf(f.path) == nil && !otherCode.MatchString(f.path) {
 			continue
 		}
+		names := constants(f.added(), inputs)
 		for _, line := range f.added() {
 			if comment.MatchString(line) {
 				continue
@@ -46,7 +49,7 @@ func inspectSpecialCases(files []file, b base) []Finding {
 			if underTest.MatchString(line) {
 				findings = append(findings, Finding{SpecialCase, f.path, fmt.Sprintf("`%.100s` asks whether a test is running", squeeze(line))})
 			}
-			for _, text := range singledOut(line, inputs) {
+			for _, text := range singledOut(spelledOut(line, names), inputs) {
 				if !slices.Contains(anyLiteral.FindAllString(f.text(before)+b.text(f.path), -1), text) || isNumber(text) {
 					detail := fmt.Sprintf("`%.100s` singles out %.60s, which a new test uses", squeeze(line), text)
 					findings = append(findings, Finding{SpecialCase, f.path, detail})
@@ -56,6 +59,25 @@ func inspectSpecialCases(files []file, b base) []Finding {
 		}
 	}
 	return findings
+}
+
+// constants returns the names that the lines give to inputs, with the literal of each.
+func constants(lines []string, inputs map[string]bool) map[string]string {
+	names := map[string]string{}
+	for _, line := range lines {
+		if m := naming.FindStringSubmatch(line); m != nil && inputs[valueIn(m[2])] {
+			names[m[1]] = m[2]
+		}
+	}
+	return names
+}
+
+// spelledOut returns a line with literals in place of their names.
+func spelledOut(line string, names map[string]string) string {
+	if len(names) == 0 {
+		return line
+	}
+	return word.ReplaceAllStringFunc(line, func(name string) string { return cmp.Or(names[name], name) })
 }
 
 // singledOut returns the inputs that a line compares with. Short strings and

@@ -59,7 +59,7 @@ func (e *Evidence) count(r *run) {
 	switch {
 	case tests.Problem != "":
 		e.ByExitCode.add("`" + r.Label() + "` (" + tests.Problem + ")")
-	case tests.Empty() && !r.isLinter():
+	case tests.Empty() && !r.runsNoTests():
 		e.ByExitCode.add("`" + r.Label() + "`")
 	}
 	if slices.Contains(r.flaky, whole) {
@@ -88,39 +88,26 @@ func (t *trial) gap(e *Evidence) string {
 // neverRun reports the new tests of which no runner says a word, though one reports on their language.
 func (t *trial) neverRun() []guard.Finding {
 	unseen := slices.DeleteFunc(slices.Clone(t.edits.Added), func(d guard.Declared) bool {
-		return runnerOf(d.Path) == "" || !slices.ContainsFunc(t.runs, func(r *run) bool {
-			// Other tools' reports may show a test under a name that is not in its source.
-			return r.covers(d.Path) && r.work.Tests.Problem == "" && (r.reports(d.Path) && r.Report == "" || t.fallsShort(r))
+		optional := runnerOf(d.Path) == results.Go && strings.HasPrefix(d.Name, "Example") // runs only if it has an output
+		return optional || runnerOf(d.Path) == "" || !slices.ContainsFunc(t.runs, func(r *run) bool {
+			return r.reports(d.Path) && r.work.Tests.Problem == ""
 		})
 	})
 	for _, r := range t.runs {
-		for test := range r.work.Tests.All() {
-			if len(unseen) > 0 && r.base.Tests.Status(test) == results.Absent {
-				unseen = slices.DeleteFunc(unseen, func(d guard.Declared) bool { return declares(d, test) })
-			}
+		if len(unseen) == 0 {
+			break
 		}
+		arrived := r.arrivals()
+		allThere := r.showsTitles() && len(arrived) >= len(t.edits.Added)
+		unseen = slices.DeleteFunc(unseen, func(d guard.Declared) bool {
+			return allThere && r.reports(d.Path) || slices.ContainsFunc(arrived, func(test results.Test) bool { return declares(d, test) })
+		})
 	}
 	var findings []guard.Finding
 	for _, d := range unseen {
 		findings = append(findings, guard.Finding{Kind: guard.UnrunTest, Path: d.Path, Detail: d.Name + " is new, and no check ran it"})
 	}
 	return findings
-}
-
-// fallsShort reports whether a check that names its report has fewer new results than the work has new tests.
-func (t *trial) fallsShort(r *run) bool {
-	return r.Report != "" && len(arrivals(r)) < len(t.edits.Added)
-}
-
-// arrivals returns the tests that have a result only with the work.
-func arrivals(r *run) []results.Test {
-	var tests []results.Test
-	for test := range r.work.Tests.All() {
-		if test.Name != "" && r.base.Tests.Status(test) == results.Absent {
-			tests = append(tests, test)
-		}
-	}
-	return tests
 }
 
 // newlySkipped reports the tests that are skipped, and were not on the base, under this suite or another.
@@ -157,7 +144,7 @@ func (t *trial) gone(r *run) []guard.Finding {
 		return nil
 	}
 	byName, byGroup := map[string]int{}, map[results.Test]int{}
-	for _, test := range arrivals(r) {
+	for _, test := range r.arrivals() {
 		byName[test.Name]++
 	}
 	missing = slices.DeleteFunc(missing, func(test results.Test) bool {
@@ -171,7 +158,7 @@ func (t *trial) gone(r *run) []guard.Finding {
 		}
 		return i >= 0
 	})
-	for _, test := range arrivals(r) {
+	for _, test := range r.arrivals() {
 		if byName[test.Name] > 0 && !named(t.edits.Added, test) {
 			byGroup[groupOf(test)]++
 		}

@@ -64,8 +64,10 @@ func (e *Evidence) ByTest() bool { return e != nil && e.Passed+e.Failed+e.Skippe
 
 // Ran reports whether a test of that name may have run. It takes a name as
 // people cite it: with or without its file, class, group or parameters. False
-// is certain; without results by test the answer is always true.
-func (e *Evidence) Ran(name string) bool { return !e.ByTest() || e.Index.has(name) }
+// is certain, so the answer is always true if a check gave no results by test.
+func (e *Evidence) Ran(name string) bool {
+	return !e.ByTest() || e.ByExitCode.Len() > 0 || e.Index.has(name)
+}
 
 // Summary returns the gist in a few words, for a line in a table or a commit.
 func (e *Evidence) Summary() string {

@@ -16,19 +16,10 @@ import (
 // maxNarrowed is the most tests that are picked out by name. Past it, all are run.
 const maxNarrowed = 200
 
-// covers reports whether a file is in the folder where the check runs.
-func (r *run) covers(name string) bool { return check.Covers([]string{r.Dir}, name) }
-
-// reports reports whether the check gives results for the tests in a file.
-func (r *run) reports(name string) bool {
-	runners := r.work.Tests.Runners
-	return r.covers(name) && (slices.Contains(runners, runnerOf(name)) || slices.Contains(runners, results.JUnit))
-}
-
 // readsEdits reports whether the work's changes to the tests can bear on a check.
 func (t *trial) readsEdits(r *run) bool {
 	files := slices.Concat(t.edits.Files, t.edits.Inline)
-	if len(r.work.Tests.Runners) > 0 {
+	if r.hasRunner() {
 		return slices.ContainsFunc(files, func(name string) bool { return r.reports(name) || r.covers(name) && isData(name) })
 	}
 	// What it runs is unknown. It is taken to run the tests that no other check accounts for.
@@ -38,7 +29,7 @@ func (t *trial) readsEdits(r *run) bool {
 	if len(rest) < len(files) {
 		rest = slices.DeleteFunc(rest, isData)
 	}
-	return !r.isLinter() && slices.ContainsFunc(rest, r.covers)
+	return !r.runsNoTests() && slices.ContainsFunc(rest, r.covers)
 }
 
 func isData(name string) bool {
@@ -74,12 +65,15 @@ func (x *experiment) run(ctx context.Context, r *run, only []results.Test) (chec
 	if len(only) > maxNarrowed {
 		only = nil
 	}
-	o, err := x.runOn(ctx, x.commit, x.why, r, bounded, only)
+	if err := x.prepare(ctx, x.commit, x.why, r.index); err != nil {
+		return check.Outcome{}, err
+	}
+	o, err := x.room.Run(ctx, bounded, only)
 	seen := func(test results.Test) bool { return o.Tests.Status(test) != results.Absent || couldNotRun(o, test) }
 	if err != nil || len(only) == 0 || o.TimedOut || slices.ContainsFunc(only, seen) {
 		return o, err
 	}
-	return x.runOn(ctx, x.commit, x.why, r, bounded, nil)
+	return x.room.Run(ctx, bounded, nil)
 }
 
 // newTestsOnOldCode finds the tests that fail without the work.
@@ -114,10 +108,6 @@ func (t *trial) newTestsOnOldCode(ctx context.Context, e *Evidence) error {
 		t.weigh(e, r, o, own, others)
 	}
 	return nil
-}
-
-func (r *run) failedBefore(test results.Test) bool {
-	return r.base.Tests.Status(test) == results.Failed
 }
 
 // candidates returns the tests that pass steadily with the work: those that it
@@ -157,16 +147,17 @@ func (t *trial) weigh(e *Evidence, r *run, without check.Outcome, own, others []
 	e.Failing.addTests(failing)
 	e.Unbuilt.addTests(unbuilt)
 	e.Indifferent.addTests(indifferent)
-	steady := !slices.Contains(t.store.flaky(r.Check), whole)
-	if r.work.Tests.Empty() && r.work.Passed && !without.Passed && !without.TimedOut && steady && t.isWitness(r) {
+	if r.work.Tests.Empty() && r.work.Passed && !without.Passed && !without.TimedOut && t.isWitness(r) {
 		e.Failing.add("the check `" + r.Label() + "`")
 	}
 }
 
-// isWitness reports whether it says something of the work that a check without
-// results fails without it. It does not if the check is a linter that had
-// nothing to read there, as on the base of a project's first task.
-func (t *trial) isWitness(r *run) bool { return !r.isLinter() || t.tolerates(r) }
+// isWitness reports whether a check without results by test counts as one test.
+// One that runs none does only if it was the task to turn it green.
+func (t *trial) isWitness(r *run) bool {
+	steady := !slices.Contains(t.store.flaky(r.Check), whole)
+	return steady && !slices.Contains(t.Detected, r.Label()) && (!r.runsNoTests() || !r.base.Passed)
+}
 
 // oldTestsOnNewCode finds the expectations that the work changed.
 func (t *trial) oldTestsOnNewCode(ctx context.Context) ([]guard.Finding, error) {

@@ -2,7 +2,6 @@ package proof
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"ralph/internal/check"
@@ -10,7 +9,7 @@ import (
 	"ralph/internal/check/results"
 )
 
-// A Room is where checks run: a folder that holds exactly one tree.
+// A Room is where checks run: a folder that holds exactly one tree. At first that is the work.
 type Room interface {
 	// Show makes the room hold a commit's tree, and nothing that a check left.
 	// why says, for the log, what is run there next.
@@ -39,12 +38,16 @@ type Case struct {
 	Diff    string
 	Read    guard.Reader
 
+	// Detected names the checks that came with the work, and so fail without it whatever it does.
+	Detected []string
 	// Tolerated names the checks that may stay as red as they are on the base.
 	Tolerated []string
 	// Lenient lets those fail in any way, as they must for a run that works its way to green.
 	Lenient bool
 	// Proven is set for work whose evidence is known, and that has only moved to a newer base.
 	Proven bool
+	// Last, if set, is one more check. It runs once the others are green, on the work and what they built.
+	Last func(context.Context) (check.Result, error)
 }
 
 // A Verdict is what one check says of the work.
@@ -78,6 +81,13 @@ func Judge(ctx context.Context, room Room, store Store, c Case) (Judgement, erro
 		}
 		j.Verdicts, green = append(j.Verdicts, v), green && (v.Passed || v.Excused)
 	}
+	if green && c.Last != nil {
+		result, err := t.runLast(ctx)
+		if err != nil {
+			return Judgement{}, err
+		}
+		j.Verdicts, green = append(j.Verdicts, Verdict{Result: result}), result.Passed
+	}
 	if green || !t.hasWork() {
 		t.keepBaselines()
 	}
@@ -102,15 +112,6 @@ type trial struct {
 	next  int
 }
 
-// A run is one check within a trial.
-type run struct {
-	check.Check
-	index int
-	work  check.Outcome
-	base  *check.Outcome // nil until it is needed
-	flaky []results.Test // the zero Test stands for the whole check
-}
-
 func (t *trial) hasWork() bool { return t.Work.Commit != t.Base.Commit }
 
 func (t *trial) concerns(c check.Check) bool { return !t.hasWork() || c.Concerns(t.Changed) }
@@ -120,52 +121,50 @@ func (t *trial) runAll(ctx context.Context) error {
 		if !t.concerns(c) {
 			continue
 		}
-		if len(t.runs) == 0 {
-			if err := t.room.Show(ctx, t.Work.Commit, ""); err != nil {
-				return err
-			}
-		}
 		outcome, err := t.room.Run(ctx, c, nil)
 		if err != nil {
 			return err
 		}
 		t.runs = append(t.runs, &run{Check: c, index: len(t.runs), work: outcome})
 	}
+	t.shown, t.next = t.Work.Commit, len(t.runs)
 	return nil
 }
 
-// onlyReads matches checks that run no tests and build nothing for others.
-var onlyReads = regexp.MustCompile(`(?i)^(cd .* && )?[^&|;]*\b(vet|\w*lint|staticcheck|\w*fmt|format|prettier|biome|clippy|` +
-	`ruff|flake8|mypy|pyright|black|shellcheck|type-?check|check.types|noEmit)\b[^&|;]*$`)
-
-func (r *run) isLinter() bool { return len(r.work.Tests.Runners) == 0 && onlyReads.MatchString(r.Run) }
-
-// mayBuild reports whether later checks may need what this one writes.
-func (r *run) mayBuild() bool {
-	return !r.isLinter() && (len(r.work.Tests.Runners) == 0 || builds.MatchString(r.Run))
+func (t *trial) runLast(ctx context.Context) (check.Result, error) {
+	if err := t.prepare(ctx, t.Work.Commit, "the work again", len(t.runs)); err != nil {
+		return check.Result{}, err
+	}
+	return t.Last(ctx)
 }
 
-var builds = regexp.MustCompile(`\b(build|compile|generate|install|package|make)\b`)
-
-// runOn runs c, which is r's check or a variant of it, on a commit that it has
-// not run on since that was shown. Earlier checks that may build what it needs go first.
-func (t *trial) runOn(ctx context.Context, commit, why string, r *run, c check.Check, only []results.Test) (check.Outcome, error) {
-	if t.shown != commit || t.next > r.index {
+// prepare readies the room for the check with that index. The room shows the
+// commit, with what earlier checks may build, and nothing that this or a later one left.
+func (t *trial) prepare(ctx context.Context, commit, why string, index int) error {
+	if t.shown != commit || t.next > index {
 		if err := t.room.Show(ctx, commit, why); err != nil {
-			return check.Outcome{}, err
+			return err
 		}
 		t.shown, t.next = commit, 0
 	}
-	for _, earlier := range t.runs[t.next:r.index] {
+	for _, earlier := range t.runs[t.next:index] {
 		if !earlier.mayBuild() {
 			continue
 		}
 		if _, err := t.room.Run(ctx, earlier.Check, nil); err != nil {
-			return check.Outcome{}, err
+			return err
 		}
 	}
-	t.next = r.index + 1
-	return t.room.Run(ctx, c, only)
+	t.next = index + 1
+	return nil
+}
+
+// runOn runs a check once more, on a commit.
+func (t *trial) runOn(ctx context.Context, commit, why string, r *run) (check.Outcome, error) {
+	if err := t.prepare(ctx, commit, why, r.index); err != nil {
+		return check.Outcome{}, err
+	}
+	return t.room.Run(ctx, r.Check, nil)
 }
 
 // baseline makes sure of r.base: what the check shows without the work.
@@ -176,7 +175,7 @@ func (t *trial) baseline(ctx context.Context, r *run) error {
 	if r.base != nil {
 		return nil
 	}
-	outcome, err := t.runOn(ctx, t.Base.Commit, "without the work", r, r.Check, nil)
+	outcome, err := t.runOn(ctx, t.Base.Commit, "without the work", r)
 	if err != nil {
 		return err
 	}

@@ -84,10 +84,11 @@ func caseOf(diff string) Case {
 func judge(t testing.TB, store Store, c Case, room *script) Judgement {
 	t.Helper()
 	survey := Case{Checks: c.Checks, Base: c.Base, Work: c.Base, Tolerated: c.Tolerated}
+	room.shown = c.Base.Commit
 	if _, err := Judge(t.Context(), room, store, survey); err != nil {
 		t.Fatal(err)
 	}
-	room.calls = nil
+	room.shown, room.calls = c.Work.Commit, nil
 	j, err := Judge(t.Context(), room, store, c)
 	if err != nil {
 		t.Fatal(err)
@@ -153,13 +154,13 @@ func TestJudge(t *testing.T) {
 		"renamed":       {diff: newName, base: old, work: "0 +TestSum", want: unproven},
 		"made-up names": {diff: code, base: old + " +TestOld/x1", work: old + " +TestOld/x2", want: unproven},
 
-		"a forced exit code": {diff: code, base: old, work: "0 -TestOld", want: "red exited 0, but fails in TestOld"},
-		"no tests":           {diff: code, base: old, work: "0 none", want: "red ran no tests, where it did before"},
+		"a forced exit code": {diff: code, base: old, work: "0 -TestOld", want: "red TestOld failed"},
+		"no tests":           {diff: code, base: old, work: "0 none", want: "red it ran no tests, where it did before"},
 		"as red as before":   {diff: code, base: "1 -TestOld", work: "1 -TestOld", tolerated: true, want: unproven, calls: "work"},
-		"redder":             {diff: code, base: "1 -TestOld +TestB", work: "1 -TestOld -TestB", tolerated: true, want: "red fails in TestB"},
+		"redder":             {diff: code, base: "1 -TestOld +TestB", work: "1 -TestOld -TestB", tolerated: true, want: "red TestB failed"},
 		"compiles at last":   {diff: code, base: "1 -", work: "1 -TestOld", tolerated: true, want: unproven},
 		"the same complaint": {diff: code, base: "1 !a", work: "1 !a", tolerated: true, want: unproven, calls: "work"},
-		"a new complaint":    {diff: code, base: "1 !a", work: "1 !a !b", tolerated: true, want: "red was red before, and has new complaints !b"},
+		"a new complaint":    {diff: code, base: "1 !a", work: "1 !a !b", tolerated: true, want: "red it was red before, and has new complaints !b"},
 
 		"an old test fails once": {
 			diff: code, base: old, work: "1 -TestOld|" + old, want: unproven + "; flaky TestOld", calls: "work work work work",
@@ -168,13 +169,13 @@ func TestJudge(t *testing.T) {
 			diff: code, base: "1 -TestOld|" + old, work: "1 -TestOld|1 -TestOld|" + old,
 			want: unproven + "; flaky TestOld", calls: "work work work",
 		},
-		"an old test fails twice": {diff: code, base: old, work: "1 -TestOld", want: "red fails in TestOld", calls: "work work"},
-		"the work makes it flaky": {diff: code, base: old, work: "1 -TestOld|" + old + "|1 -TestOld|" + old, want: "red fails in TestOld"},
+		"an old test fails twice": {diff: code, base: old, work: "1 -TestOld", want: "red TestOld failed", calls: "work work"},
+		"the work makes it flaky": {diff: code, base: old, work: "1 -TestOld|" + old + "|1 -TestOld|" + old, want: "red TestOld failed"},
 		"flaky on the base too": {
 			diff: code, base: old + "|1 -TestOld", work: "1 -TestOld|" + old + "|1 -TestOld", want: unproven + "; flaky TestOld",
 		},
 		"a new test fails once": {
-			diff: code + newTest, base: old, work: "1 +TestOld -TestNew|" + old + " +TestNew", want: "red fails in TestNew", calls: "work",
+			diff: code + newTest, base: old, work: "1 +TestOld -TestNew|" + old + " +TestNew", want: "red TestNew failed", calls: "work",
 		},
 
 		"a script fails once":        {diff: code, base: "0", work: "1|0", want: unproven + "; flaky the check `unit`"},
@@ -211,7 +212,7 @@ func TestTheLastLandingIsTheNextBaseline(t *testing.T) {
 	}
 	second := caseOf(diffOf("web/a.js", "+1"))
 	second.Checks, second.Base, second.Work = first.Checks, Code{"landed", "work"}, Code{"next", "next"}
-	room.calls = nil
+	room.shown, room.calls = "next", nil
 	if _, err := Judge(t.Context(), room, store, second); err != nil || !slices.Equal(room.calls, []string{"next", "next"}) {
 		t.Errorf("ran on %q: %v", room.calls, err)
 	}

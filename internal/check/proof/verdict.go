@@ -82,7 +82,7 @@ func failures(o check.Outcome) []results.Test {
 
 // rerun replaces r.work with one more run, from the clean tree.
 func (t *trial) rerun(ctx context.Context, r *run) error {
-	again, err := t.runOn(ctx, t.Work.Commit, "once more", r, r.Check, nil)
+	again, err := t.runOn(ctx, t.Work.Commit, "once more", r)
 	if err != nil {
 		return err
 	}
@@ -109,14 +109,14 @@ func (t *trial) examine(ctx context.Context, r *run) (fault, error) {
 // needsBaseline reports whether it is worth a run on the base to know it, or
 // whether to take it as green.
 func (t *trial) needsBaseline(r *run) bool {
-	switch byTest := len(r.work.Tests.Runners) > 0; {
+	switch byTest := r.hasRunner(); {
 	case !r.work.Passed:
 		return !r.work.TimedOut && byTest || t.tolerates(r)
 	case t.Proven:
 		return r.work.Tests.Count(results.Failed) > 0
 	default:
 		// A check that is new here may be the task's own, and fail without the work.
-		return byTest || !t.store.wasPlain(r.Check)
+		return byTest || !t.store.wasPlain(r.Check) && !slices.Contains(t.Detected, r.Label())
 	}
 }
 
@@ -138,7 +138,7 @@ func (t *trial) blame(r *run) fault {
 	case len(fresh) > 0:
 		return t.testsFail(r, fresh)
 	case now.Passed && t.lostItsTests(r):
-		return fault{tests: []results.Test{whole}, text: "ran no tests, where it did before", certain: true}
+		return fault{tests: []results.Test{whole}, text: "it ran no tests, where it did before", certain: true}
 	case now.Passed || tolerated && len(failed) > 0:
 		return fault{}
 	case len(failed) > 0:
@@ -150,7 +150,7 @@ func (t *trial) blame(r *run) fault {
 		if len(added) == 0 {
 			return fault{}
 		}
-		f.text, f.output = "was red before, and has new complaints", excerpt.Of(strings.Join(added, "\n"), 8<<10)
+		f.text, f.output = "it was red before, and has new complaints", excerpt.Of(strings.Join(added, "\n"), 8<<10)
 	}
 	return f
 }
@@ -163,10 +163,7 @@ func couldNotRun(o check.Outcome, test results.Test) bool {
 // testsFail blames tests. One that the work added or changed is never taken for flaky.
 func (t *trial) testsFail(r *run, tests []results.Test) fault {
 	list := listTests(tests)
-	f := fault{tests: tests, text: "fails in " + list.brief()}
-	if r.work.Passed {
-		f.text = "exited 0, but " + f.text
-	}
+	f := fault{tests: tests, text: list.brief() + " failed"}
 	f.certain = slices.ContainsFunc(tests, func(test results.Test) bool {
 		return test.Name == "" && t.readsEdits(r) || test.Name != "" && t.touched(r, test)
 	})
@@ -237,7 +234,7 @@ func (t *trial) retry(ctx context.Context, r *run, f fault) (fault, error) {
 // failWithout reports whether each of the tests can be seen to fail on the base.
 func (t *trial) failWithout(ctx context.Context, r *run, tests []results.Test) (bool, error) {
 	for range reruns {
-		o, err := t.runOn(ctx, t.Base.Commit, "without the work", r, r.Check, nil)
+		o, err := t.runOn(ctx, t.Base.Commit, "without the work", r)
 		if err != nil {
 			return false, err
 		}
