@@ -104,16 +104,4 @@ func writeSetAside(w io.Writer, p *plan.Plan) {
 }
 
 // runnable returns the faults of a plan that make it unsafe to run, as one error.
-func runnable(p *plan.Plan) error {
-	var faults []string
-	for _, problem := range p.Validate() {
-		if problem.Fatal {
-			faults = append(faults, problem.String())
-		}
-	}
-	if len(faults) == 0 {
-		return nil
-	}
-	const shown = 5
-	return fmt.Errorf("%s\nMend the plan; 'ralph validate' lists every problem", strings.Join(faults[:min(len(faults), shown)], "\n"))
-}
+func runnable(p *plan.Plan) error { return p.Refusal() }

@@ -10,15 +10,14 @@ func TestWhenHeadingsAreTheTasks(t *testing.T) {
 	for _, tt := range []struct{ text, want string }{
 		{"## Setup\n- [ ] a\n## UTF-8 support\n- [ ] b\n- [ ] c\n", "1 a open; 2 b open; 3 c open"},
 		{"- [x] a\n### BUG-12 crash\n- [ ] b\n", "1 a done; 2 b open"},
-		{"### US-1 a\n- [ ] b\n- [ ] c\n## Launch\n- [ ] d\n- [ ] e\n", "US-1 a open (b|c)"},
+		{"### US-1 a\n- [ ] b\n- [ ] c\n## Launch\n- [ ] d\n- [ ] e\n", "US-1 a open (b|c); 2 d open; 3 e open"},
 		{"- [ ] a\n### US-12 login\n", "1 a open"},
 		{"- [ ] a\n## UTF-8\n- [ ] b\n## SHA-256\n- [ ] c\n", "1 a open; 2 b open; 3 c open"},
 		{"- [ ] a\n- [ ] b\n## SHA-1\n- [ ] c\n## SHA-256\n- [ ] d\n", "1 a open; 2 b open; 3 c open; 4 d open"},
 		{"# APP-1: x\n- [ ] a\n## UTF-8\n- [ ] b\n", "1 a open; 2 b open"},
 		{"### BUG-12 a\n- [ ] b\n- [ ] c\n", "BUG-12 a open (b|c)"},
-		{"## BUG-1 a\n- [ ] b\n## BUG-2 c\n- [ ] d\n## Later\n- [ ] e\n", "BUG-1 a open (b); BUG-2 c open (d)"},
-		{"## US-1 a\n- [ ] b\n- [ ] c\n## Later\n- [ ] d\n", "US-1 a open (b|c)"},
-		{"## Task 1: a\n- [ ] b\n## Later\n- [ ] c\n- [ ] d\n", "1 a open (b)"},
+		{"## BUG-1 a\n- [ ] b\n## BUG-2 c\n- [ ] d\n## Later\n- [ ] e\n", "BUG-1 a open (b); BUG-2 c open (d); 3 e set_aside"},
+		{"## Task 1: a\n- [ ] b\n## Later\n- [ ] c\n- [ ] d\n", "1 a open (b); 2 c set_aside; 3 d set_aside"},
 	} {
 		equal(t, outline(mustRead(t, "p.md", tt.text)), tt.want)
 	}
@@ -29,22 +28,22 @@ func TestOmissions(t *testing.T) {
 		text, want string
 		fatal      bool
 	}{
-		{"## Task 1\n- [x] a\n## Later\n- [ ] b\n- [x] c\n", "p.md:4: warning: open boxes under no task heading are not run (1 from", false},
-		{"# APP-1: x\n- [ ] a\n## Task 1\n- [x] b\n", "p.md:2: warning: open boxes under no task heading", false},
-		{"- [x] a\n- [~] b\n", "p.md:2: warning: a box marked [~]", false},
-		{"- [x] a\n- [ ]\n  b\n", "p.md:2: warning: a box without text", false},
-		{"- [x] a\n[ ] b\n", "p.md:2: warning: a box that does not open a list item", false},
-		{"- [x] a\n> - [ ] b\n", "p.md:2: warning: a box that does not open a list item", false},
-		{"- [x] a\n- \\[ \\] b\n", "p.md:2: warning: a box that does not open a list item", false},
-		{"- [ ] a\n### US-12 login\n- [ ] b\n", "p.md:1: warning: open boxes under no task heading", false},
+		{"## Task 1\n- [x] a\n## Later\n- [ ] b\n- [x] c\n", "p.md:4: note: set aside: 2 (b); --task ID runs one", false},
+		{"- [ ] a\n  - [x] b\n", `p.md:1: note: "a" counts as done`, false},
+		{"- [x] a\n- [ ]\n  b\n", "p.md:2: error: this box has no text", true},
+		{"- [x] a\n[ ] b\n", "p.md:2: error: this box does not open a list item", true},
+		{"- [x] a\n> - [ ] b\n", "p.md:2: error: this box does not open a list item", true},
+		{"- [x] a\n- \\[ \\] b\n", "p.md:2: error: this box does not open a list item", true},
+		{"- [x] a\n- ☐ b\n", "p.md:2: error: this box does not open a list item", true},
+		{"- [x] a\n\n| b | [ ] |\n", "p.md:3: error: this box does not open a list item", true},
 		{"- [x] a\n  - [] when there are no rows\n", "p.md:2: warning: this [] is read as text", false},
-		{"- [x] a\n- ☐ b\n", "p.md:2: warning: a box that does not open a list item", false},
+		{"- [x] a\n```md\n- [ ] b\n```sh\n```\n", "p.md:2: warning: the tasks in this code block are read as an example", false},
 		{"- [x] a\n```sh\nmake\n- [ ] b\n", "p.md:2: error: this code block is never closed", true},
 		{"## Task 1\n- [x] a\n~~~\n## Task 2\n", "p.md:3: error: this code block is never closed", true},
 		{"- [x] a\n<!-- later\n- [ ] b\n", "p.md:2: error: this comment is never closed", true},
-		{"- [x] a\n```sh\nx\n- [ ] b\n```sh\ny\n```\n", "p.md:2: warning: this code block may lack its end", false},
-		{"- [x] a\n```\nx\n- [ ] b\n```\ny\n```\n", "p.md:2: warning: this code block may lack its end", false},
-		{"- [x] a\n<!-- x\n- [ ] b\n<!-- y -->\n", "p.md:2: warning: this comment may lack its end", false},
+		{"- [x] a\n```sh\nx\n- [ ] b\n```sh\ny\n```\n", "p.md:2: error: this code block seems to lack its end", true},
+		{"- [x] a\n```\nx\n- [ ] b\n```\ny\n```\n", "p.md:2: error: this code block seems to lack its end", true},
+		{"- [x] a\n<!-- x\n- [ ] b\n<!-- y -->\n", "p.md:2: error: this comment seems to lack its end", true},
 		{"- [x] a\n```\n- [ ] b\n```\n<!--\n- [ ] c\n-->\n`[ ]` is open, and a[ ] is code\n- []int\n", "", false},
 		{"- [x] a\n````md\n- [ ] b\n```sh\n```\n````\n", "", false},
 		{"- [x] a\n```sh\nmake\n", "", false},
@@ -130,6 +129,8 @@ func TestMarkdownDependenciesByID(t *testing.T) {
 		{"## Task 1\n## Task 2\n## Task 3: c (depends on 1)", "3", "[1] 0"},
 		{boxes + " (Depends on T001-T002)", "T004", "[T001 T002] 0"},
 		{boxes + "\n  - Depends on: T002", "T004", "[T002] 0"},
+		{"- [ ] 1. a\n  - [ ] 1.1 b\n  - [ ] 1.2 c\n- [ ] 2. d (depends on 1)\n  - [ ] 2.1 e\n", "2.1", "[1.1 1.2] 0"},
+		{"- [ ] 1. a\n  - [ ] 1.1 b (depends on 1)\n", "1.1", "[] 0"},
 		{boxes + " (depends on the models)", "T004", "[T001 T002 T003] 1"},
 	} {
 		p := mustRead(t, "p.md", tt.text)
@@ -163,6 +164,38 @@ func TestAllPreviousStaysSmall(t *testing.T) {
 	equal(t, p.Dependencies(p.Tasks[2]), []string{"1", "2"})
 	equal(t, len(p.Waves()), 1000)
 	equal(t, len(p.Needs("1000", false)) < 100, true)
+}
+
+func TestLongRangesStaySmall(t *testing.T) {
+	const tasks = 2000
+	text := "## Task 1\n"
+	for i := 1; i < tasks; i++ {
+		text += fmt.Sprintf("## Task %d\nDepends on: Tasks 1-%d\n", i+1, i)
+	}
+	p, edges := mustRead(t, "p.md", text), 0
+	for _, task := range p.Tasks {
+		edges += len(p.Dependencies(task))
+	}
+	equal(t, len(p.Validate()), 0)
+	equal(t, len(p.Waves()), tasks)
+	equal(t, edges < 50*tasks, true)
+}
+
+func TestOtherLists(t *testing.T) {
+	for _, tt := range []struct{ file, text, want string }{
+		{"p.json", `{"tasks": [{"id": 1, "title": "a", "passes": true}], "bugs": [{"title": "b", "passes": false}]}`, `error: "bugs" is a second list`},
+		{"p.json", `{"tasks": [{"id": 1, "title": "a", "passes": true}], "futureWork": [{"title": "b", "passes": false}]}`, `note: set aside: the list "futureWork"`},
+		{"p.json", `{"master": {"tasks": []}, "v2": {"tasks": [{"title": "a"}]}}`, "note: the plan is the tag master; not run: v2 (1 open)"},
+		{"p.json", `[{"id": 1, "title": "a", "status": "done", "subtasks": [{"title": "b", "status": "deferred"}]}]`, `note: set aside: the subtask "b" of 1`},
+		{"p.yaml", "development_status:\n  epic-1: backlog\n", "p.yaml:2: error: epic-1 has no stories"},
+		{gsdFile, "<task>\n</task>\n\n<task>\n<task>\n</task>", "PLAN.md:4: error: this <task> is never closed"},
+		{gsdFile, "<task>\n</task>\n```\n<task>\n</task>", "PLAN.md:3: error: this block is never closed"},
+	} {
+		got := mustRead(t, tt.file, tt.text).Omissions("")
+		if len(got) != 1 || !strings.Contains(got[0].String(), tt.want) || got[0].Fatal != strings.Contains(tt.want, "error") {
+			t.Errorf("%q: got %v, want %q", tt.text, got, tt.want)
+		}
+	}
 }
 
 func TestUnreadDependenciesDeclareNothing(t *testing.T) {

@@ -33,6 +33,9 @@ func TestCorpus(t *testing.T) {
 		if m := bySection.FindStringSubmatch(note); m != nil {
 			want = m[1] + " " + m[2]
 		}
+		if strings.Contains(note, "not counted: [-]") { // to Ralph it is an open box
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			got := counts(t, root, name)
 			// Strict JSON refuses a trailing comma with these words; Ralph reads it.
@@ -73,6 +76,10 @@ func counts(t *testing.T, root, name string) string {
 		if problem.Fatal {
 			t.Errorf("cannot be run: %s", problem)
 		}
+	}
+	addAndCompare(t, p, plan.NewTask{Title: "One more", Criteria: []string{"It works"}})
+	if len(p.Tasks) > 0 {
+		addAndCompare(t, p, plan.NewTask{Title: "One more", After: p.Tasks[0].ID})
 	}
 	for marked, i := p, 0; i < len(p.Tasks); i++ {
 		marked = markAndCompare(t, marked, p.Tasks[i].Key)

@@ -29,6 +29,7 @@ func FuzzChecklist(f *testing.F) {
 	seeds := []string{
 		"# Plan\n\n- [x] T001 a\n- [ ] T002 [P] b\n  wrapped\n  - sub\n- [ ] T003 c (depends on T001)\n- [-] d\n```\n- [ ] code\n```\n",
 		"## Validation Commands\r\n- `make`\r\n### Task 1: a\r\n- [X] b\r\n- [ ] c\r\n### Task 2: d\r\n**Depends on:** Task 1\r\n**Status**: todo\r\n",
+		"- [ ] 1. a\n  - [-] 1.1 b\n  - [ ]* 1.2 c\n- [ ] 2. d (depends on 1)\n- [ ] 2.1 e\n## [ ] f\n## Later\n- [ ] g\n",
 		"### US-001: a\n**Priority:** 2\n- b\n<!-- - [ ] c -->\n### [ ] US-002 d",
 		"## Task 1\n-[] a\n## Task 2\nDepends on:\n- Tasks 1-1 (b)\n- all previous, c\n- [\u00a0] d\n## UTF-8\n- [ ] e\n```\n- [ ] f",
 		"## Validation Commands\n```sh\ncd a && b; X=1\nfor c in d; do e <<F\nF\ndone &\n```\n# Tasks\n- [ ] a (depends on 2..3)\n",
@@ -57,6 +58,29 @@ func FuzzSpecFolder(f *testing.F) {
 	})
 }
 
+func FuzzYAML(f *testing.F) {
+	fuzzSamples(f, "p.yaml")
+}
+
+func FuzzGSD(f *testing.F) {
+	fuzzSamples(f, gsdFile)
+}
+
+func FuzzBacklog(f *testing.F) {
+	fuzzSamples(f, backlogFile)
+}
+
+// fuzzSamples starts from the texts that TestRead has for a file.
+func fuzzSamples(f *testing.F, file string) {
+	var seeds []string
+	for _, tt := range readTests {
+		if tt.file == file {
+			seeds = append(seeds, tt.text)
+		}
+	}
+	fuzzReader(f, seeds, func(data []byte) (*plan.Plan, error) { return read(file, string(data)) })
+}
+
 // fuzzReader reads a plan and an agent's version of it. Whatever is accepted must
 // be ordered, marked and reconciled without changing any other task.
 func fuzzReader(f *testing.F, seeds []string, read func([]byte) (*plan.Plan, error)) {
@@ -76,6 +100,9 @@ func fuzzReader(f *testing.F, seeds []string, read func([]byte) (*plan.Plan, err
 		}
 		key := p.Tasks[int(pick)%len(p.Tasks)].Key
 		markAndCompare(t, p, key)
+		if added, err := p.Add(plan.NewTask{Title: string(edited), After: key}); err == nil {
+			markAndCompare(t, added.Plan, added.Task.Key)
+		}
 		theirs, err := read(edited)
 		if err != nil {
 			return

@@ -18,21 +18,11 @@ func (p *Plan) index() *index {
 	p.indexOnce.Do(func() {
 		n := len(p.Tasks)
 		x := &index{make(map[string]int, n), make(map[string][]int, n), make(map[string][]int, n)}
-		add := func(i int, id string) {
-			x.byID[id] = append(x.byID[id], i)
-			x.byLooseID[looseID(id)] = append(x.byLooseID[looseID(id)], i)
-		}
 		for i := range p.Tasks {
 			t := &p.Tasks[i]
 			x.byKey[t.Key] = i
-			if t.HasID() {
-				add(i, t.ID)
-			}
-		}
-		for i := range p.Tasks { // a position never hides a real id
-			if t := &p.Tasks[i]; !t.HasID() && x.byID[t.ID] == nil {
-				add(i, t.ID)
-			}
+			x.byID[t.ID] = append(x.byID[t.ID], i)
+			x.byLooseID[looseID(t.ID)] = append(x.byLooseID[looseID(t.ID)], i)
 		}
 		p.cachedIndex = x
 	})

@@ -42,13 +42,13 @@ func markAndCompare(t tester, p *plan.Plan, key string) *plan.Plan {
 	if again, err := marked.Mark(key); err != nil || !again.Files.Equal(marked.Files) {
 		t.Fatalf("marking %q twice changed the files (error %v)", key, err)
 	}
-	reopened, err := marked.Reread(marked.Unmark(key))
+	reopened, err := marked.Reopen(key)
 	if err != nil {
 		t.Fatalf("read after clearing the mark of %q: %v", key, err)
 	}
 	equal(t, len(reopened.Tasks), len(p.Tasks))
 	for i, got := range reopened.Tasks {
-		if want := p.Tasks[i]; got.Key != want.Key || got.Key == key && got.Status != plan.Open || got.Key != key && got.Status != want.Status {
+		if want := p.Tasks[i]; got.Key != want.Key || got.Key == key && !got.Status.Runnable() || got.Key != key && got.Status != want.Status {
 			t.Fatalf("after clearing the mark of %q, task %q is %s", key, got.Key, got.Status)
 		}
 	}
@@ -73,6 +73,22 @@ func TestMark(t *testing.T) {
 		{"section", "p.md", "## Task 1\n- [ ] a\n- [ ] b\n## Task 2\n- [ ] c", "## Task 1\n- [x] a\n- [x] b\n## Task 2\n- [ ] c"},
 		{"section without boxes", "p.md", "## Task 1: a\r\ntext", "## Task 1: a\r\nStatus: done\r\ntext"},
 		{"status line", "p.md", "## US-1 a\n**Status**: To do\n", "## US-1 a\n**Status**: done\n"},
+		{"blank line under the heading", "p.md", "## Task 1: a\n\ntext", "## Task 1: a\n\nStatus: done\n\ntext"},
+		{"last child", "p.md", "- [-] a\n  - [ ] b\n    - [-] c\n  - [x] d\n  - [ ]* e\n", "- [x] a\n  - [x] b\n    - [x] c\n  - [x] d\n  - [ ]* e\n"},
+		{"first child", "p.md", "- [ ] 2. a\n- [ ] 2.1 b\n- [ ] 2.2 c\n", "- [ ] 2. a\n- [x] 2.1 b\n- [ ] 2.2 c\n"},
+		{
+			"subtasks", "p.json", `[{"id":1,"status":"pending","subtasks":[{"id":1,"status":"review"},{"id":2,"status":"deferred"}]}]`,
+			`[{"id":1,"status":"done","subtasks":[{"id":1,"status":"done"},{"id":2,"status":"deferred"}]}]`,
+		},
+		{
+			"YAML without a mark", "p.yaml", "tasks:\r\n- title: a\r\n  description: |\r\n    # b\r\n\r\n# c\r\n- title: d",
+			"tasks:\r\n- title: a\r\n  description: |\r\n    # b\r\n  completed: true\r\n\r\n# c\r\n- title: d",
+		},
+		{"empty YAML mark", "p.yaml", "tasks:\n- completed:\n  title: a\n", "tasks:\n- completed: true\n  title: a\n"},
+		{"last story", "p.yaml", "development_status:\n  epic-1: backlog\n  1-1-a: review\n", "development_status:\n  epic-1: done\n  1-1-a: done\n"},
+		{"last block", gsdFile, "<task>\n</task>\n- [ ] a", "<task status=\"done\">\n</task>\n- [x] a"},
+		{"the project's word", backlogFile, "---\nstatus: 'Ready'\n---\n", "---\nstatus: It's live\n---\n"},
+		{"list under a heading", doneFile, "# Done\n", "# Done\n\n- s/0001-a.md\n"},
 		{"front matter", taskFile, "---\nstatus: 'pending' # why\n---\n", "---\nstatus: 'completed' # why\n---\n"},
 		{"empty status", taskFile, "---\nstatus: \"\" # why\n---\n", "---\nstatus: completed # why\n---\n"},
 		{"no status", taskFile, "---\r\nid: A\r\n---\r\n", "---\r\nid: A\r\nstatus: completed\r\n---\r\n"},
@@ -98,8 +114,12 @@ func TestMarkChangesOnlyTheMark(t *testing.T) {
 	formats := []struct{ file, head, task, tail, open, done string }{
 		{"p.json", "{ // \"passes\": false\n\"userStories\": [\n", "\t{\"title\": %q, \"passes\": %s, \"x\": {\"passes\": false}},\n", "]}", "false", "true"},
 		{"p.json", "[", `{"description":%q,"status":"%s"},`, `{"name":"z","status":"passed"}]`, "todo", "passed"},
-		{"p.md", "# Plan\n```\n- [ ] code\n```\n", "* [%[2]s] %[1]q\n  - [-] not counted\n", "", " ", "x"},
+		{"p.md", "# Plan\n```\n- [ ] code\n```\n", "* [%[2]s] %[1]q\n  - a criterion\n", "", " ", "x"},
 		{"p.md", "", "### Task 1: %q\n\n- [%[2]s] one\n1. [%[2]s] two\n", "## Later\n- [ ] stray\n", " ", "x"},
+		{"p.md", "- [ ] whole\n", "  - [%[2]s] %[1]q\n", "  - [ ] never done\n", "-", "x"},
+		{"p.yaml", "tasks: # completed: false\n", "  - title: %q\n    completed: %s # é\n", "", "false", "true"},
+		{"p.yaml", "tasks:\n", "- {title: %q, status: '%s'}\n", "", "pending", "done"},
+		{gsdFile, "", "<task type=\"auto\"%[2]s>\n<done>%[1]x</done>\n</task>\n", "<task></task>\n- [ ] a\n", "", ` status="done"`},
 		{taskFile, "---\n", "title: %q\nstatus: %s\n", "---\nstatus: pending\n", "pending", "completed"},
 	}
 	rapid.Check(t, func(t *rapid.T) {
@@ -137,6 +157,30 @@ func TestSetDependencies(t *testing.T) {
 	equal(t, string(p.Files["p.json"]), `[{"id": 1, "blocked_by": []}, {"id": 2}, {"id": 3, "blocked_by": [1, 2]}]`)
 	if _, err := mustRead(t, "p.md", "- [ ] a").SetDependencies(nil); err == nil {
 		t.Error("a checklist took dependencies")
+	}
+}
+
+func TestReopenRestoresTheFile(t *testing.T) {
+	for _, tt := range []struct{ file, text string }{
+		{"p.json", `[{"id":1,"done":0},{"id":2,"passes":"False"},{"id":3,"status":"Todo"},{"id":4,"status":"Todo"}]`},
+		{"p.json", `[{"id":1,"status":"pending","subtasks":[{"id":1,"status":"pending"}]}]`},
+		{"p.md", "- [ ] 1. a\n  - [ ] 1.1 b\n  - [ ]* 1.2 c\n- [x] 2. d\n  - [x] 2.1 e\n  - [ ]* 2.2 f\n"},
+		{"p.md", "## Task 1: a\nStatus: In progress\n- [ ] b\n"},
+		{"p.yaml", "tasks:\n- title: a\n  completed: false\n"},
+		{"p.yaml", "development_status:\n  epic-1: in-progress\n  1-1-a: backlog\n  epic-1-retrospective: optional\n"},
+		{gsdFile, "<task type=\"auto\">\n</task>\n- [ ] a"},
+		{backlogFile, "---\nstatus: Ready\n---\n"},
+	} {
+		p := mustRead(t, tt.file, tt.text)
+		for _, task := range p.Tasks {
+			if task.Status == plan.Done {
+				continue
+			}
+			reopened, err := markAndCompare(t, p, task.Key).Reopen(task.Key)
+			if err != nil || !reopened.Files.Equal(p.Files) {
+				t.Errorf("%q: after task %s it is %q (error %v)", tt.text, task.ID, reopened.Files, err)
+			}
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ package plan
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -23,22 +24,29 @@ const (
 	MaxDepth    = 64
 )
 
+// ErrNoTasks says that a file is no plan at all, as against a plan with a fault.
+var ErrNoTasks = errors.New("it holds no task list")
+
 // Files maps a path to its content. Nil content means the file is absent.
 type Files map[string][]byte
 
 // Equal reports whether both hold the same files with the same content.
-func (f Files) Equal(g Files) bool {
+func (f Files) Equal(g Files) bool { return len(f.Since(g)) == 0 }
+
+// Since returns the files that differ from those of an older version.
+func (f Files) Since(old Files) Files {
+	changed := Files{}
 	for name, data := range f {
-		if other := g[name]; (data == nil) != (other == nil) || !bytes.Equal(data, other) {
-			return false
+		if was := old[name]; (data == nil) != (was == nil) || !bytes.Equal(data, was) {
+			changed[name] = data
 		}
 	}
-	for name, data := range g {
-		if data != nil && f[name] == nil {
-			return false
+	for name, was := range old {
+		if was != nil && f[name] == nil {
+			changed[name] = nil
 		}
 	}
-	return true
+	return changed
 }
 
 // With returns a copy of f in which name holds data.
@@ -54,10 +62,10 @@ type Kind string
 
 // The kinds of plan.
 const (
-	Stories     Kind = "stories"      // any JSON plan that is neither of the next two
+	Stories     Kind = "stories"      // any JSON or YAML plan that is neither of the next two
 	TeamStories Kind = "team_stories" // JSON with team or models, or branch and stories
 	Items       Kind = "items"        // JSON with items
-	Checklist   Kind = "checklist"    // one Markdown file
+	Checklist   Kind = "checklist"    // any Markdown plan that is neither of the next two
 	TaskFolder  Kind = "task_folder"  // tasks/TASK-*.md
 	SpecFolder  Kind = "spec_folder"  // NNNN-*.md and done.md
 )
@@ -108,8 +116,17 @@ type Source interface {
 	Unmark(p *Plan, task int) Files
 	// Adopt returns p's files with some tasks of another version added, all open.
 	Adopt(p, from *Plan, tasks []int) Files
+	// Append returns p's files with a new open task that runs after the given
+	// one, or after all if that is -1.
+	Append(p *Plan, t NewTask, after int) (Files, error)
 	// Problems lists the faults that only the format can see.
 	Problems() []Problem
+}
+
+// FolderSource is a Source that gains tasks, or their text, from new files.
+type FolderSource interface {
+	// Folders lists where they appear. A last element "*" stands for every subfolder.
+	Folders() []string
 }
 
 // JSONSource is a Source whose tasks have fields that can be set.
@@ -126,13 +143,19 @@ func New(p *Plan) (*Plan, error) {
 	if err := CheckCount(p.Path, len(p.Tasks)); err != nil {
 		return nil, err
 	}
-	seen := make(map[string]int, len(p.Tasks))
+	seen, written := make(map[string]int, len(p.Tasks)), make(map[string]bool, len(p.Tasks))
+	for i := range p.Tasks {
+		written[p.Tasks[i].ID] = true
+	}
 	for i := range p.Tasks {
 		t := &p.Tasks[i]
 		t.ID = strings.ToValidUTF8(t.ID, "?") // a key must survive JSON
 		base := t.ID
 		if base == "" {
 			base, t.ID = "t-"+digest(strings.Join(strings.Fields(t.Title), " ")), strconv.Itoa(i+1)
+			for written[t.ID] { // a position never hides a real id
+				t.ID += "b"
+			}
 		}
 		for t.Key = base; seen[t.Key] > 0; t.Key = base + "~" + strconv.Itoa(seen[base]) {
 			seen[base]++
@@ -140,6 +163,11 @@ func New(p *Plan) (*Plan, error) {
 		seen[t.Key] = 1
 	}
 	return p, nil
+}
+
+// Missing returns the error of a plan whose file is gone.
+func Missing(file string) error {
+	return fmt.Errorf("read plan %s: the file is missing; restore it, or name another with --plan", file)
 }
 
 // CheckCount refuses more than MaxTasks, so that a format can stop early.
@@ -207,6 +235,22 @@ func (p *Plan) Unmark(key string) Files {
 		return p.Files
 	}
 	return p.Source.Unmark(p, i)
+}
+
+// Reopen returns the plan with the mark of a done task cleared, and with it
+// the mark of whatever the task is a part of.
+func (p *Plan) Reopen(key string) (*Plan, error) {
+	if _, ok := p.Task(key); !ok {
+		return nil, fmt.Errorf("reopen task %q: it is not in %s", key, p.Path)
+	}
+	next, err := p.Reread(p.Unmark(key))
+	if err != nil {
+		return nil, err
+	}
+	if t, _ := next.Task(key); t.Status == Done {
+		return nil, fmt.Errorf("reopen task %s: it is listed as done outside %s; 'ralph validate' says where", t.ID, t.File)
+	}
+	return next, nil
 }
 
 // Replace returns p with one task, the files and the source replaced. It spares

@@ -126,7 +126,7 @@ func (r *Reconciled) compare(given, theirs *Plan, counterparts []int, own string
 
 func (r *Reconciled) revert(edit string, ids []string) {
 	if len(ids) > 0 {
-		r.Reverted = append(r.Reverted, fmt.Sprintf("the agent %s (%s)", edit, few(ids)))
+		r.Reverted = append(r.Reverted, fmt.Sprintf("the agent %s (%s)", edit, Few(ids)))
 	}
 }
 
@@ -181,7 +181,7 @@ func (r *Reconciled) adopt(theirs *Plan, added []int, limit int) {
 // tasks must not change the flow, nor lift the order of an undeclared plan.
 func (p *Plan) extends(base *Plan, n int) bool {
 	if len(p.Tasks) != len(base.Tasks)+n || p.Kind != base.Kind || p.Declared != base.Declared ||
-		!slices.Equal(p.Checks, base.Checks) || p.fatal() && !base.fatal() {
+		!slices.Equal(p.Checks, base.Checks) || p.Refusal() != nil && base.Refusal() == nil {
 		return false
 	}
 	for _, t := range p.Tasks {
@@ -195,8 +195,4 @@ func (p *Plan) extends(base *Plan, n int) bool {
 		}
 	}
 	return n == 0
-}
-
-func (p *Plan) fatal() bool {
-	return slices.ContainsFunc(p.Validate(), func(problem Problem) bool { return problem.Fatal })
 }

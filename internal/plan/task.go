@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Status is what the plan itself says about a task.
@@ -41,9 +42,11 @@ type Task struct {
 	Criteria    []string `json:"criteria,omitempty"`
 	Notes       string   `json:"notes,omitempty"`
 	// Body is the whole text of a task file or Markdown section.
-	Body   string   `json:"body,omitempty"`
-	Steps  []string `json:"steps,omitempty"`
-	Status Status   `json:"status,omitempty"`
+	Body string `json:"body,omitempty"`
+	// Context is what the plan says of the whole that the task is a part of.
+	Context string   `json:"context,omitempty"`
+	Steps   []string `json:"steps,omitempty"`
+	Status  Status   `json:"status,omitempty"`
 	// Tasks run by ascending Phase, then Priority, then position.
 	Phase    int     `json:"phase,omitempty"`
 	Priority float64 `json:"priority,omitempty"`
@@ -105,7 +108,7 @@ func (t Task) Fingerprint() string {
 }
 
 var (
-	boxMark      = regexp.MustCompile(`\[[\t\pZ]*[xX~/-]?[\t\pZ]*\]`)
+	boxMark      = regexp.MustCompile(`\[[\t\pZ]*[xX~/!?>-]?[\t\pZ]*\]`)
 	progressLine = regexp.MustCompile(`(?im)^([-* \t]*(status|notes|\w+_date)[* \t]*:.*|---\s*)$`)
 )
 
@@ -173,6 +176,33 @@ func ParseStatus(word string) Status {
 	case "cancelled", "canceled", "superseded", "skipped", "skip", "dropped", "obsolete", "abandoned",
 		"wontfix", "wont_fix", "wont-fix", "won't fix", "wont_do", "won't do":
 		return Cancelled
+	case "optional", "deferred", "postponed":
+		return SetAside
 	}
 	return Open
+}
+
+var (
+	deferringWords = strings.Fields("optional future later deferred postponed someday stretch")
+	// vagueWords may stand beside those without naming a subject.
+	vagueWords = strings.Fields(`work idea task item enhancement improvement feature goal extra addition extension
+		consideration plan step thing todo story stories scope phase release version follow up possible potential
+		maybe for and or to do the of v s`)
+	deferringPhrase = regexp.MustCompile(`nice.to.haves?|out.of.scope|not.in.scope`)
+)
+
+// Defers reports whether a heading says no more than that what is under it is
+// not for now: "Future work" does, and "Optional chaining support" does not.
+func Defers(heading string) bool {
+	heading = deferringPhrase.ReplaceAllString(strings.ToLower(heading), "optional")
+	defers := false
+	for word := range strings.FieldsFuncSeq(heading, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		switch {
+		case slices.Contains(deferringWords, word):
+			defers = true
+		case !slices.Contains(vagueWords, word) && !slices.Contains(vagueWords, strings.TrimSuffix(word, "s")):
+			return false
+		}
+	}
+	return defers
 }

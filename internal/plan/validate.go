@@ -30,6 +30,18 @@ type Problem struct {
 	Omits bool `json:"omits,omitempty"`
 }
 
+// Unplaced returns the problem of open work that Ralph cannot make a task of.
+// It stops a run, which would otherwise call the plan complete without it.
+func Unplaced(file string, line int, format string, args ...any) Problem {
+	message := fmt.Sprintf(format, args...)
+	return Problem{File: file, Line: line, Severity: Error, Message: message, Fatal: true, Omits: true}
+}
+
+// Remark returns a note on what a run leaves as it is, and says so.
+func Remark(file string, line int, format string, args ...any) Problem {
+	return Problem{File: file, Line: line, Severity: Note, Message: fmt.Sprintf(format, args...), Omits: true}
+}
+
 // Place returns the file, and the line if there is one.
 func (p Problem) Place() string {
 	if p.Line > 0 {
@@ -77,6 +89,22 @@ func (p *Plan) Validate() []Problem {
 	return problems
 }
 
+// Refusal returns the faults that make the plan unsafe to run, or to call
+// complete, as one error; nil if there are none.
+func (p *Plan) Refusal() error {
+	const shown = 5
+	var faults []string
+	for _, problem := range p.Validate() {
+		if problem.Fatal && len(faults) < shown {
+			faults = append(faults, problem.String())
+		}
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s\nMend the plan; 'ralph validate' lists every problem", strings.Join(faults, "\n"))
+}
+
 // Omissions returns the first few places where written work stays undone even
 // when a run has done all that is due. Only is as in [Task.Due].
 func (p *Plan) Omissions(only string) []Problem {
@@ -98,7 +126,7 @@ func (p *Plan) Omissions(only string) []Problem {
 	for i, t := range aside {
 		names[i] = fmt.Sprintf("%s (%.40s)", t.ID, t.Title)
 	}
-	return append(omissions, aside[0].problem(Note, "set aside: %s; --task ID runs one", few(names)))
+	return append(omissions, aside[0].problem(Note, "set aside: %s; --task ID runs one", Few(names)))
 }
 
 // SetAside returns the tasks that run only when the user names them.
@@ -112,8 +140,8 @@ func (p *Plan) SetAside() []Task {
 	return tasks
 }
 
-// few lists the first of some names, and counts the rest.
-func few(names []string) string {
+// Few lists the first of some names, and counts the rest.
+func Few(names []string) string {
 	const shown = 5
 	if len(names) <= shown {
 		return strings.Join(names, ", ")

@@ -1,74 +1,164 @@
 // Package checklist reads a plan in one Markdown file. Headings are the tasks
 // if they read "Task N", or carry an id such as US-001 and the boxes bear that
-// out; otherwise each box is one.
+// out. Each box outside such a heading is a task too, unless it only gathers others.
 package checklist
 
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
-	"ralph/internal/plan/splice"
 )
 
 // source remembers where each task is written.
 type source struct {
 	path     string
-	text     string
-	spans    []span
-	headings bool   // the tasks are sections
-	tick     string // "x" or "X", as the file has it
+	doc      markdown.Document
+	spans    []*span // as the plan's tasks
+	tick     string  // "x" or "X", as the file has it
 	problems []plan.Problem
 }
 
-// span is a task's place in the text. It ends before the last line ending.
+// span is the place of a task, or of a group of them, in the text.
 type span struct {
-	start, end int
-	boxes      []mark
-	status     *markdown.Line // a section's "Status:" line
+	head    markdown.Line
+	label   string    // its id as written, if any
+	parts   []stretch // its own lines
+	end     int       // of all that is nested in it, before the last line ending
+	boxes   []stretch // what is between their brackets
+	status  *markdown.Line
+	section bool
+	aside   bool  // it is optional, or for later
+	group   bool  // it is no task: the boxes under it are
+	parent  *span // the box that it is under
 }
 
-// mark is the inside of a box.
-type mark struct{ start, end int }
+type stretch struct{ start, end int }
+
+// node is a span while it is read.
+type node struct {
+	*span
+	task  plan.Task
+	needs clauses
+	last  int // the count of its last line among all that were read
+}
+
+// take adds the nth line that was read to the node's own.
+func (n *node) take(l markdown.Line, nth int) {
+	if len(n.parts) == 0 || n.last != nth-1 {
+		n.parts = append(n.parts, stretch{start: l.Start})
+	}
+	n.parts[len(n.parts)-1].end, n.end, n.last = l.End, l.End, nth
+}
+
+func (at *span) body(text string) string {
+	parts := make([]string, len(at.parts))
+	for i, part := range at.parts {
+		parts[i] = text[part.start:part.end]
+	}
+	return markdown.Body(strings.Join(parts, "\n"))
+}
+
+// wholes returns the groups that are not done without the span, from the inside out.
+func (at *span) wholes() iter.Seq[*span] {
+	return func(yield func(*span) bool) {
+		for part := at; part.parent != nil && (!part.aside || part.parent.aside); part = part.parent {
+			if !yield(part.parent) {
+				return
+			}
+		}
+	}
+}
+
+func (at *span) within(outer *span) bool {
+	return at != nil && (at == outer || at.parent.within(outer))
+}
 
 // Read reads the plan at file.
 func Read(file string, files plan.Files) (*plan.Plan, error) {
 	if files[file] == nil {
-		return nil, fmt.Errorf("read plan %s: the file is missing; restore it, or name another with --plan", file)
+		return nil, plan.Missing(file)
 	}
-	s := &source{path: file, text: string(textfile.Decode(files[file])), tick: "x"}
+	s := &source{path: file, tick: "x"}
 	p := &plan.Plan{Path: file, Dir: path.Dir(file), Kind: plan.Checklist, Files: plan.Files{file: files[file]}, Source: s}
-	if err := markdown.CheckEndings(s.text); err != nil {
-		return nil, fmt.Errorf("read plan %s: %w", file, err)
-	}
-	outline, err := s.survey(p)
-	if err != nil {
+	if err := s.read(p, string(textfile.Decode(files[file]))); err != nil {
 		return nil, err
 	}
-	if outline.boxes == 0 && outline.statusTable {
-		return nil, fmt.Errorf(`read plan %s: it tracks its tasks in a table; give each a box, as in "- [ ] task"`, file)
-	}
-	if outline.taskHeadings > 0 {
-		s.readSections(p, outline)
-	}
-	if s.headings = len(p.Tasks) > 0; !s.headings {
-		if err := plan.CheckCount(file, outline.boxes); err != nil {
-			return nil, err
-		}
-		s.readBoxes(p, outline.boxes)
-	}
-	if s.checkBlocks(); len(p.Tasks) == 0 {
-		if omissions := p.Omissions(""); len(omissions) > 0 {
-			return nil, fmt.Errorf("read plan %s: it holds no task list; line %d: %s", file, omissions[0].Line, omissions[0].Message)
-		}
-		return nil, fmt.Errorf(`read plan %s: it holds no task list; write each task as "- [ ] task" or under a "### Task 1: title" heading`, file)
-	}
 	return plan.New(p)
+}
+
+func (s *source) read(p *plan.Plan, text string) error {
+	fail := func(err error) error { return fmt.Errorf("read plan %s: %w", s.path, err) }
+	if err := markdown.CheckEndings(text); err != nil {
+		return fail(err)
+	}
+	s.readBlocks(text)
+	o, err := s.survey(p)
+	if err != nil {
+		return err
+	}
+	const giveBoxes = `give each a box, as in "- [ ] task"`
+	if o.boxes == 0 && o.taskTable {
+		return fail(fmt.Errorf("it tracks its tasks in a table; %s", giveBoxes))
+	}
+	if o.boxes == 0 && o.statusTable {
+		return fail(fmt.Errorf("%w; if its tasks are in a table, %s", plan.ErrNoTasks, giveBoxes))
+	}
+	sections := s.readSections(o)
+	boxes, err := s.readBoxes(sections)
+	if err != nil {
+		return fail(err)
+	}
+	if err := plan.CheckCount(s.path, len(sections)+len(boxes)); err != nil {
+		return err
+	}
+	s.list(p, arrange(sections, boxes))
+	if len(p.Tasks) > 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(s.problems, func(q plan.Problem) bool { return q.Fatal }); i >= 0 {
+		return fail(fmt.Errorf("line %d: %s", s.problems[i].Line, s.problems[i].Message))
+	}
+	return fail(fmt.Errorf(`%w; write each task as "- [ ] task" or under a "### Task 1: title" heading`, plan.ErrNoTasks))
+}
+
+// list makes the plan's tasks of the nodes.
+func (s *source) list(p *plan.Plan, nodes []*node) {
+	p.Declared = s.readDependencies(nodes)
+	p.Tasks, s.spans = make([]plan.Task, 0, len(nodes)), make([]*span, 0, len(nodes))
+	for _, n := range nodes {
+		if !n.group {
+			n.task.AfterAll = n.task.AfterAll || p.Declared && !n.section // a box has no way to declare
+			p.Tasks, s.spans = append(p.Tasks, n.task), append(s.spans, n.span)
+		}
+	}
+	unfinished := s.unfinished(p, -1)
+	for _, n := range nodes {
+		if n.group && n.head.Open() && !unfinished[n.span] {
+			const message = "%.40q counts as done, since every box that it needs is ticked"
+			s.problems = append(s.problems, plan.Remark(s.path, n.head.Number, message, n.head.Text))
+		}
+	}
+}
+
+// unfinished returns the groups that wait for some task other than the given one.
+func (s *source) unfinished(p *plan.Plan, but int) map[*span]bool {
+	groups := map[*span]bool{}
+	for i, at := range s.spans {
+		if i != but && p.Tasks[i].Status.Runnable() {
+			for whole := range at.wholes() {
+				groups[whole] = true
+			}
+		}
+	}
+	return groups
 }
 
 func (s *source) Read(files plan.Files) (*plan.Plan, error) { return Read(s.path, files) }
@@ -77,18 +167,20 @@ func (s *source) Owns(file string) bool                     { return file == s.p
 func (s *source) Problems() []plan.Problem                  { return s.problems }
 
 func (s *source) warn(line int, format string, args ...any) {
-	s.problems = append(s.problems, plan.Problem{File: s.path, Line: line, Severity: plan.Warning, Message: fmt.Sprintf(format, args...)})
+	message := fmt.Sprintf(format, args...)
+	s.problems = append(s.problems, plan.Problem{File: s.path, Line: line, Severity: plan.Warning, Message: message})
 }
 
 // outline is what decides how the file is read.
 type outline struct {
 	boxes, titles, taskHeadings int
-	statusTable                 bool
+	statusTable, taskTable      bool
 }
 
 var (
 	checksHeading = regexp.MustCompile(`(?i)^\W*validation[\pZ_-]commands\W*$`)
 	statusColumn  = regexp.MustCompile(`(?i)\|[ *]*status[ *]*\|`)
+	taskColumn    = regexp.MustCompile(`(?i)\|[ *]*(task|story)[ *]*\|`)
 )
 
 // survey reads the plan's name and checks, and counts what could be its tasks.
@@ -96,8 +188,14 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 	var o outline
 	var commands []markdown.Line
 	inChecks := false
-	for l := range markdown.Lines(s.text) {
+	for l := range s.doc.Lines() {
 		s.checkBox(l)
+		if l.HasBox() {
+			o.boxes++
+		}
+		if l.Ticked() {
+			s.tick = string(l.Box)
+		}
 		switch {
 		case l.Kind == markdown.Heading:
 			inChecks = checksHeading.MatchString(l.Text)
@@ -107,15 +205,10 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 			if taskHeading.MatchString(l.Text) {
 				o.taskHeadings++
 			}
-		case l.HasBox():
-			o.boxes++
-			if l.Ticked() {
-				s.tick = string(l.Box)
-			}
-		case inChecks && l.Box == 0:
+		case inChecks && !l.HasBox():
 			commands = append(commands, l)
-		case l.Kind == markdown.Text && l.Text[0] == '|':
-			o.statusTable = o.statusTable || statusColumn.MatchString(l.Text)
+		case l.Kind == markdown.Text && l.Text[0] == '|' && statusColumn.MatchString(l.Text):
+			o.statusTable, o.taskTable = true, o.taskTable || taskColumn.MatchString(l.Text)
 		}
 		if err := plan.CheckCount(s.path, cmp.Or(o.taskHeadings, o.boxes)); err != nil {
 			return o, err
@@ -125,84 +218,34 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 	return o, nil
 }
 
-func (s *source) files(p *plan.Plan, text string) plan.Files {
-	return plan.Files{s.path: textfile.EncodeLike(p.Files[s.path], []byte(text))}
-}
+// deferral follows the headings that set aside what is under them.
+type deferral struct{ level int }
 
-// Mark ticks the task's boxes. A section without any gets a status line.
-func (s *source) Mark(p *plan.Plan, task int) (*plan.Plan, error) {
-	t, at := p.Tasks[task], s.spans[task]
-	if t.Status == plan.Done {
-		return p, nil
-	}
-	var edits []splice.Edit
-	moves := false
-	for _, box := range at.boxes {
-		if strings.TrimSpace(s.text[box.start:box.end]) == "" {
-			edits, moves = append(edits, splice.Edit{Start: box.start, End: box.end, Text: s.tick}), moves || box.end-box.start != 1
+// covers takes each line in turn, and reports whether it is set aside.
+func (d *deferral) covers(l markdown.Line) bool {
+	if l.Kind == markdown.Heading && (d.level == 0 || l.Level <= d.level) {
+		if d.level = 0; plan.Defers(l.Text) {
+			d.level = l.Level
 		}
 	}
-	if len(at.boxes) == 0 || t.Status == plan.Cancelled {
-		edits, moves = append(edits, s.setStatus(at, "done")), true
-	}
-	if moves {
-		return Read(s.path, s.files(p, splice.Apply(s.text, edits...)))
-	}
-	next := *s
-	next.text = splice.Apply(s.text, edits...)
-	t.Status, t.Body = plan.Done, markdown.Body(next.text[at.start:at.end])
-	return p.Replace(task, t, s.files(p, next.text), &next), nil
+	return d.level > 0
 }
 
-func (s *source) setStatus(at span, word string) splice.Edit {
-	if at.status == nil {
-		heading, _, _ := strings.Cut(s.text[at.start:at.end], "\n")
-		return splice.Insert(at.start+len(strings.TrimRight(heading, "\r")), splice.Newline(s.text)+"Status: "+word)
-	}
-	_, value := markdown.Field(*at.status)
-	start := at.status.Start + strings.LastIndex(s.text[at.status.Start:at.status.End], value)
-	return splice.Edit{Start: start, End: start + len(value), Text: word}
+// companions says what the tools that write a tasks.md keep beside it.
+var companions = []struct{ place, files string }{
+	{"openspec/changes/*/tasks.md", "`proposal.md`, `design.md` and `specs/`"},
+	{".kiro/specs/*/tasks.md", "`requirements.md` and `design.md`"},
+	{"specs/*/tasks.md", "`spec.md` and `plan.md`"},
 }
 
-func (s *source) Adopt(p, from *plan.Plan, tasks []int) plan.Files {
-	theirs, ok := from.Source.(*source)
-	if !ok || theirs.headings != s.headings {
-		return p.Files
-	}
-	newline := splice.Newline(s.text)
-	gap := newline
-	if s.headings {
-		gap += newline
-	}
-	var edits []splice.Edit
-	for _, j := range tasks {
-		text := strings.ReplaceAll(theirs.reopened(j), "\n", newline)
-		if after := p.Anchor(from, j); after < 0 {
-			edits = append(edits, splice.Insert(s.spans[0].start, text+gap))
-		} else {
-			edits = append(edits, splice.Insert(s.spans[after].end, gap+text))
+// pointer tells the agent where a plan's tasks are explained, or is "".
+func pointer(file string) string {
+	elements := strings.Split(file, "/")
+	for _, c := range companions {
+		tail := elements[max(len(elements)-strings.Count(c.place, "/")-1, 0):]
+		if ok, _ := path.Match(c.place, path.Join(tail...)); ok {
+			return fmt.Sprintf("Read first, as far as `%s` has them: %s.\n\n", path.Dir(file), c.files)
 		}
 	}
-	return s.files(p, splice.Apply(s.text, edits...))
-}
-
-func (s *source) Unmark(p *plan.Plan, task int) plan.Files {
-	return s.files(p, splice.Apply(s.text, s.unmarks(s.spans[task])...))
-}
-
-// reopened returns the text of a task with its marks cleared.
-func (s *source) reopened(task int) string {
-	at := s.spans[task]
-	return markdown.Body(splice.Apply(s.text[:at.end], s.unmarks(at)...)[at.start:])
-}
-
-func (s *source) unmarks(at span) []splice.Edit {
-	var edits []splice.Edit
-	for _, box := range at.boxes {
-		edits = append(edits, splice.Edit{Start: box.start, End: box.end, Text: " "})
-	}
-	if at.status != nil {
-		edits = append(edits, s.setStatus(at, "pending"))
-	}
-	return edits
+	return ""
 }

@@ -22,7 +22,7 @@ func (s *source) readChecks(lines []markdown.Line) (checks []plan.Check) {
 			for i+1 < len(lines) && lines[i+1].Kind == markdown.Code {
 				i++
 			}
-			checks = append(checks, blockChecks(script(s.text[first.Start:lines[i].End]))...)
+			checks = append(checks, blockChecks(script(s.doc.Text[first.Start:lines[i].End]))...)
 		case first.Kind == markdown.Item && first.Text != "" && !first.OpensBlock():
 			run := first.Text
 			if m := inlineCode.FindStringSubmatch(run); m != nil {

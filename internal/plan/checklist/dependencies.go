@@ -123,27 +123,73 @@ func (c *clauses) addTitle(title string, line int) {
 	}
 }
 
-// readDependencies gives each task the dependencies that its clauses name, and
-// reports whether any does name some, or says that it has none. If loose is
-// set, every clause is loose.
-func (s *source) readDependencies(tasks []plan.Task, said [][]clause, loose bool) (declared bool) {
-	known := sync.OnceValue(func() *catalogue { return newCatalogue(tasks) })
-	for i, clauses := range said {
-		t := &tasks[i]
+// readDependencies gives each node the dependencies that its clauses name, and
+// reports whether a section does name some, or says that it has none. Those of
+// a box add to the order of the boxes, and do not replace it.
+func (s *source) readDependencies(nodes []*node) (declared bool) {
+	if !slices.ContainsFunc(nodes, func(n *node) bool { return len(n.needs.all) > 0 }) {
+		return false
+	}
+	known := newCatalogue(nodes)
+	for i, n := range nodes {
+		t := &n.task
 		var r reading
-		for _, c := range clauses {
+		for _, c := range n.needs.all {
 			if c.continues && r.ended {
 				continue
 			}
-			r = reading{catalogue: known(), task: t, at: i, loose: loose || c.loose}
+			r = reading{catalogue: known, task: t, at: i, loose: !n.section || c.loose}
 			r.read(c.text)
-			t.Parallel, declared = false, declared || r.declared
+			t.Parallel, declared = false, declared || r.declared && n.section
 			if t.AfterAll = t.AfterAll || r.unread != ""; r.unread != "" && t.Status == plan.Open {
-				s.warn(c.line, "the dependency %.60q names no task, so this task waits for all before it; list ids, or write none", r.unread)
+				s.warn(c.line, "the dependency %.60q names no task, so this task waits for all before it; "+
+					"list ids, or write none", r.unread)
 			}
 		}
 	}
+	known.dissolveGroups(nodes)
 	return declared
+}
+
+// dissolveGroups puts the tasks of a group in the place of its id, and gives
+// them what the group depends on.
+func (c *catalogue) dissolveGroups(nodes []*node) {
+	groups, members := map[string]*span{}, map[*span][]string{}
+	for i, n := range nodes {
+		if n.group {
+			groups[c.ids[i]] = n.span
+			continue
+		}
+		for whole := range n.wholes() {
+			members[whole] = append(members[whole], c.ids[i])
+		}
+	}
+	if len(groups) == 0 {
+		return
+	}
+	tasks := make(map[*span]*plan.Task, len(nodes))
+	for _, n := range nodes { // a group comes before its members
+		t, written := &n.task, n.task.DependsOn
+		tasks[n.span], t.DependsOn = t, nil
+		add := func(ids []string) {
+			if c.spend(len(ids)) {
+				t.DependsOn = append(t.DependsOn, ids...)
+			} else {
+				t.AfterAll, t.Parallel = true, false
+			}
+		}
+		if n.parent != nil && n.parent.group {
+			t.AfterAll = t.AfterAll || tasks[n.parent].AfterAll
+			add(tasks[n.parent].DependsOn)
+		}
+		for _, id := range written {
+			if group := groups[id]; group == nil {
+				t.DependsOn = append(t.DependsOn, id)
+			} else if !n.within(group) {
+				add(members[group])
+			}
+		}
+	}
 }
 
 // A reading is the work on one clause.
@@ -210,8 +256,14 @@ func (r *reading) term(text string) string {
 	ids, part := []string{first}, m[0]
 	if m := w.span.FindStringSubmatch(text[len(part):]); m != nil {
 		last, ok := r.find(m[1], m[2], seriesOf(first))
-		if ids, part = r.between(first, last), part+m[0]; !ok || ids == nil {
+		if !ok {
 			return ""
+		}
+		if ids, part = r.between(first, last), part+m[0]; ids == nil {
+			if !r.precedes(first, r.at) || !r.precedes(last, r.at) {
+				return ""
+			}
+			r.task.AfterAll = true // which covers the range, at no cost for its length
 		}
 	}
 	// A bare number may be a ticket, a quantity ("64-bit") or a version ("Node 18, 20").
@@ -240,26 +292,45 @@ func (r *reading) namesTask(text string) bool {
 type catalogue struct {
 	ids    []string // of each task, or its position
 	sorted []entry  // by series and number
-	room   int      // for the ids that ranges stand for
+	room   int      // for the ids that ranges and groups stand for, which keeps them linear in the plan
 }
 
-type entry struct{ key, id string }
+type entry struct {
+	key, id string
+	at      int
+}
 
-func newCatalogue(tasks []plan.Task) *catalogue {
-	c := &catalogue{room: 10 * plan.MaxTasks}
-	for i, t := range tasks {
-		id := cmp.Or(t.ID, fmt.Sprint(i+1))
-		c.ids, c.sorted = append(c.ids, id), append(c.sorted, entry{sortKey(id), id})
+func newCatalogue(nodes []*node) *catalogue {
+	const base, perTask = 10_000, 4
+	c := &catalogue{room: base + perTask*len(nodes)}
+	position := 0
+	for i, n := range nodes {
+		id := n.task.ID
+		if n.group {
+			id = cmp.Or(id, fmt.Sprint("group ", i)) // no clause can spell it
+		} else {
+			position++
+			id = cmp.Or(id, fmt.Sprint(position))
+		}
+		c.ids, c.sorted = append(c.ids, id), append(c.sorted, entry{plan.SortKey(id), id, i})
 	}
-	slices.SortStableFunc(c.sorted, func(a, b entry) int { return cmp.Compare(a.key, b.key) })
+	slices.SortFunc(c.sorted, func(a, b entry) int { return cmp.Or(cmp.Compare(a.key, b.key), a.at-b.at) })
 	return c
 }
 
-var digits = regexp.MustCompile(`\d+`)
+// spend takes room for some ids, if that much is left.
+func (c *catalogue) spend(ids int) bool {
+	if ids > c.room {
+		return false
+	}
+	c.room -= ids
+	return true
+}
 
-// sortKey is the same for US-001 and us1, and sorts 2 before 10.
-func sortKey(id string) string {
-	return digits.ReplaceAllStringFunc(strings.ToUpper(strings.ReplaceAll(id, "-", "")), func(n string) string { return fmt.Sprintf("%012s", n) })
+// precedes reports whether the task with an id is written before another.
+func (c *catalogue) precedes(id string, at int) bool {
+	i, ok := c.place(id)
+	return ok && c.sorted[i].at < at
 }
 
 func seriesOf(id string) string {
@@ -270,7 +341,7 @@ func seriesOf(id string) string {
 }
 
 func (c *catalogue) place(id string) (int, bool) {
-	return slices.BinarySearchFunc(c.sorted, sortKey(id), func(e entry, key string) int { return cmp.Compare(e.key, key) })
+	return slices.BinarySearchFunc(c.sorted, plan.SortKey(id), func(e entry, key string) int { return cmp.Compare(e.key, key) })
 }
 
 func (c *catalogue) lacks(id string) bool {
@@ -297,7 +368,7 @@ func (c *catalogue) between(first, last string) (ids []string) {
 		return []string{first, last}
 	}
 	entries := c.sorted[min(from, to) : max(from, to)+1]
-	if c.room -= len(entries); c.room < 0 {
+	if !c.spend(len(entries)) {
 		return nil
 	}
 	for _, e := range entries {

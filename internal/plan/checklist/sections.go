@@ -15,53 +15,53 @@ var taskHeading = regexp.MustCompile(`^(?:\d[\d.]*\s)?[^\pL\d]*(?:(?i:task)[\s\p
 
 // section is a task heading and what stands under it.
 type section struct {
-	span
-	task     plan.Task
-	level    int
+	node
 	series   string // "US-" for US-001
-	group    bool   // other task headings are nested in it
-	open     []int  // the lines of the boxes not ticked
-	needs    clauses
+	outer    bool   // other task headings are nested in it
+	open     bool   // a box is not ticked
 	ranked   bool
 	boxTexts markdown.List
 	bullets  markdown.List
 }
 
-// readSections makes a task of each task heading, unless the boxes of the file
-// show that those headings are something else.
-func (s *source) readSections(p *plan.Plan, o outline) {
-	sections, strays := s.sections()
-	if first := sections[0]; first.level == 1 && o.titles == 1 && o.boxes > 0 && !slices.Contains(usualSeries, first.series) {
-		sections, strays = sections[1:], append(strays, first.open...) // the file's title, with a ticket number
+// readSections returns a node for each task heading, unless the boxes of the
+// file show that those headings are something else.
+func (s *source) readSections(o outline) []*node {
+	if o.taskHeadings == 0 {
+		return nil
+	}
+	sections := s.sections()
+	first := sections[0]
+	if first.head.Level == 1 && o.titles == 1 && o.boxes > 0 && !slices.Contains(usualSeries, first.series) {
+		sections = sections[1:] // the file's title, with a ticket number
 	}
 	boxed := map[string]bool{}
 	for _, c := range sections {
 		boxed[c.series] = boxed[c.series] || len(c.boxes) > 0
 	}
+	anyBoxed := slices.ContainsFunc(sections, func(c *section) bool { return len(c.boxes) > 0 })
 	sections = slices.DeleteFunc(sections, func(c *section) bool {
-		return len(c.boxes) == 0 && (c.group || o.boxes > 0 && !boxed[c.series])
+		// Where no section has a box, "Task 2" is still work, and must not give way to a stray box.
+		certain := c.series == "" && !anyBoxed
+		return len(c.boxes) == 0 && (c.outer || o.boxes > 0 && !boxed[c.series] && !certain)
 	})
 	if !areTasks(sections, o.boxes) {
-		return
+		return nil
 	}
-	said := make([][]clause, 0, len(sections))
 	ranked := slices.ContainsFunc(sections, func(c *section) bool { return c.ranked })
-	p.Tasks = make([]plan.Task, 0, len(sections))
-	for _, c := range sections {
-		t := c.task
-		t.Status, t.Body = c.state(), markdown.Body(s.text[c.start:c.end])
+	nodes := make([]*node, len(sections))
+	for i, c := range sections {
+		t := &c.task
+		t.Status, t.Body = c.state(), c.body(s.doc.Text)
 		if t.Criteria = c.boxTexts.Items(); t.Criteria == nil {
 			t.Criteria = c.bullets.Items()
 		}
 		if ranked && !c.ranked {
 			t.Priority = plan.Unranked
 		}
-		p.Tasks, s.spans, said = append(p.Tasks, t), append(s.spans, c.span), append(said, c.needs.all)
+		nodes[i] = &c.node
 	}
-	p.Declared = s.readDependencies(p.Tasks, said, false)
-	if len(strays) > 0 {
-		s.omit(slices.Min(strays), "open boxes under no task heading are not run (%d from here on); give them a task heading, or tick them", len(strays))
-	}
+	return nodes
 }
 
 // usualSeries are those that only tasks have. The empty one is that of "Task N".
@@ -81,10 +81,13 @@ func areTasks(sections []*section, boxes int) bool {
 	return len(sections) > 0 && (inside == boxes || usual || repeated && 2*inside > boxes)
 }
 
-// sections also returns the lines of the open boxes that are in none.
-func (s *source) sections() (all []*section, strays []int) {
+func (s *source) sections() (all []*section) {
 	var c *section
-	for l := range markdown.Lines(s.text) {
+	var later deferral
+	nth := 0
+	for l := range s.doc.Lines() {
+		nth++
+		aside := later.covers(l)
 		var m []string
 		if l.Kind == markdown.Heading {
 			m = taskHeading.FindStringSubmatch(l.Text)
@@ -92,35 +95,33 @@ func (s *source) sections() (all []*section, strays []int) {
 		switch {
 		case m != nil:
 			if c != nil {
-				c.group = l.Level > c.level
+				c.outer = l.Level > c.head.Level
 			}
-			id := m[1] + m[2] + m[3]
-			c = &section{span: span{start: l.Start}, level: l.Level, series: m[2]}
-			c.task = plan.Task{ID: id, Title: cmp.Or(strings.TrimRight(l.Text[len(m[0]):], "* "), l.Text), File: s.path, Line: l.Number}
-			c.needs.addTitle(c.task.Title, l.Number)
+			id, title := m[1]+m[2]+m[3], cmp.Or(strings.TrimRight(l.Text[len(m[0]):], "* "), l.Text)
+			c = &section{node: node{span: &span{head: l, label: id, section: true, aside: aside}}, series: m[2]}
+			c.task = plan.Task{ID: id, Title: title, File: s.path, Line: l.Number}
+			c.needs.addTitle(title, l.Number)
 			all = append(all, c)
-		case c != nil && l.Kind == markdown.Heading && l.Level <= c.level:
+		case c != nil && l.Kind == markdown.Heading && l.Level <= c.head.Level:
 			c = nil
 		}
-		if c != nil {
+		if c == nil {
+			continue
+		}
+		if c.end = l.End; aside == c.aside { // what a section puts off is no part of it
+			c.take(l, nth)
 			c.add(l)
-		} else if l.Box == ' ' {
-			strays = append(strays, l.Number)
 		}
 	}
-	return all, strays
+	return all
 }
 
 func (c *section) add(l markdown.Line) {
-	c.end = l.End
 	if c.needs.add(l) {
 		return
 	}
 	if l.HasBox() {
-		c.boxes = append(c.boxes, mark{l.BoxAt, l.BoxEnd})
-		if !l.Ticked() {
-			c.open = append(c.open, l.Number)
-		}
+		c.boxes, c.open = append(c.boxes, stretch{l.BoxAt, l.BoxEnd}), c.open || l.Open()
 		if l.Kind == markdown.Item {
 			c.boxTexts.Add(l)
 		}
@@ -141,18 +142,24 @@ func (c *section) add(l markdown.Line) {
 	}
 }
 
+// said returns what the status line says.
+func (at *span) said() plan.Status {
+	if at.status == nil {
+		return plan.Open
+	}
+	_, value := markdown.Field(*at.status)
+	return plan.ParseStatus(value)
+}
+
 // state is done when every box is ticked; without boxes the status line decides.
 func (c *section) state() plan.Status {
-	said := plan.Open
-	if c.status != nil {
-		_, value := markdown.Field(*c.status)
-		said = plan.ParseStatus(value)
-	}
-	switch {
-	case len(c.boxes) == 0 || said == plan.Cancelled:
+	switch said := c.said(); {
+	case said == plan.Cancelled:
 		return said
-	case len(c.open) == 0:
+	case !c.open && (len(c.boxes) > 0 || said == plan.Done):
 		return plan.Done
+	case c.aside || said == plan.SetAside:
+		return plan.SetAside
 	}
 	return plan.Open
 }

@@ -19,11 +19,12 @@ type object struct {
 	root hujson.Value
 	raw  string // offsets in root are into this
 	base int    // where raw starts in the file
+	lead string // the line break and indent, or the space, before it
 }
 
 func (s *source) object(task int) *object {
 	at := s.spans[task]
-	o := &object{raw: s.text[at.object:at.end], base: at.object}
+	o := &object{raw: s.text[at.object:at.end], base: at.object, lead: leadingSpace(s.text, at.start)}
 	o.root, _ = hujson.Parse([]byte(o.raw)) // it parsed as part of the file
 	o.fields = fieldsOf(&o.root)
 	return o
@@ -85,10 +86,11 @@ func (s *source) Mark(p *plan.Plan, task int) (*plan.Plan, error) {
 	if o.fields[passes] == nil && (o.fields[status] != nil || s.style.passesName == "" && s.style.statusName != "") {
 		f, name, value = status, s.style.statusName, cmp.Or(s.style.doneWord, quote(caseLike(o.text(status), "done")))
 	}
+	edits := append(o.set(f, name, value), o.markSubtasks(value, plan.Open)...)
 	next := *s
-	next.text = splice.Apply(s.text, o.set(f, name, value)...)
-	if !o.has(f) || o.contradicts() || t.Status == plan.Cancelled { // lines, problems or style may change
-		return Read(s.path, s.files(p, next.text))
+	next.text = splice.Apply(s.text, edits...)
+	if !o.has(f) || o.contradicts() || o.state() != plan.Open || len(edits) > 1 { // lines, problems or style may change
+		return s.Read(s.files(p, next.text))
 	}
 	grown := len(next.text) - len(s.text)
 	next.spans = slices.Clone(s.spans)
@@ -112,6 +114,25 @@ func doneLike(open *hujson.Value) string {
 		return quote(caseLike(word, "yes"))
 	}
 	return "true"
+}
+
+// openLike returns "false" in the spelling of a mark.
+func openLike(mark *hujson.Value) string {
+	word := scalar(mark)
+	switch {
+	case kind(mark) == '0':
+		return "0"
+	case kind(mark) == '"' && (strings.EqualFold(word, "true") || strings.EqualFold(word, "false")):
+		return quote(caseLike(word, "false"))
+	case kind(mark) == '"' && (strings.EqualFold(word, "yes") || strings.EqualFold(word, "no")):
+		return quote(caseLike(word, "no"))
+	}
+	return "false"
+}
+
+// openStatus returns the file's word for a task that is not begun.
+func (s *source) openStatus(o *object) string {
+	return cmp.Or(s.style.openWord, quote(caseLike(o.text(status), "pending")))
 }
 
 // caseLike returns a lower-case word in the letter case of model.
@@ -138,8 +159,7 @@ func (s *source) CopyNotes(p *plan.Plan, task int, from *plan.Plan, fromTask int
 }
 
 func (s *source) SetDependencies(p *plan.Plan, ids map[int][]string) plan.Files {
-	usual := map[plan.Kind]string{plan.TeamStories: `"depends_on"`, plan.Items: `"dependencies"`}
-	name := cmp.Or(s.style.dependsName, usual[p.Kind], `"dependsOn"`)
+	name, arrays := s.dependsName(p), s.arrayStyle()
 	var edits []splice.Edit
 	for task, list := range ids {
 		o := s.object(task)
@@ -148,14 +168,24 @@ func (s *source) SetDependencies(p *plan.Plan, ids map[int][]string) plan.Files 
 		}
 		values := make([]string, len(list))
 		for i, id := range list {
-			values[i] = quote(id)
-			if n, err := strconv.Atoi(id); err == nil && s.style.numericIDs && strconv.Itoa(n) == id {
-				values[i] = id
-			}
+			values[i] = s.idValue(id)
 		}
-		edits = append(edits, o.set(dependsOn, name, "["+strings.Join(values, ", ")+"]")...)
+		edits = append(edits, o.set(dependsOn, name, arrays.write(values, o.layout(), name))...)
 	}
 	return s.files(p, splice.Apply(s.text, edits...))
+}
+
+func (s *source) dependsName(p *plan.Plan) string {
+	usual := map[plan.Kind]string{plan.TeamStories: `"depends_on"`, plan.Items: `"dependencies"`}
+	return cmp.Or(s.style.dependsName, usual[p.Kind], `"dependsOn"`)
+}
+
+// idValue returns an id as a number if the file has such ids.
+func (s *source) idValue(id string) string {
+	if n, err := strconv.Atoi(id); err == nil && s.style.numericIDs && strconv.Itoa(n) == id {
+		return id
+	}
+	return quote(id)
 }
 
 func (s *source) Unmark(p *plan.Plan, task int) plan.Files {
@@ -189,10 +219,11 @@ func (s *source) reopened(task int, declared bool) string {
 	o.base -= at.start
 	var edits []splice.Edit
 	if o.has(passes) && o.state() != plan.Open {
-		edits = append(edits, o.set(passes, "", "false")...)
+		edits = append(edits, o.set(passes, "", openLike(o.value(passes)))...)
 	}
 	if plan.ParseStatus(o.text(status)) != plan.Open {
-		edits = append(edits, o.set(status, "", quote(caseLike(o.text(status), "pending")))...)
+		edits = append(edits, o.set(status, "", s.openStatus(o))...)
+		edits = append(edits, o.markSubtasks(s.openStatus(o), plan.Done)...)
 	}
 	if o.has(dependsOn) && !declared {
 		edits = append(edits, o.set(dependsOn, "", "null")...)

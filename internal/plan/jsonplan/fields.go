@@ -16,8 +16,11 @@ const (
 	id field = iota
 	title
 	description
+	details
 	criteria
 	steps
+	testStrategy
+	subtasks
 	notes
 	passes
 	status
@@ -36,24 +39,30 @@ const (
 
 // spellings lists the normal names of each field, the preferred first.
 var spellings = [fieldCount][]string{
-	id:          {"id", "storyid", "taskid", "featureid", "key"},
-	title:       {"title", "name", "story", "task", "summary", "feature", "subject"},
-	description: {"description", "desc", "details", "userstory", "text", "content", "prompt", "goal"},
-	criteria:    {"acceptancecriteria", "acceptance", "criteria", "successcriteria", "definitionofdone", "donewhen", "ac"},
-	steps:       {"verificationsteps", "validationsteps", "steps", "stepstoverify", "verification", "tasks", "subtasks"},
-	notes:       {"notes", "note"},
-	passes:      {"passes", "passed", "pass", "passing", "done", "completed", "complete", "isdone", "iscompleted", "iscomplete", "finished", "implemented"},
-	status:      {"status", "state"},
-	priority:    {"priority"},
-	dependsOn:   {"dependson", "dependencies", "blockedby", "deps", "depends", "requires"},
-	checks:      {"checks"},
-	storyType:   {"type"},
-	team:        {"team"},
-	models:      {"models"},
-	agent:       {"agent"},
-	lang:        {"lang", "language"},
-	complexity:  {"complexity", "estimatedcomplexity"},
-	category:    {"category"},
+	id:           {"id", "storyid", "taskid", "featureid", "key"},
+	title:        {"title", "name", "story", "task", "summary", "feature", "subject"},
+	description:  {"description", "desc", "userstory", "text", "content", "prompt", "goal"},
+	details:      {"details"},
+	testStrategy: {"teststrategy"},
+	subtasks:     {"subtasks"},
+	criteria:     {"acceptancecriteria", "acceptance", "criteria", "successcriteria", "definitionofdone", "donewhen", "ac"},
+	steps:        {"verificationsteps", "validationsteps", "steps", "stepstoverify", "verification", "tasks"},
+	notes:        {"notes", "note"},
+	passes: {
+		"passes", "passed", "pass", "passing", "done", "completed", "complete",
+		"isdone", "iscompleted", "iscomplete", "finished", "implemented",
+	},
+	status:     {"status", "state"},
+	priority:   {"priority"},
+	dependsOn:  {"dependson", "dependencies", "blockedby", "deps", "depends", "requires"},
+	checks:     {"checks"},
+	storyType:  {"type"},
+	team:       {"team"},
+	models:     {"models"},
+	agent:      {"agent"},
+	lang:       {"lang", "language"},
+	complexity: {"complexity", "estimatedcomplexity"},
+	category:   {"category"},
 }
 
 type spelling struct {
@@ -102,11 +111,11 @@ func (f *fields) text(name field) string { return scalar(f.value(name)) }
 
 // isTask reports whether the object says what to do.
 func (f *fields) isTask() bool {
-	return f.text(title) != "" || f.text(description) != "" || f.text(id) != ""
+	return f.text(title) != "" || f.text(description) != "" || f.text(id) != "" || f.text(details) != ""
 }
 
 // state reads the done mark. A boolean wins over a status, except that an
-// unfinished task may be cancelled by either.
+// unfinished task may be cancelled or set aside by either.
 func (f *fields) state() plan.Status {
 	byStatus := plan.ParseStatus(f.text(status))
 	if !f.has(passes) {
@@ -116,15 +125,15 @@ func (f *fields) state() plan.Status {
 	switch {
 	case f.text(passes) == "1":
 		return plan.Done
-	case byPasses == plan.Open && byStatus == plan.Cancelled:
-		return plan.Cancelled
+	case byPasses == plan.Open && byStatus != plan.Done:
+		return byStatus
 	}
 	return byPasses
 }
 
 func (f *fields) task() plan.Task {
 	t := plan.Task{
-		ID: f.text(id), Title: f.text(title), Description: f.text(description),
+		ID: f.text(id), Title: f.text(title), Description: paragraphs(f.text(description), f.prose(details)),
 		Criteria: texts(f.value(criteria)), Steps: texts(f.value(steps)),
 		Notes: strings.Join(texts(f.value(notes)), "\n"), Status: f.state(),
 		DependsOn: ids(f.value(dependsOn)), Checks: commands(f.value(checks)),
@@ -137,6 +146,12 @@ func (f *fields) task() plan.Task {
 			t.Description = ""
 		}
 	}
+	for line := range strings.Lines(f.prose(testStrategy)) {
+		if line = strings.TrimSpace(line); line != "" {
+			t.Steps = append(t.Steps, line)
+		}
+	}
+	f.addSubtasks(&t)
 	if len(t.Criteria) == 0 {
 		t.Criteria, t.Steps = t.Steps, nil
 	}
@@ -147,6 +162,14 @@ func (f *fields) task() plan.Task {
 		t.Models = plan.Models{Design: scalar(get(v, "design")), Implement: scalar(get(v, "implement")), Review: scalar(get(v, "review"))}
 	}
 	return t
+}
+
+// prose returns a field that may be several texts as one.
+func (f *fields) prose(name field) string { return strings.Join(texts(f.value(name)), "\n") }
+
+// paragraphs joins the texts that are not empty.
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }
 
 // texts reads a text, an object that holds texts, or a list of either.

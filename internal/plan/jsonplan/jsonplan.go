@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,9 @@ import (
 // source remembers where each task is written and how the file spells things.
 type source struct {
 	path     string
+	tag      string // as given to ReadTag
 	text     string
+	list     span // of the task list
 	spans    []span
 	style    style
 	problems []plan.Problem
@@ -31,42 +34,71 @@ type span struct{ start, object, end int }
 // style is how the file writes what Ralph may have to add, as JSON text.
 type style struct {
 	passesName, statusName, dependsName string
-	doneWord                            string
+	doneWord, openWord                  string
 	numericIDs                          bool
 }
 
 // Read reads the plan at file.
-func Read(file string, files plan.Files) (*plan.Plan, error) {
+func Read(file string, files plan.Files) (*plan.Plan, error) { return ReadTag(file, "", files) }
+
+// ReadTag is Read for a file that may hold several lists under tags, as Task
+// Master's does. The tag is the current one, or "" for the usual.
+func ReadTag(file, tag string, files plan.Files) (*plan.Plan, error) {
 	if files[file] == nil {
-		return nil, fmt.Errorf("read plan %s: the file is missing; restore it, or name another with --plan", file)
+		return nil, plan.Missing(file)
 	}
 	text := textfile.Decode(files[file])
 	root, err := parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("read plan %s: %w", file, err)
 	}
-	lists := findLists(root)
+	current, otherTags, err := chooseTag(root, tag)
+	if err != nil {
+		return nil, fmt.Errorf("read plan %s: %w", file, err)
+	}
+	lists := findLists(current)
 	if lists == nil {
-		return nil, fmt.Errorf(`read plan %s: it holds no task list; add one, such as "userStories": [{"id": "US-001", "title": "..."}]`, file)
+		const example = `"userStories": [{"id": "US-001", "title": "..."}]`
+		return nil, fmt.Errorf("read plan %s: %w; add one, such as %s", file, plan.ErrNoTasks, example)
 	}
 	if err := plan.CheckCount(file, len(lists[0].entries)); err != nil {
 		return nil, err
 	}
-	r := reader{source: &source{path: file, text: string(text)}, lines: splice.Lines{Text: text}}
+	r := reader{source: &source{path: file, tag: tag, text: string(text)}, lines: splice.Lines{Text: text}}
+	r.list = span{object: lists[0].value.StartOffset, end: lists[0].value.EndOffset}
 	r.plan = header(root, lists[0])
 	r.plan.Path, r.plan.Dir, r.plan.Files, r.plan.Source = file, path.Dir(file), plan.Files{file: files[file]}, r.source
 	if err := r.readTasks(lists[0].entries); err != nil {
 		return nil, err
 	}
 	for _, other := range lists[1:] {
-		if other.described > 0 && (other.marked > 0 || len(r.spans) == 0) && other.label != nil {
-			r.report(other.label, plan.Warning, "%q looks like a second task list and is not run; move its tasks to the first", scalar(other.label))
-		}
+		r.reportOther(other)
 	}
+	r.reportTags(otherTags)
 	return plan.New(r.plan)
 }
 
-func (s *source) Read(files plan.Files) (*plan.Plan, error) { return Read(s.path, files) }
+// reportOther says what becomes of a list that is not the task list but looks like one.
+func (r *reader) reportOther(l *list) {
+	if l.label == nil || l.open == 0 || l.described == 0 && l.flagged == 0 || l.marked == 0 && len(r.spans) > 0 {
+		return
+	}
+	name, line := scalar(l.label), r.lines.At(l.label.StartOffset)
+	const second = "%q is a second list of open tasks; move them to the first, or rename it \"later\" to set them aside"
+	switch {
+	case l.name == "backlog" || plan.Defers(wordStart.ReplaceAllString(name, " $0")):
+		r.problems = append(r.problems, plan.Remark(r.path, line, "set aside: the list %q (%d open)", name, l.open))
+	case l.usual() || l.flagged > 0:
+		r.problems = append(r.problems, plan.Unplaced(r.path, line, second, name))
+	default: // such as milestones, or risks
+		r.report(l.label, plan.Warning, "%q looks like a second task list and is not run; move its tasks to the first", name)
+		r.problems[len(r.problems)-1].Omits = true
+	}
+}
+
+var wordStart = regexp.MustCompile(`[A-Z][a-z]`)
+
+func (s *source) Read(files plan.Files) (*plan.Plan, error) { return ReadTag(s.path, s.tag, files) }
 func (s *source) Globs() []string                           { return []string{plan.Literal(s.path)} }
 func (s *source) Owns(file string) bool                     { return file == s.path }
 func (s *source) Problems() []plan.Problem                  { return s.problems }
@@ -125,9 +157,11 @@ func (r *reader) readTasks(entries []entry) error {
 			unranked = append(unranked, i)
 		}
 		r.learn(&f, t.Status)
+		r.lintSubtasks(&f, t, name)
 		r.lint(&f, e.value, name)
 		t.Title = cmp.Or(t.Title, t.ID)
 	}
+	pointAtParents(r.plan.Tasks)
 	if len(unranked) < len(entries) {
 		for _, i := range unranked {
 			r.plan.Tasks[i].Priority = last
@@ -148,6 +182,8 @@ func (r *reader) priority(f *fields, name string) (float64, bool) {
 	return n, ok
 }
 
+var unbegunWords = []string{"pending", "open", "todo", "to do", "to-do", "not_started", "not-started", "not started", "new"}
+
 // learn notes the first spelling it sees of each thing in the style.
 func (r *reader) learn(f *fields, state plan.Status) {
 	remember := func(to *string, name field) {
@@ -160,6 +196,9 @@ func (r *reader) learn(f *fields, state plan.Status) {
 	remember(&r.style.dependsName, dependsOn)
 	if r.style.doneWord == "" && state == plan.Done && plan.ParseStatus(f.text(status)) == plan.Done {
 		r.style.doneWord = r.raw(f.value(status))
+	}
+	if r.style.openWord == "" && slices.Contains(unbegunWords, strings.ToLower(f.text(status))) {
+		r.style.openWord = r.raw(f.value(status))
 	}
 	r.style.numericIDs = r.style.numericIDs || kind(f.value(id)) == '0'
 }
@@ -176,7 +215,7 @@ func (r *reader) lint(f *fields, object *hujson.Value, name string) {
 		r.report(object, plan.Warning, "%s has status %q but %s is not true, so it is open", name, f.text(status), r.raw(&f[passes].Name))
 	}
 	if r.plan.Kind != plan.TeamStories {
-		if f.text(title) == "" && f.text(description) == "" {
+		if f.text(title) == "" && f.text(description) == "" && !f.has(details) {
 			r.report(object, plan.Warning, "%s has no title or description", name)
 		}
 		return

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/tailscale/hujson"
+
+	"ralph/internal/plan"
 )
 
 var (
@@ -28,6 +30,7 @@ type list struct {
 	name    string        // normal
 	label   *hujson.Value // the name as written; nil for a bare array
 	owner   *hujson.Value // the object it is a member of
+	value   *hujson.Value // the array or map itself
 	entries []entry
 	phases  int
 
@@ -35,13 +38,14 @@ type list struct {
 	described int  // entries with criteria, or an id and a title
 	marked    int  // entries with a status or a boolean mark
 	flagged   int  // entries with a boolean mark
+	open      int  // entries that are not finished
 	staffed   bool // an entry has a team or models
 }
 
 // findLists returns the task list, and then others that look as much like one.
 func findLists(root *hujson.Value) []*list {
 	if kind(root) == '[' {
-		l := &list{}
+		l := &list{value: root}
 		l.collect(root, true)
 		if l.tasks == 0 && len(l.entries) > 0 {
 			return nil
@@ -53,7 +57,7 @@ func findLists(root *hujson.Value) []*list {
 	if len(lists) > 0 {
 		return lists
 	}
-	for _, wrapper := range []string{"prd", "plan", "project", "data", "spec", "master"} {
+	for _, wrapper := range []string{"prd", "plan", "project", "data", "spec"} {
 		if inner := get(root, wrapper); kind(inner) == '{' {
 			if lists := findLists(inner); lists != nil {
 				return lists
@@ -68,7 +72,7 @@ func candidates(object *hujson.Value) []*list {
 	all := members(object)
 	for i := range all {
 		m := &all[i]
-		l := &list{name: string(normalName(nil, m)), label: &m.Name, owner: object}
+		l := &list{name: string(normalName(nil, m)), label: &m.Name, owner: object, value: &m.Value}
 		if k := kind(&m.Value); k != '[' && k != '{' || k == '{' && holdsTasks(&m.Value) && !l.usual() {
 			continue // a wrapper is searched only if nothing else is found
 		}
@@ -77,7 +81,7 @@ func candidates(object *hujson.Value) []*list {
 	}
 	unmarked := func(m hujson.ObjectMember) bool { return get(&m.Value, spellings[passes]...) == nil }
 	if !slices.ContainsFunc(all, unmarked) { // the file is itself a map of tasks
-		l := &list{}
+		l := &list{value: object}
 		l.collect(object, false)
 		lists = append(lists, l)
 	}
@@ -149,6 +153,9 @@ func (l *list) add(e entry, inTurn bool) {
 	l.staffed = l.staffed || kind(f.value(team)) == '{' || kind(f.value(models)) == '{'
 	if f.isTask() {
 		l.tasks++
+	}
+	if f.isTask() && f.state() == plan.Open {
+		l.open++
 	}
 	if f.has(passes) {
 		l.flagged++

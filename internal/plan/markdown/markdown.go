@@ -39,21 +39,38 @@ type Line struct {
 	// for any empty box. BoxAt and BoxEnd enclose what is between the brackets.
 	Box           byte
 	BoxAt, BoxEnd int
+	// Optional says that a star follows the box, as in Kiro's "[ ]*".
+	Optional bool
 }
 
 // OpensBlock reports whether the line is an item whose text opens a code block.
 func (l Line) OpensBlock() bool { return l.Kind == Item && fenceOf(l.Text) != "" }
 
-// HasBox reports whether the line has a box that is empty or ticked.
-func (l Line) HasBox() bool { return l.Box == ' ' || l.Ticked() }
+// HasBox reports whether the line has a box.
+func (l Line) HasBox() bool { return l.Box != 0 }
+
+// Open reports whether the line has a box that is empty, or holds a sign of
+// work under way such as "[-]".
+func (l Line) Open() bool { return l.HasBox() && !l.Ticked() }
 
 // Ticked reports whether the line has a ticked box.
 func (l Line) Ticked() bool { return l.Box == 'x' || l.Box == 'X' }
 
-// Lines returns the lines of text.
-func Lines(text string) iter.Seq[Line] {
+// A Document is a text and the way to read its code blocks.
+type Document struct {
+	Text string
+	// Nested lets a fence that names a language open a block inside one with
+	// the same fence. Markdown does not, but people write as if it did.
+	Nested bool
+}
+
+// Lines returns the lines of text, with code blocks as Markdown has them.
+func Lines(text string) iter.Seq[Line] { return Document{Text: text}.Lines() }
+
+// Lines returns the lines of the document.
+func (d Document) Lines() iter.Seq[Line] {
 	return func(yield func(Line) bool) {
-		var s scanner
+		s, text := scanner{nested: d.Nested}, d.Text
 		start, number := 0, 0
 		for raw := range strings.Lines(text) {
 			number++
@@ -75,8 +92,43 @@ func CheckEndings(text string) error {
 }
 
 type scanner struct {
+	nested    bool
+	items     []int  // the indents of the list items that are open
 	fence     string // the run of backticks or tildes that is open
+	margin    int    // its indent
+	inner     int    // the blocks that are open inside it
 	inComment bool
+}
+
+// leavesItem reports whether a line starts a task outside the list item that
+// holds the open code block, which then ends with its item. Other lines may
+// be code that lacks its indent.
+func (s *scanner) leavesItem(l *Line) bool {
+	if len(s.items) == 0 || l.Indent > s.items[len(s.items)-1] {
+		return false
+	}
+	marker := markerLength(l.Text)
+	mark, _ := box(strings.TrimSpace(l.Text[marker:]))
+	return marker > 0 && mark != 0 || headingLevel(l.Text) > 1
+}
+
+// inBlock returns the kind of a line of the open code block, and closes that at its end.
+func (s *scanner) inBlock(l *Line) Kind {
+	const codeIndent = 4
+	fence := fenceOf(l.Text)
+	switch {
+	case !strings.HasPrefix(fence, s.fence) || l.Indent >= s.margin+codeIndent:
+	case fence != l.Text:
+		if s.nested {
+			s.inner++
+		}
+	case s.inner > 0:
+		s.inner--
+	default:
+		s.fence = ""
+		return Fence
+	}
+	return Code
 }
 
 // classify fills in a line and reports whether it holds anything.
@@ -87,16 +139,20 @@ func (s *scanner) classify(l *Line, raw string) bool {
 	switch {
 	case l.Text == "":
 		return false
-	case s.fence != "":
-		l.Kind = Code
-		if strings.HasPrefix(l.Text, s.fence) && strings.Trim(l.Text, s.fence[:1]) == "" {
-			l.Kind, s.fence = Fence, ""
-		}
+	case s.fence != "" && !s.leavesItem(l):
+		l.Kind = s.inBlock(l)
+		return true
 	case s.inComment || strings.HasPrefix(rest, "<!--"):
 		s.inComment = !strings.Contains(rest, "-->")
 		return false
+	}
+	s.fence, s.inner = "", 0
+	for len(s.items) > 0 && s.items[len(s.items)-1] >= l.Indent {
+		s.items = s.items[:len(s.items)-1]
+	}
+	switch {
 	case fenceOf(rest) != "":
-		l.Kind, s.fence = Fence, fenceOf(rest)
+		l.Kind, s.fence, s.margin = Fence, fenceOf(rest), l.Indent
 	case headingLevel(rest) > 0 && l.Indent < 4:
 		l.Kind, l.Level = Heading, headingLevel(rest)
 		l.setText(rest[l.Level:])
@@ -106,7 +162,7 @@ func (s *scanner) classify(l *Line, raw string) bool {
 	case markerLength(rest) > 0:
 		l.Kind = Item
 		l.setText(rest[markerLength(rest):])
-		s.fence = fenceOf(l.Text)
+		s.items, s.fence, s.margin = append(s.items, l.Indent), fenceOf(l.Text), l.Indent+markerLength(rest)+1
 	}
 	return true
 }
@@ -116,7 +172,11 @@ func (l *Line) setText(rest string) {
 	rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
 	if mark, length := box(rest); mark != 0 {
 		l.Box, l.BoxAt, l.BoxEnd = mark, l.End-len(rest)+1, l.End-len(rest)+length-1
-		rest = strings.TrimPrefix(rest[length:], "* ") // Kiro's sign for an optional task
+		rest = rest[length:]
+		// Formatters escape the star.
+		if after, starred := strings.CutPrefix(strings.TrimPrefix(rest, `\`), "*"); starred && spaceAt(after, 0) {
+			l.Optional, rest = true, after
+		}
 	}
 	l.Text = strings.TrimSpace(rest)
 }
@@ -129,7 +189,7 @@ func box(text string) (mark byte, length int) {
 	}
 	inside, rest, closed := strings.Cut(text[1:], "]")
 	switch word := strings.TrimSpace(inside); {
-	case !closed, strings.HasPrefix(rest, "("), inside == "" && !spaceAt(rest, 0): // a link, or code such as []int
+	case !closed, strings.HasPrefix(rest, "(") && inside != " ", inside == "" && !spaceAt(rest, 0): // a link, or []int
 	case inside == "" && aboutArray(rest):
 	case word == "":
 		return ' ', len(inside) + 2
@@ -257,6 +317,14 @@ func Summary(text string) (title string, criteria []string) {
 		criteria = boxes.Items()
 	}
 	return title, criteria
+}
+
+// Criteria returns a section that lists criteria as open boxes, or "" for none.
+func Criteria(criteria []string) string {
+	if len(criteria) == 0 {
+		return ""
+	}
+	return "\n## Acceptance Criteria\n\n- [ ] " + strings.Join(criteria, "\n- [ ] ") + "\n"
 }
 
 // Body returns a stretch of text with Unix line endings.

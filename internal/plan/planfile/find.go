@@ -1,6 +1,7 @@
 package planfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"ralph/internal/plan"
 
 	"ralph/internal/plan/specfolder"
 	"ralph/internal/plan/taskfolder"
@@ -18,17 +22,24 @@ var ErrNone = errors.New(`no plan found; write a prd.json, have one drafted with
 
 // The usual places, below both the current folder and the root.
 var (
-	jsonPlaces     = []string{"prd.json", "scripts/ralph/prd.json", "ralph/prd.json", "tasks/prd.json", ".ralph/prd.json", "plans/prd.json"}
-	folderPlaces   = []string{"docs/specs/*", "docs/tasks", "specs"}
-	markdownPlaces = []string{
+	jsonPlaces = []string{
+		"prd.json", "scripts/ralph/prd.json", "ralph/prd.json", "tasks/prd.json", ".ralph/prd.json", "plans/prd.json",
+	}
+	folderPlaces = []string{"docs/specs/*", "docs/tasks", "specs"}
+	otherPlaces  = []string{
 		"prd.md", "fix_plan.md", "@fix_plan.md", "implementation_plan.md", "plan.md", "tasks.md", "todo.md",
 		".ralph/prd.md", ".ralph/fix_plan.md", ".ralph/@fix_plan.md",
-		"specs/*/tasks.md", ".kiro/specs/*/tasks.md", "docs/plans/*.md",
+		"specs/*/tasks.md", ".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md", "docs/plans/*.md",
+		".taskmaster/tasks/tasks.json", "tasks/tasks.json", ".planning/phases", "backlog", ".backlog",
+		"_bmad-output/implementation-artifacts/sprint-status.yaml", "_bmad-output/sprint-status.yaml",
+		"docs/sprint-artifacts/sprint-status.yaml", "docs/implementation-artifacts/sprint-status.yaml",
+		"docs/stories/sprint-status.yaml", "docs/sprint-status.yaml", "sprint-status.yaml",
+		"tasks.yaml", "tasks.yml", "prd.yaml", "prd.yml", ".ralphy/tasks.yaml",
 	}
 )
 
 // Find returns the path of the plan to work on. It looks for prd.json, then for
-// task folders, then for Markdown plans, and stops at the first kind it finds.
+// task folders, then for all the others, and stops at the first kind it finds.
 // Of several it takes the only unfinished one; it lists them rather than guess.
 // cwd is the current folder, absolute or relative to root.
 func Find(root, cwd string) (string, error) {
@@ -38,24 +49,25 @@ func Find(root, cwd string) (string, error) {
 	if !filepath.IsLocal(cwd) {
 		cwd = "."
 	}
-	hasTasks := func(dir string) bool {
-		return holds(root, path.Join(dir, "tasks"), taskfolder.IsTask) || holds(root, dir, taskfolder.IsTask) ||
-			holds(root, dir, specfolder.IsSpec)
+	lacksTasks := func(dir string) bool {
+		return !holds(root, path.Join(dir, "tasks"), taskfolder.IsTask) && !holds(root, dir, taskfolder.IsTask) &&
+			!holds(root, dir, specfolder.IsSpec)
 	}
-	isPlan := func(file string) bool { // these names are also used for prose
-		_, err := Open(root, file, Options{})
-		return err == nil
+	others := slices.Clone(otherPlaces)
+	if dir := backlogFolder(root); dir != "" {
+		others = append(others, strings.ToLower(dir))
 	}
-	for _, group := range []struct {
-		places []string
-		counts func(string) bool
-	}{{jsonPlaces, func(string) bool { return true }}, {folderPlaces, hasTasks}, {markdownPlaces, isPlan}} {
-		found := slices.DeleteFunc(search(root, cwd, group.places), func(name string) bool { return !group.counts(name) })
-		if len(found) > 0 {
-			return choose(root, found)
-		}
+	found := candidates(root, search(root, cwd, jsonPlaces))
+	if len(found) == 0 {
+		found = candidates(root, slices.DeleteFunc(search(root, cwd, folderPlaces), lacksTasks))
 	}
-	return "", ErrNone
+	if len(found) == 0 {
+		found = slices.DeleteFunc(candidates(root, search(root, cwd, others)), candidate.isProse)
+	}
+	if len(found) == 0 {
+		return "", ErrNone
+	}
+	return choose(found)
 }
 
 // search returns what is at the places, once each however it is linked.
@@ -91,17 +103,45 @@ func match(root, dir, pattern string) []string {
 	return found
 }
 
-// choose counts a plan that cannot be read as unfinished, so that its error is seen.
-func choose(root string, found []string) (string, error) {
+// A candidate is something at one of the usual places. It is read only if need be.
+type candidate struct {
+	name string
+	open func() (*plan.Plan, error)
+}
+
+func candidates(root string, names []string) []candidate {
+	all := make([]candidate, len(names))
+	for i, name := range names {
+		all[i] = candidate{name, sync.OnceValues(func() (*plan.Plan, error) { return Open(root, name, Options{}) })}
+	}
+	return all
+}
+
+// isProse reports whether it only has the name of a plan. One with a fault is a plan.
+func (c candidate) isProse() bool {
+	_, err := c.open()
+	return errors.Is(err, plan.ErrNoTasks)
+}
+
+// choose never passes over a plan that has a fault, which may hide open work.
+func choose(found []candidate) (string, error) {
 	if len(found) == 1 {
-		return found[0], nil
+		return found[0].name, nil
 	}
-	unfinished := slices.DeleteFunc(slices.Clone(found), func(name string) bool {
-		p, err := Open(root, name, Options{})
-		return err == nil && !p.Unfinished()
-	})
+	var unfinished []string
+	var faults []error
+	for _, c := range found {
+		p, err := c.open()
+		if err == nil {
+			err = p.Refusal()
+		}
+		if err != nil || p.Unfinished() {
+			unfinished, faults = append(unfinished, c.name), append(faults, err)
+		}
+	}
 	if len(unfinished) > 1 {
-		return "", fmt.Errorf("several unfinished plans: %s; choose one with --plan", strings.Join(unfinished, ", "))
+		several := fmt.Errorf("several unfinished plans: %s; choose one with --plan", strings.Join(unfinished, ", "))
+		return "", errors.Join(cmp.Or(faults...), several)
 	}
-	return append(unfinished, found...)[0], nil
+	return append(unfinished, found[0].name)[0], nil
 }

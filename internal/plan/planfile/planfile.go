@@ -17,9 +17,13 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/plan/checklist"
 	"ralph/internal/plan/fixplan"
+	"ralph/internal/plan/gsd"
 	"ralph/internal/plan/jsonplan"
 	"ralph/internal/plan/specfolder"
+	"ralph/internal/plan/sprint"
 	"ralph/internal/plan/taskfolder"
+	"ralph/internal/plan/yamlplan"
+	"ralph/internal/plan/yamltext"
 )
 
 // Options adjusts how a plan is opened.
@@ -46,7 +50,23 @@ func Open(root, name string, options Options) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(root, name, files)
+	p, err := Parse(root, name, files)
+	if err != nil {
+		return nil, err
+	}
+	return complete(root, p)
+}
+
+// complete adds the files that a plan in one file has beside it.
+func complete(root string, p *plan.Plan) (*plan.Plan, error) {
+	if _, more := p.Source.(plan.FolderSource); !more {
+		return p, nil
+	}
+	files, err := Load(root, p)
+	if err != nil {
+		return nil, err
+	}
+	return p.Reread(files)
 }
 
 // resolve returns the path from root that name leads to; name, if there is none.
@@ -61,16 +81,23 @@ func resolve(root, name string) string {
 }
 
 // Parse reads the plan at name from a copy of its Files, whatever has become
-// of them on disk.
+// of them on disk. The settings of the tool that it comes from are read from there.
 func Parse(root, name string, files plan.Files) (*plan.Plan, error) {
-	if data, single := files[name]; single && isJSON(name, data) {
-		return jsonplan.Read(name, files)
-	} else if single {
-		return checklist.Read(name, files)
+	if _, single := files[name]; single {
+		return parseFile(root, name, files)
+	}
+	if board, ok, err := findBacklog(root, name); err != nil {
+		return nil, err
+	} else if ok {
+		return board.Read(files)
 	}
 	specs := specfolder.Folder{Path: name, Dir: home(name)}
 	for file := range files {
 		switch base := path.Base(file); {
+		case gsd.IsPlan(base) && !specfolder.IsSpec(base) && path.Dir(file) == name:
+			return gsd.Place{Path: name, Scope: gsd.Phase}.Read(files)
+		case gsd.IsPlan(base) && !specfolder.IsSpec(base):
+			return gsd.Place{Path: name, Scope: gsd.Phases}.Read(files)
 		case taskfolder.IsTask(base):
 			return readTasks(root, taskfolder.Folder{Path: name, Tasks: path.Dir(file)}, files)
 		case !specfolder.IsSpec(base):
@@ -78,6 +105,34 @@ func Parse(root, name string, files plan.Files) (*plan.Plan, error) {
 		}
 	}
 	return specs.Read(files)
+}
+
+func parseFile(root, name string, files plan.Files) (*plan.Plan, error) {
+	switch syntaxOf(name, files[name]) {
+	case jsonSyntax:
+		tag, err := currentTag(root, name)
+		if err != nil {
+			return nil, err
+		}
+		return jsonplan.ReadTag(name, tag, files)
+	case yamlSyntax:
+		doc, err := yamltext.ParseFile(name, files)
+		if err != nil {
+			return nil, err
+		}
+		if !sprint.Is(doc) {
+			return yamlplan.Read(name, doc, files)
+		}
+		epics, err := readEpics(root, name)
+		if err != nil {
+			return nil, err
+		}
+		return sprint.File{Path: name, Epics: epics}.Read(doc, files)
+	}
+	if gsd.Is(string(textfile.Decode(files[name]))) {
+		return gsd.Place{Path: name}.Read(files)
+	}
+	return checklist.Read(name, files)
 }
 
 // missingError is the path of a plan that does not exist.
@@ -89,17 +144,35 @@ func (e missingError) Error() string {
 
 func (missingError) Unwrap() error { return fs.ErrNotExist }
 
-func isJSON(name string, data []byte) bool {
+type syntax int
+
+const (
+	markdownSyntax syntax = iota
+	jsonSyntax
+	yamlSyntax
+)
+
+func syntaxOf(name string, data []byte) syntax {
 	switch strings.ToLower(path.Ext(name)) {
 	case ".json", ".jsonc":
-		return true
+		return jsonSyntax
+	case ".yaml", ".yml":
+		return yamlSyntax
 	case ".md", ".markdown":
-		return false
+		return markdownSyntax
 	}
-	return bytes.IndexAny(bytes.TrimSpace(textfile.Decode(data)), "{[") == 0
+	if bytes.IndexAny(bytes.TrimSpace(textfile.Decode(data)), "{[") == 0 {
+		return jsonSyntax
+	}
+	return markdownSyntax
 }
 
 func openFolder(root, dir string, options Options) (*plan.Plan, error) {
+	if board, ok, err := findBacklog(root, home(dir)); err != nil {
+		return nil, err
+	} else if ok {
+		return openBacklog(root, board)
+	}
 	inner := path.Join(dir, "tasks")
 	switch {
 	case holds(root, inner, taskfolder.IsTask):
@@ -111,12 +184,16 @@ func openFolder(root, dir string, options Options) (*plan.Plan, error) {
 	case holds(root, inner, specfolder.IsSpec):
 		return openSpecs(root, inner, options)
 	}
-	for _, pattern := range []string{"prd.json", "tasks.md"} {
+	if place, ok := findPhases(root, dir); ok {
+		return openPhases(root, place)
+	}
+	for _, pattern := range []string{"prd.json", "tasks.md", "tasks.json", "tasks/tasks.json", "sprint-status.yaml"} {
 		if found := match(root, dir, pattern); found != nil {
 			return Open(root, found[0], options)
 		}
 	}
-	return nil, fmt.Errorf("read plan %s: the folder holds no tasks/TASK-*.md, NNNN-*.md or prd.json; add tasks, or name another plan with --plan", dir)
+	const cure = "add tasks/TASK-*.md, NNNN-*.md or a prd.json, or name another plan with --plan"
+	return nil, fmt.Errorf("read plan %s: %w; %s", dir, plan.ErrNoTasks, cure)
 }
 
 // home returns the folder that a folder of tasks belongs to.
@@ -128,7 +205,7 @@ func home(dir string) string {
 }
 
 func openTasks(root string, folder taskfolder.Folder) (*plan.Plan, error) {
-	files, err := readFolder(root, folder.Tasks, func(file string) bool { return taskfolder.IsTask(path.Base(file)) })
+	files, err := readFolders(root, []string{folder.Tasks}, named(taskfolder.IsTask))
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +238,7 @@ func openSpecs(root, dir string, options Options) (*plan.Plan, error) {
 	lists := slices.Concat(match(root, dir, "done.md"), match(root, path.Dir(dir), "done.md"))
 	lists = append(lists, path.Join(home(dir), "done.md"))
 	folder := specfolder.Folder{Path: dir, Dir: home(dir), Done: path.Clean(cmp.Or(options.DonePath, lists[0]))}
-	files, err := readFolder(root, dir, folder.Owns, folder.Done)
+	files, err := readFolders(root, folder.Folders(), folder.Owns, folder.Done)
 	if err != nil {
 		return nil, err
 	}
@@ -175,9 +252,10 @@ func Load(root string, p *plan.Plan) (plan.Files, error) {
 	for name := range p.Files {
 		known = append(known, name)
 	}
-	if p.Kind != plan.TaskFolder && p.Kind != plan.SpecFolder {
+	source, ok := p.Source.(plan.FolderSource)
+	if !ok {
 		return readFiles(root, known...)
 	}
 	isNew := func(file string) bool { _, old := p.Files[file]; return !old && p.Owns(file) }
-	return readFolder(root, path.Dir(p.Tasks[0].File), isNew, known...)
+	return readFolders(root, source.Folders(), isNew, known...)
 }

@@ -58,6 +58,20 @@ func TestFind(t *testing.T) {
 		{"JSON first", ".", tree{"prd.json": finished, "specs/0001-a.md": ""}, "prd.json"},
 		{"task folder", ".", tree{"docs/specs/001-a/tasks/TASK-1.md": "", "PRD.md": "- [ ] a"}, "docs/specs/001-a"},
 		{"spec folder", ".", tree{"docs/tasks/0001-a.md": ""}, "docs/tasks"},
+		{"OpenSpec", ".", tree{"openspec/changes/a/tasks.md": "- [ ] 1.1 a", "openspec/changes/archive/b/tasks.md": "- [ ] b"}, "openspec/changes/a/tasks.md"},
+		{"Task Master", ".", tree{".taskmaster/tasks/tasks.json": `{"master": {"tasks": []}}`}, ".taskmaster/tasks/tasks.json"},
+		{"GSD", ".", tree{".planning/phases/01-a/01-01-PLAN.md": "<task></task>"}, ".planning/phases"},
+		{"Backlog.md", ".", tree{".backlog/tasks/task-1 - a.md": ""}, ".backlog"},
+		{"Backlog.md elsewhere", ".", tree{"backlog.config.yml": "backlog_directory: pm/Board", "pm/Board/tasks/x-1 - a.md": ""}, "pm/Board"},
+		{"BMAD", ".", tree{"docs/sprint-artifacts/sprint-status.yaml": "development_status:\n  1-1-a: backlog"}, "docs/sprint-artifacts/sprint-status.yaml"},
+		{"ralphy", ".", tree{"tasks.yaml": "tasks:\n- title: a"}, "tasks.yaml"},
+		{"only the names of plans", ".", tree{"tasks.yml": "- name: a play", "backlog/a.go": "", "PRD.md": "| Need | Status |"}, planfile.ErrNone.Error()},
+		{"a fault, and a finished plan", ".", tree{"PLAN.md": "- [x] a\n```\n- [ ] b", "TASKS.md": "- [x] a", "PRD.md": "- [x] a"}, "PLAN.md"},
+		{
+			"a fault, and an open plan", ".", tree{"PLAN.md": "```\n- [ ] b", "TODO.md": "- [ ] a"},
+			"read plan PLAN.md: line 1: this code block is never closed, and hides the tasks after it; close it\n" +
+				"several unfinished plans: PLAN.md, TODO.md; choose one with --plan",
+		},
 		{"Markdown", ".", tree{"PRD.md": "prose", "specs/001-a/tasks.md": "- [ ] T001 a"}, "specs/001-a/tasks.md"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"ralph/internal/plan"
@@ -18,20 +19,43 @@ func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-// readFolder reads the files in dir that are wanted, and some others.
-func readFolder(root, dir string, wanted func(file string) bool, others ...string) (plan.Files, error) {
-	entries, err := os.ReadDir(filepath.Join(root, dir))
-	if err != nil && !absent(err) {
-		return nil, fmt.Errorf("read plan: %w", err)
+// named returns a test of a path by its last element.
+func named(wanted func(name string) bool) func(file string) bool {
+	return func(file string) bool { return wanted(path.Base(file)) }
+}
+
+// listFolder returns the wanted files in a folder. A last element "*" stands for every subfolder.
+func listFolder(root, dir string, wanted func(file string) bool) (files []string, err error) {
+	dirs := []string{dir}
+	if parent, ok := strings.CutSuffix(dir, "/*"); ok {
+		dirs = match(root, parent, "*")
 	}
-	names := slices.Clone(others)
-	for _, entry := range entries {
-		if file := path.Join(dir, entry.Name()); !entry.IsDir() && wanted(file) {
-			names = append(names, file)
+	for _, dir := range dirs {
+		entries, err := os.ReadDir(filepath.Join(root, dir))
+		if err != nil && !absent(err) {
+			return nil, fmt.Errorf("read plan: %w", err)
+		}
+		for _, entry := range entries {
+			if file := path.Join(dir, entry.Name()); !entry.IsDir() && wanted(file) {
+				files = append(files, file)
+			}
 		}
 	}
-	if err := plan.CheckCount(dir, len(names)-1); err != nil { // one may be done.md
-		return nil, err
+	return files, nil
+}
+
+// readFolders reads the files in some folders that are wanted, and some others.
+func readFolders(root string, dirs []string, wanted func(file string) bool, others ...string) (plan.Files, error) {
+	names := slices.Clone(others)
+	for _, dir := range dirs {
+		files, err := listFolder(root, dir, wanted)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, files...)
+		if err := plan.CheckCount(dir, len(names)-1); err != nil { // one may be done.md
+			return nil, err
+		}
 	}
 	return readFiles(root, names...)
 }

@@ -88,6 +88,21 @@ func (f Folder) Owns(file string) bool {
 	return file == f.Done || path.Dir(file) == f.Path && IsSpec(path.Base(file))
 }
 
+// Folders returns the folder of specs.
+func (f Folder) Folders() []string { return []string{f.Path} }
+
+// Append adds a spec with the next number, which runs after all the others.
+func (f Folder) Append(p *plan.Plan, t plan.NewTask, _ int) (plan.Files, error) {
+	last := p.Tasks[len(p.Tasks)-1]
+	number, _, _ := strings.Cut(last.ID, "-")
+	name := plan.NextID(number, nil) + "-" + t.Slug() + ".md"
+	if !IsSpec(name) {
+		return nil, fmt.Errorf("no number of four digits is left after %s; start another folder", number)
+	}
+	text := "# " + t.Title + "\n" + markdown.Criteria(t.Criteria)
+	return p.Files.With(path.Join(f.Path, name), splice.NewFile(p.Files[last.File], text)), nil
+}
+
 // Problems returns none: a spec is free text.
 func (Folder) Problems() []plan.Problem { return nil }
 
@@ -101,6 +116,10 @@ func (f Folder) Mark(p *plan.Plan, task int) (*plan.Plan, error) {
 	newline := splice.Newline(text)
 	line := "- " + t.File + newline
 	if text != "" && !strings.HasSuffix(text, "\n") {
+		line = newline + line
+	}
+	// Formatters want a blank line above a list.
+	if last := text[strings.LastIndexByte(strings.TrimSuffix(text, "\n"), '\n')+1:]; strings.HasPrefix(last, "#") {
 		line = newline + line
 	}
 	t.Status = plan.Done

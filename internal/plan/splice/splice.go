@@ -36,6 +36,12 @@ func File(data []byte, edits ...Edit) []byte {
 	return textfile.EncodeLike(data, []byte(Apply(string(textfile.Decode(data)), edits...)))
 }
 
+// NewFile returns text as a file with the line endings and encoding of model.
+func NewFile(model []byte, text string) []byte {
+	text = strings.ReplaceAll(text, "\n", textfile.Newline(textfile.Decode(model)))
+	return textfile.EncodeLike(model, []byte(text))
+}
+
 // Newline returns the line ending that text uses.
 func Newline(text string) string {
 	const sample = 4096

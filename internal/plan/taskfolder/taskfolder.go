@@ -15,8 +15,10 @@ import (
 
 	"ralph/internal/file/textfile"
 	"ralph/internal/plan"
+	"ralph/internal/plan/frontmatter"
 	"ralph/internal/plan/markdown"
 	"ralph/internal/plan/splice"
+	"ralph/internal/plan/yamltext"
 )
 
 // Folder says where a plan is and what else is known of it.
@@ -110,28 +112,28 @@ var (
 
 func (s *source) readFile(name string, data []byte) *taskFile {
 	text := string(textfile.Decode(data))
-	front := readFrontMatter(text)
-	heading, criteria := markdown.Summary(text[:front.start] + text[front.end:])
+	front := frontmatter.Read(text)
+	heading, criteria := markdown.Summary(front.Rest())
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-	id := front.scalar("id")
+	id := front.Scalar("id")
 	if id == "" {
 		id = cmp.Or(numberedID.FindString(stem), stem)
 	}
 	f := &taskFile{data: data, task: plan.Task{
-		ID: id, Title: cmp.Or(front.scalar("title"), strings.TrimLeft(strings.TrimPrefix(heading, id), ":-–— "), stem),
-		Description: front.scalar("description"), Criteria: criteria, Body: markdown.Body(text),
-		Agent: front.scalar("agent"), Lang: front.scalar("lang", "language"), Complexity: front.scalar("complexity"),
+		ID: id, Title: cmp.Or(front.Scalar("title"), strings.TrimLeft(strings.TrimPrefix(heading, id), ":-–— "), stem),
+		Description: front.Scalar("description"), Criteria: criteria, Body: markdown.Body(text),
+		Agent: front.Scalar("agent"), Lang: front.Scalar("lang", "language"), Complexity: front.Scalar("complexity"),
 		File: name, Line: 1,
 	}}
 	f.number, _ = strconv.Atoi(firstNumber.FindString(id)) // without one it goes first
 	if err := markdown.CheckEndings(text); err != nil {
 		f.report(1, plan.Error, err.Error())
 	}
-	if front.buried > 0 {
-		f.report(front.buried, plan.Warning, "this is not read as front matter, since text stands above it; move it to the top to have it count")
+	if front.Buried > 0 {
+		f.report(front.Buried, plan.Warning, "this is not read as front matter, since text stands above it; move it to the top to have it count")
 	}
-	if front.unclosed {
-		f.report(front.line+1, plan.Warning, "the front matter has no closing ---; add one")
+	if front.Unclosed {
+		f.report(front.Line+1, plan.Warning, "the front matter has no closing ---; add one")
 	}
 	f.readStatus(&front, s.Completed[id])
 	f.readLists(&front)
@@ -142,39 +144,38 @@ func (f *taskFile) report(line int, severity plan.Severity, message string) {
 	f.problems = append(f.problems, plan.Problem{File: f.task.File, Line: line, Severity: severity, Message: message, Fatal: severity == plan.Error})
 }
 
-func (f *taskFile) readStatus(front *frontMatter, completed bool) {
-	word, _ := front.status()
+func (f *taskFile) readStatus(front *frontmatter.Matter, completed bool) {
+	word, _ := front.Status()
 	word = strings.ToLower(word)
-	e, _ := front.find("status")
+	e, _ := front.Find("status")
 	switch f.task.Status = plan.ParseStatus(word); {
-	case f.task.Status != plan.Open:
+	case !f.task.Status.Runnable():
 		f.marked = f.task.Status == plan.Done
 	case completed:
 		f.task.Status = plan.Done
-		f.report(max(e.line, 1), plan.Warning, f.task.ID+" counts as done because fix_plan.json lists it; set its status to completed, or take it off that list to have it done")
-	case word == "optional":
-		f.task.Status = plan.SetAside
+		f.report(max(e.Line, 1), plan.Warning, f.task.ID+" counts as done because fix_plan.json lists it; set its status to completed, or take it off that list to have it done")
+
 	case word == "blocked" || word == "escalated":
-		f.report(e.line, plan.Warning, f.task.ID+" is "+word+" but not done, so it will be tried; set it to cancelled to leave it out")
+		f.report(e.Line, plan.Warning, f.task.ID+" is "+word+" but not done, so it will be tried; set it to cancelled to leave it out")
 	}
 }
 
-func (f *taskFile) readLists(front *frontMatter) {
+func (f *taskFile) readLists(front *frontmatter.Matter) {
 	dependencyKeys := []string{"dependencies", "depends_on", "depends-on", "dependson"}
-	_, f.declared = front.find(dependencyKeys...)
+	_, f.declared = front.Find(dependencyKeys...)
 	list := func(split bool, keys ...string) []string {
-		e, _ := front.find(keys...)
-		items, ok := front.list(e, split)
+		e, _ := front.Find(keys...)
+		items, ok := front.List(e, split)
 		if !ok {
-			f.report(e.line, plan.Error, e.key+" is not a list; write it as [A, B]")
+			f.report(e.Line, plan.Error, e.Key+" is not a list; write it as [A, B]")
 		}
 		return items
 	}
 	contracts := func(key string) []plan.Contract {
-		e, _ := front.find(key)
-		items, ok := front.contracts(e)
+		e, _ := front.Find(key)
+		items, ok := front.Contracts(e)
 		if !ok {
-			f.report(e.line, plan.Warning, key+" is not a list of file, symbols and type, and is not checked")
+			f.report(e.Line, plan.Warning, key+" is not a list of file, symbols and type, and is not checked")
 		}
 		return items
 	}
@@ -200,6 +201,34 @@ func (s *source) Globs() []string {
 	return globs
 }
 
+func (s *source) Folders() []string { return []string{s.Tasks} }
+
+// Append adds a file with the next number.
+func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, error) {
+	last := p.Tasks[len(p.Tasks)-1]
+	number := func(id string) string { return firstNumber.FindString(id) }
+	taken := []string{cmp.Or(number(last.ID), "000")}
+	for name := range p.Files {
+		taken = append(taken, number(path.Base(name)))
+	}
+	for id := range s.Completed {
+		taken = append(taken, number(id))
+	}
+	next, series := plan.NextID(taken[0], taken), "TASK-"
+	if at := firstNumber.FindStringIndex(last.ID); at != nil {
+		series = last.ID[:at[0]]
+	}
+	text := fmt.Sprintf("---\nid: %s\ntitle: %s\nstatus: pending\n", yamltext.Scalar(series+next), yamltext.Scalar(t.Title))
+	if p.Declared && after >= 0 {
+		text += "dependencies: [" + yamltext.Scalar(p.Tasks[after].ID) + "]\n"
+	} else if p.Declared {
+		text += "dependencies: []\n"
+	}
+	text += "---\n\n# " + series + next + ": " + t.Title + "\n" + markdown.Criteria(t.Criteria)
+	name := path.Join(s.Tasks, path.Base(last.File)[:len("TASK-")]+next+".md")
+	return p.Files.With(name, splice.NewFile(p.Files[last.File], text)), nil
+}
+
 func (s *source) Problems() []plan.Problem {
 	var problems []plan.Problem
 	for _, f := range s.files {
@@ -210,11 +239,11 @@ func (s *source) Problems() []plan.Problem {
 
 // withStatus returns a task file whose status means want.
 func withStatus(data []byte, want plan.Status, word string) []byte {
-	front := readFrontMatter(string(textfile.Decode(data)))
-	if old, _ := front.status(); plan.ParseStatus(old) == want && !strings.EqualFold(old, "optional") {
+	front := frontmatter.Read(string(textfile.Decode(data)))
+	if old, _ := front.Status(); plan.ParseStatus(old) == want {
 		return data
 	}
-	return splice.File(data, front.setStatus(word))
+	return splice.File(data, front.SetStatus(word))
 }
 
 func (s *source) Mark(p *plan.Plan, task int) (*plan.Plan, error) {

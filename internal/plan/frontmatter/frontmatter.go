@@ -1,4 +1,6 @@
-package taskfolder
+// Package frontmatter reads the YAML that opens a task's Markdown file, as
+// people write it, and sets the status in it.
+package frontmatter
 
 import (
 	"regexp"
@@ -9,46 +11,47 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 	"ralph/internal/plan/splice"
+	"ralph/internal/plan/yamltext"
 )
 
-// frontMatter is the YAML that opens a task file, cut into its keys. Each is
+// Matter is the YAML that opens a task file, cut into its keys. Each is
 // decoded alone, so a fault in a key that Ralph does not read costs nothing.
-type frontMatter struct {
+type Matter struct {
 	text     string
 	margin   string // the indent of its keys
-	entries  []entry
+	entries  []Entry
 	present  bool
-	unclosed bool
-	buried   int // the line of what looks like front matter below other text, or 0
+	Unclosed bool
+	Buried   int // the line of what looks like front matter below other text, or 0
 	start    int // of the opening line, or of the blank lines above it
-	line     int // the number of lines before start
+	Line     int // the number of lines before start
 	end      int // of the last entry, or of the opening line, before the line ending
 }
 
-// entry is a key at the left margin with the lines under it.
-type entry struct {
-	key        string // in lower case
-	line       int
+// Entry is a key at the left margin with the lines under it.
+type Entry struct {
+	Key        string // in lower case
+	Line       int
 	start, end int // of what follows the colon
 }
 
 // taskKeys tell front matter that is not at the top from text between two rules.
 var taskKeys = []string{"id", "title", "status", "agent", "dependencies", "depends_on", "checks"}
 
-// readFrontMatter returns the front matter at the top of text, else the first
+// Read returns the front matter at the top of text, else the first
 // that has a task's keys and only headings above it.
-func readFrontMatter(text string) frontMatter {
-	top := frontMatterAt(text, 0, 0)
+func Read(text string) Matter {
+	top := readAt(text, 0, 0)
 	if top.present {
 		return top
 	}
 	buried := false
 	for l := range markdown.Lines(text) {
 		if l.Kind == markdown.Text && l.Text == "---" && l.Indent == 0 {
-			f := frontMatterAt(text, l.Start, l.Number-1)
-			if _, ok := f.find(taskKeys...); ok && (!buried || !f.unclosed) {
+			f := readAt(text, l.Start, l.Number-1)
+			if _, ok := f.Find(taskKeys...); ok && (!buried || !f.Unclosed) {
 				if buried {
-					top.buried = l.Number
+					top.Buried = l.Number
 					return top
 				}
 				return f
@@ -59,10 +62,10 @@ func readFrontMatter(text string) frontMatter {
 	return top
 }
 
-func frontMatterAt(text string, start, line int) frontMatter {
-	f := frontMatter{text: text, start: start, line: line}
+func readAt(text string, start, line int) Matter {
+	f := Matter{text: text, start: start, Line: line}
 	if !f.scan(false) && f.present {
-		f = frontMatter{text: text, start: start, line: line, unclosed: true}
+		f = Matter{text: text, start: start, Line: line, Unclosed: true}
 		f.scan(true)
 	}
 	return f
@@ -70,8 +73,8 @@ func frontMatterAt(text string, start, line int) frontMatter {
 
 // scan reads entries and reports whether a closing line ended them. Front matter
 // without one ends at the first gap.
-func (f *frontMatter) scan(untilGap bool) bool {
-	next, number, started := f.start, f.line, false
+func (f *Matter) scan(untilGap bool) bool {
+	next, number, started := f.start, f.Line, false
 	for raw := range strings.Lines(f.text[f.start:]) {
 		start, line := next, strings.TrimRight(raw, " \t\r\n")
 		next, number = next+len(raw), number+1
@@ -101,7 +104,7 @@ func (f *frontMatter) scan(untilGap bool) bool {
 }
 
 // add takes a line that ends at an offset, and reports whether it can be YAML.
-func (f *frontMatter) add(line string, number, end int) bool {
+func (f *Matter) add(line string, number, end int) bool {
 	key, value, isKey := strings.Cut(line, ":")
 	switch {
 	case strings.ContainsAny(line[:1], " \t-]}#"):
@@ -109,26 +112,29 @@ func (f *frontMatter) add(line string, number, end int) bool {
 			f.entries[n-1].end = end
 		}
 	case isKey && !strings.ContainsAny(key, "*[`"):
-		f.entries = append(f.entries, entry{strings.ToLower(strings.Trim(key, `"' `)), number, end - len(value), end})
+		f.entries = append(f.entries, Entry{strings.ToLower(strings.Trim(key, `"' `)), number, end - len(value), end})
 	default:
 		return false
 	}
 	return true
 }
 
-// find returns the entry of the first of the keys that is there.
-func (f *frontMatter) find(keys ...string) (entry, bool) {
+// Rest returns the text without its front matter.
+func (f *Matter) Rest() string { return f.text[:f.start] + f.text[f.end:] }
+
+// Find returns the entry of the first of the keys that is there.
+func (f *Matter) Find(keys ...string) (Entry, bool) {
 	for _, key := range keys {
 		for _, e := range f.entries {
-			if e.key == key {
+			if e.Key == key {
 				return e, true
 			}
 		}
 	}
-	return entry{}, false
+	return Entry{}, false
 }
 
-func (f *frontMatter) decode(e entry, to any) error {
+func (f *Matter) decode(e Entry, to any) error {
 	value := strings.ReplaceAll(f.text[e.start:e.end], "\n\t", "\n  ") // YAML forbids tabs as indent
 	var holder struct{ Key yaml.Node }
 	if err := yaml.Unmarshal([]byte("key: "+strings.TrimLeft(value, " \t")), &holder); err != nil {
@@ -137,10 +143,10 @@ func (f *frontMatter) decode(e entry, to any) error {
 	return holder.Key.Decode(to)
 }
 
-// scalar returns a key's text. What YAML refuses, such as a title with a colon
+// Scalar returns a key's text. What YAML refuses, such as a title with a colon
 // in it, is taken as written.
-func (f *frontMatter) scalar(keys ...string) string {
-	e, ok := f.find(keys...)
+func (f *Matter) Scalar(keys ...string) string {
+	e, ok := f.Find(keys...)
 	value := strings.TrimSpace(f.text[e.start:e.end])
 	if !ok || plain(value) {
 		return value
@@ -160,8 +166,8 @@ func plain(value string) bool {
 	return !strings.ContainsAny(value, "\"'#|>~[]{}\n") && value != "null"
 }
 
-// list returns a list written inline, as a block or as one text, which split cuts at commas.
-func (f *frontMatter) list(e entry, split bool) (list []string, ok bool) {
+// List returns a list written inline, as a block or as one text, which split cuts at commas.
+func (f *Matter) List(e Entry, split bool) (list []string, ok bool) {
 	value := strings.TrimSpace(f.text[e.start:e.end])
 	switch inner := strings.TrimSuffix(strings.TrimPrefix(value, "["), "]"); {
 	case value == "":
@@ -199,7 +205,8 @@ func (c *contract) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-func (f *frontMatter) contracts(e entry) (contracts []plan.Contract, ok bool) {
+// Contracts returns a list of code that is provided or expected.
+func (f *Matter) Contracts(e Entry) (contracts []plan.Contract, ok bool) {
 	var list []contract
 	ok = e.start == e.end || f.decode(e, &list) == nil
 	for _, c := range list {
@@ -209,11 +216,11 @@ func (f *frontMatter) contracts(e entry) (contracts []plan.Contract, ok bool) {
 }
 
 // statusWord is a status without its quotes and comment.
-var statusWord = regexp.MustCompile(`^(?:\s*\n[ \t]+)?[ \t"']*((?:[^\s"'#]+[ \t]+)*[^\s"'#]+)`)
+var statusWord = regexp.MustCompile(`^(?:\s*\n[ \t]+)?[ \t"']*((?:[^\s"'#]+(?:[ \t]+|''?))*[^\s"'#]+)`)
 
-// status returns the task's status and the offset where it is written.
-func (f *frontMatter) status() (word string, at int) {
-	e, _ := f.find("status")
+// Status returns the task's status and the offset where it is written.
+func (f *Matter) Status() (word string, at int) {
+	e, _ := f.Find("status")
 	m := statusWord.FindStringSubmatchIndex(f.text[e.start:e.end])
 	if m == nil {
 		return "", e.start
@@ -221,11 +228,17 @@ func (f *frontMatter) status() (word string, at int) {
 	return f.text[e.start+m[2] : e.start+m[3]], e.start + m[2]
 }
 
-// setStatus returns the edit that gives the file a status.
-func (f *frontMatter) setStatus(word string) splice.Edit {
+// SetStatus returns the edit that gives the file a status.
+func (f *Matter) SetStatus(word string) splice.Edit {
 	newline := splice.Newline(f.text)
-	e, ok := f.find("status")
-	old, at := f.status()
+	e, ok := f.Find("status")
+	old, at := f.Status()
+	if written := yamltext.Scalar(word); written != word || strings.Contains(word, "'") {
+		word, old = written, "" // it brings its own quotes, or needs to be without
+		if ok {
+			return splice.Edit{Start: e.start, End: e.end, Text: " " + word}
+		}
+	}
 	switch {
 	case !f.present:
 		return splice.Insert(0, strings.Join([]string{"---", "status: " + word, "---", ""}, newline))

@@ -1,0 +1,146 @@
+// Package yamlplan reads a plan that is a YAML list of tasks, as ralphy has it:
+// each with a title, "completed" and perhaps a "parallel_group".
+package yamlplan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"ralph/internal/plan"
+	"ralph/internal/plan/yamltext"
+)
+
+// The names of what a task may say, as [yamltext.Get] takes them.
+var (
+	titleNames    = []string{"title"}
+	markNames     = []string{"completed", "done", "passes"}
+	criteriaNames = []string{"acceptancecriteria", "acceptance", "criteria"}
+	needsNames    = []string{"dependson", "dependencies"}
+)
+
+type source struct {
+	path      string
+	doc       *yamltext.Document
+	key, list *yaml.Node
+}
+
+// Read reads the plan in a document, which is the text of file.
+func Read(file string, doc *yamltext.Document, files plan.Files) (*plan.Plan, error) {
+	s := &source{path: file, doc: doc}
+	p := &plan.Plan{
+		Path: file, Dir: path.Dir(file), Kind: plan.Stories, Files: plan.Files{file: files[file]}, Source: s,
+		Name: yamltext.Text(doc.Root, "project", "name"), Description: yamltext.Text(doc.Root, "description"),
+	}
+	if err := s.read(p); err != nil {
+		return nil, fmt.Errorf("read plan %s: %w", file, err)
+	}
+	return plan.New(p)
+}
+
+func (s *source) read(p *plan.Plan) error {
+	s.key, s.list = yamltext.Get(s.doc.Root, "tasks")
+	if s.list == nil || s.list.Kind != yaml.SequenceNode || len(s.list.Content) > 0 && !anyTitled(s.list) {
+		return fmt.Errorf(`%w; under "tasks:", write each as "- title: ..."`, plan.ErrNoTasks)
+	}
+	if key := yamltext.Repeated(s.doc.Root); key != nil {
+		return fmt.Errorf("line %d: %q is there twice; join the two", key.Line, key.Value)
+	}
+	p.Tasks = make([]plan.Task, len(s.list.Content))
+	phases := map[string]int{} // a group runs where its first task stands
+	for i, entry := range s.list.Content {
+		t, err := readTask(entry)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", entry.Line, err)
+		}
+		t.File, t.Line, t.Phase = s.path, entry.Line, i
+		if group := yamltext.Text(entry, "parallelgroup"); group != "" && group != "0" {
+			if _, begun := phases[group]; !begun {
+				phases[group] = i
+			}
+			t.Phase, t.Parallel = phases[group], true
+		}
+		_, needs := yamltext.Get(entry, needsNames...)
+		p.Tasks[i], p.Declared = t, p.Declared || needs != nil && needs.Tag != "!!null"
+	}
+	return nil
+}
+
+func anyTitled(list *yaml.Node) bool {
+	for _, entry := range list.Content {
+		if yamltext.Text(entry, titleNames...) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+func readTask(entry *yaml.Node) (plan.Task, error) {
+	t := plan.Task{
+		ID: yamltext.Text(entry, "id"), Title: strings.Join(strings.Fields(yamltext.Text(entry, titleNames...)), " "),
+		Description: yamltext.Text(entry, "description", "details"), Status: plan.Open,
+		Criteria: texts(entry, criteriaNames), DependsOn: texts(entry, needsNames),
+	}
+	if t.Title == "" {
+		return t, errors.New(`this task has no title; write it as "- title: ..."`)
+	}
+	if key := yamltext.Repeated(entry); key != nil {
+		return t, fmt.Errorf("this task has %q twice; remove one", key.Value)
+	}
+	if key, mark := markOf(entry); mark != nil {
+		if !yamltext.Settable(mark) {
+			return t, fmt.Errorf("this task's %q cannot be set; write it as a plain word, such as false", key.Value)
+		}
+		t.Status = plan.ParseStatus(mark.Value)
+	}
+	return t, nil
+}
+
+// markOf returns a task's boolean, else its status.
+func markOf(entry *yaml.Node) (key, value *yaml.Node) {
+	if key, value = yamltext.Get(entry, markNames...); key != nil {
+		return key, value
+	}
+	return yamltext.Get(entry, "status")
+}
+
+// texts reads a text or a list. "- a: b" is a mapping to YAML, and a text to its writer.
+func texts(entry *yaml.Node, names []string) (list []string) {
+	_, value := yamltext.Get(entry, names...)
+	if value == nil {
+		return nil
+	}
+	value = cmp.Or(value.Alias, value)
+	items := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		items = value.Content
+	}
+	for _, item := range items {
+		words := []string{}
+		for _, n := range append([]*yaml.Node{item}, item.Content...) {
+			if text := yamltext.Value(n); text != "" {
+				words = append(words, text)
+			}
+		}
+		if len(words) > 0 {
+			list = append(list, strings.Join(words, ": "))
+		}
+	}
+	return list
+}
+
+func (s *source) Read(files plan.Files) (*plan.Plan, error) {
+	doc, err := yamltext.ParseFile(s.path, files)
+	if err != nil {
+		return nil, err
+	}
+	return Read(s.path, doc, files)
+}
+
+func (s *source) Globs() []string          { return []string{plan.Literal(s.path)} }
+func (s *source) Owns(file string) bool    { return file == s.path }
+func (s *source) Problems() []plan.Problem { return nil }
