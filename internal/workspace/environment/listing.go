@@ -1,11 +1,18 @@
 package environment
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A listing describes a file, or a folder and all in it. The top is ".".
@@ -17,7 +24,7 @@ type entry struct {
 	Stamp uint64
 }
 
-// A scanner lists a folder. It follows no link, and passes over inner caches.
+// A scanner lists one folder. It follows no link, and passes over inner caches.
 type scanner struct {
 	// shared says that the files may be hard links into a package store, whose
 	// change time moves with every other install.
@@ -26,9 +33,18 @@ type scanner struct {
 	maxFiles int
 	maxBytes int64
 
+	group errgroup.Group
+	mu    sync.Mutex
 	found listing
 	bytes int64
 }
+
+// noWait keeps a pipe that was put in a file's place from blocking an open. It
+// also saves the system calls with which Go would try the flag itself.
+const noWait = syscall.O_NONBLOCK
+
+// workers returns how many folders are read or written at once.
+func workers() int { return min(runtime.GOMAXPROCS(0), 8) }
 
 var errTooLarge = errors.New("too large")
 
@@ -47,7 +63,7 @@ func (s *scanner) scanPath(full string) (listing, error) {
 
 // scan lists name. What is missing has an empty listing.
 func (s *scanner) scan(root *os.Root, name string) (listing, error) {
-	s.found, s.bytes = listing{}, 0
+	s.found = listing{}
 	info, err := root.Lstat(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s.found, nil
@@ -55,47 +71,67 @@ func (s *scanner) scan(root *os.Root, name string) (listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.found, s.add(root, name, ".", info)
-}
-
-func (s *scanner) add(parent *os.Root, name, key string, info fs.FileInfo) error {
-	s.found[key] = entryOf(info, s.shared)
-	s.bytes += info.Size()
-	if s.maxFiles > 0 && (len(s.found) > s.maxFiles || s.bytes > s.maxBytes) {
-		return errTooLarge
+	s.group.SetLimit(workers() - 1)
+	if err := s.note([]fs.FileInfo{info}, func(string) string { return "." }); err != nil {
+		return nil, err
 	}
 	if !info.IsDir() {
-		return nil
+		return s.found, nil
 	}
+	err = s.enter(root, name, "")
+	return s.found, cmp.Or(s.group.Wait(), err)
+}
+
+// enter lists what is in a folder, under keys that begin with prefix. If a worker
+// is free, it leaves that to the worker.
+func (s *scanner) enter(parent *os.Root, name, prefix string) error {
 	dir, err := parent.OpenRoot(name)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return nil // it has just gone, or its mode tells that it is closed
-	}
 	if err != nil {
-		return err
+		return unlessUnreadable(err) // it has just gone, or its mode tells that it is closed
 	}
-	defer dir.Close()
-	children, err := readDir(dir, ".")
-	if err != nil && !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	prefix := key + "/"
-	if key == "." {
-		prefix = ""
-	}
-	for _, child := range children {
-		if child.IsDir() && innerCache(path.Base(name), child.Name()) {
-			continue
+	list := func() error {
+		defer dir.Close()
+		children, err := readDir(dir, ".")
+		if err != nil {
+			return unlessUnreadable(err)
 		}
-		if err := s.add(dir, child.Name(), prefix+child.Name(), child); err != nil {
+		children = slices.DeleteFunc(children, func(child fs.FileInfo) bool {
+			return child.IsDir() && innerCache(path.Base(name), child.Name())
+		})
+		if err := s.note(children, func(name string) string { return prefix + name }); err != nil {
 			return err
 		}
+		for _, child := range children {
+			if !child.IsDir() {
+				continue
+			}
+			if err := s.enter(dir, child.Name(), prefix+child.Name()+"/"); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if s.group.TryGo(list) {
+		return nil
+	}
+	return list()
+}
+
+func (s *scanner) note(infos []fs.FileInfo, key func(name string) string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, info := range infos {
+		s.found[key(info.Name())] = entryOf(info, s.shared)
+		s.bytes += info.Size()
+	}
+	if s.maxFiles > 0 && (len(s.found) > s.maxFiles || s.bytes > s.maxBytes) {
+		return errTooLarge
 	}
 	return nil
 }
 
 func readDir(root *os.Root, name string) ([]fs.FileInfo, error) {
-	f, err := root.Open(name)
+	f, err := root.OpenFile(name, os.O_RDONLY|noWait, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -149,7 +149,7 @@ func namesItsPlace(name string) bool {
 	case "bin", ".bin", "Scripts", "node_modules", "site-packages", ".bundle":
 		return true
 	}
-	return base == "pyvenv.cfg" || base == "direct_url.json"
+	return base == "pyvenv.cfg" || base == "direct_url.json" || base == "RECORD"
 }
 
 // Vars returns the KEY=value pairs that a process in the copy needs on top of

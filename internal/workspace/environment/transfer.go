@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -59,7 +58,7 @@ func (t transfer) run(ctx context.Context, parcels []*parcel) error {
 
 	var done atomic.Int64
 	group, stopped := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	group.SetLimit(workers())
 	said := time.Now()
 	for _, folder := range folders {
 		if stopped.Err() != nil {
@@ -69,9 +68,8 @@ func (t transfer) run(ctx context.Context, parcels []*parcel) error {
 			t.progress(int(done.Load()), len(parcels))
 			said = time.Now()
 		}
-		// Folders are made here, in order, so that each gets its own mode.
-		dir, err := t.open(folder, byFolder[folder][0])
 		group.Go(func() error {
+			dir, err := t.open(folder, byFolder[folder][0])
 			if err != nil {
 				return err
 			}
@@ -85,12 +83,14 @@ func (t transfer) run(ctx context.Context, parcels []*parcel) error {
 
 // open makes and opens a folder, given the first parcel that belongs to it.
 func (t transfer) open(folder string, first *parcel) (*os.Root, error) {
-	perm := fs.FileMode(0o755)
-	if first.mode.IsDir() {
-		perm = first.mode.Perm() | 0o700
-	}
-	if err := t.root.MkdirAll(folder, perm); err != nil {
+	if err := t.root.MkdirAll(folder, 0o755); err != nil {
 		return nil, err
+	}
+	// Another worker may have made it, on the way to a folder within.
+	if perm := first.mode.Perm() | 0o700; first.mode.IsDir() && perm != 0o755 {
+		if err := t.root.Chmod(folder, perm); err != nil {
+			return nil, err
+		}
 	}
 	return t.root.OpenRoot(folder)
 }
@@ -148,7 +148,7 @@ func (t transfer) copyLink(dir *os.Root, name string, p *parcel) error {
 }
 
 func (t transfer) copyFile(dir *os.Root, name string, p *parcel) error {
-	src, err := os.Open(p.from)
+	src, err := os.OpenFile(p.from, os.O_RDONLY|noWait, 0)
 	if err != nil {
 		return unlessUnreadable(err)
 	}
@@ -179,7 +179,7 @@ func (t transfer) write(dir *os.Root, name string, src *os.File, info fs.FileInf
 	if clone(src, dir, name) {
 		return nil
 	}
-	dst, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	dst, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|noWait, info.Mode().Perm())
 	if err != nil {
 		return err
 	}
