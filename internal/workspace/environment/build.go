@@ -40,7 +40,7 @@ func (u *updater) builds() []job {
 			}
 		}
 	}
-	for _, j := range others { // these may embed what a package has built
+	for _, j := range append(others, u.pythonBuilds()...) { // these may embed what a package has built
 		add(j)
 	}
 	return jobs

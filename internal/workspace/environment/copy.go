@@ -174,10 +174,10 @@ func (c *Copy) seedOne(ctx context.Context, root *os.Root, name, from string) er
 	if err != nil {
 		return err
 	}
+	isCargo := isCargoTarget(from)
 	var parcels []*parcel
 	for key, e := range files {
-		// The compiler's incremental state is large, and only for crates that are built again.
-		if copyable(e.Mode) && !strings.Contains(key, "/incremental/") {
+		if copyable(e.Mode) && !(isCargo && ofOwnCrates(key, e.Mode)) {
 			parcels = append(parcels, &parcel{
 				from: filepath.Join(from, key), to: path.Join(name, key), mode: e.Mode, relocate: isLink(e.Mode),
 			})
@@ -186,6 +186,13 @@ func (c *Copy) seedOne(ctx context.Context, root *os.Root, name, from string) er
 	t := c.transfer(root, name, len(parcels))
 	t.latest = c.beforeTree()
 	return t.run(ctx, parcels)
+}
+
+// ofOwnCrates reports whether a file in Cargo's target is a finished program, or
+// the compiler's state for the project's own crates. Both are stale in a copy.
+func ofOwnCrates(key string, mode fs.FileMode) bool {
+	isProgram := mode.IsRegular() && mode&0o100 != 0 && strings.Count(key, "/") == 1
+	return isProgram || strings.Contains(key, "/incremental/")
 }
 
 // worthSaying is the number of files from which a transfer is announced.

@@ -32,6 +32,13 @@ type Environment struct {
 	// to match them.
 	projects map[string]*project
 	pythons  map[string]pythonState
+	// behind holds the key of each project whose install does not match after all,
+	// as after a landing that changed its lock file.
+	behind map[string]bool
+	// activated is the virtualenv, if any, that stands in for the Python on PATH.
+	activated string
+	// aliases are the links by which virtualenvs outside the checkout know themselves.
+	aliases []move
 	// leak says how the machine's Python imports from the checkout, if it does.
 	leak error
 	// works holds the key of each job that has passed on some tree in this run.
@@ -57,6 +64,10 @@ func Open(
 	e.projects = findProjects(checkout.Root, findManifests(checkout.Root, e.ignored.holds), e.installedAlone)
 	if err := e.surveyPython(ctx); err != nil {
 		return nil, err
+	}
+	e.behind = map[string]bool{}
+	for key, p := range e.projects {
+		e.behind[key] = e.pythons[key].behind || p.manager.family == node && (e.pnp[p.dir] || modulesBehind(p))
 	}
 	if e.leak != nil && settings.Setup == "" {
 		return nil, e.leak

@@ -1,6 +1,7 @@
 package environment
 
 import (
+	"debug/buildinfo"
 	"io"
 	"os"
 	"path"
@@ -43,6 +44,7 @@ var (
 	litterFile = regexp.MustCompile(`\.(log|pid|pyc|sw[op]|orig|rej)$|~$|^\.coverage\.`)
 	builtFile  = regexp.MustCompile(`(?i)[._](gen|generated|pb|pb2|pb2_grpc|templ)\.\w+$|^zz_generated|` +
 		`\.(o|class|test|tsbuildinfo|js\.map|d\.ts\.map)$|^cmake-build-|\.(cpython-.*|abi3)\.so$`)
+	moduleLine    = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
 	generatedMark = regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated\b)`)
 	nativeProgram = regexp.MustCompile(`^(\x7fELF|.{4}[\x07\x0c]\x00\x00\x01)`) // ELF, or 64-bit Mach-O
 )
@@ -53,7 +55,7 @@ func kindOf(root, name string) kind {
 	base, beside := filepath.Base(full), filepath.Dir(full)
 	switch {
 	case slices.Contains(dependencyNames, base), path.Base(path.Dir(name)) == ".yarn",
-		isVirtualenv(full), exists(full, "conda-meta"):
+		isVirtualenv(full), exists(full, "conda-meta"), isGoTool(root, name):
 		return dependency
 	case slices.Contains(cacheNames, base), isCargoTarget(full):
 		return cache
@@ -68,6 +70,26 @@ func kindOf(root, name string) kind {
 }
 
 func isVirtualenv(dir string) bool { return exists(dir, "pyvenv.cfg") }
+
+// isGoBin reports whether dir is a Go project's bin, where its own programs lie
+// beside the tools that it has installed.
+func isGoBin(dir string) bool {
+	return filepath.Base(dir) == "bin" && exists(filepath.Dir(dir), "go.mod")
+}
+
+// isGoTool reports whether a file in such a folder was built from another module.
+func isGoTool(root, name string) bool {
+	bin := filepath.Join(root, path.Dir(name))
+	if info, err := os.Lstat(filepath.Join(root, name)); err != nil || !info.Mode().IsRegular() || !isGoBin(bin) {
+		return false
+	}
+	info, err := buildinfo.ReadFile(filepath.Join(root, name))
+	if err != nil || info.Main.Path == "" {
+		return false
+	}
+	own := moduleLine.FindStringSubmatch(readText(filepath.Dir(bin), "go.mod"))
+	return own != nil && !strings.HasPrefix(info.Main.Path+"/", own[1]+"/")
+}
 
 func isCargoTarget(dir string) bool {
 	return exists(dir, ".rustc_info.json") || filepath.Base(dir) == "target" && exists(filepath.Dir(dir), "Cargo.toml")

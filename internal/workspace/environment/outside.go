@@ -2,6 +2,7 @@ package environment
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -12,27 +13,26 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"ralph/internal/proc"
 )
 
 // surveyPython finds the Python that each of the checkout's projects uses. A
-// virtualenv outside the checkout is brought as .venv if it is Poetry's, or has
-// the project installed. Any other Python must not import from the checkout.
+// virtualenv outside the checkout is brought as .venv. Any other Python must not
+// import from the checkout.
 func (e *Environment) surveyPython(ctx context.Context) error {
 	e.pythons = map[string]pythonState{}
-	var machine *interpreter
+	onPath := sync.OnceValue(func() interpreter { return askPython(ctx, e.root) })
 	for _, key := range slices.Sorted(maps.Keys(e.projects)) {
 		p := e.projects[key]
 		if p.manager.family != python {
 			continue
 		}
-		if e.virtualenv(p.dir) == "" && machine == nil {
-			machine = askPython(ctx, e.root)
-		}
-		if e.virtualenv(p.dir) == "" {
-			if err := e.bringOutside(p, machine); err != nil {
+		// uv and Poetry take the project's own virtualenv, whatever is on PATH.
+		if p.manager.name == "pip" || p.manager.name == "poetry" && e.virtualenv(p.dir) == "" {
+			if err := e.bringOutside(p, onPath()); err != nil {
 				return err
 			}
 		}
@@ -43,52 +43,63 @@ func (e *Environment) surveyPython(ctx context.Context) error {
 	return nil
 }
 
-func (e *Environment) bringOutside(p *project, machine *interpreter) error {
+func (e *Environment) bringOutside(p *project, onPath interpreter) error {
 	var link string
-	for _, site := range machine.sites {
-		if file := importsFrom(site, filepath.Join(p.root, p.dir)); file != "" {
-			link = file
-		}
+	for _, site := range onPath.sites {
+		link = cmp.Or(link, importsFrom(site, p.path(".")))
 	}
 	var venv string
+	active := isVirtualenv(onPath.prefix) && (link != "" || p.dir == ".")
 	switch {
-	case isVirtualenv(machine.prefix) && (link != "" || p.manager.name == "poetry"):
-		venv = machine.prefix
+	case e.virtualenv(p.dir) != "", exists(p.path(".venv")), e.brings(onPath.prefix):
+	case active:
+		venv = onPath.prefix
+		e.activated = path.Join(p.dir, ".venv")
 	case p.manager.name == "poetry":
-		venv = poetryVirtualenv(filepath.Join(p.root, p.dir))
+		venv = poetryVirtualenv(p.path("."))
 	}
-	_, _, brought := enclosing(e.sources, e.relative(link))
-	switch {
-	case brought:
-	case venv != "" && !exists(p.path(".venv")):
+	if venv != "" {
+		if real, err := filepath.EvalSymlinks(venv); err == nil && real != venv {
+			e.aliases = append(e.aliases, move{venv, path.Join(p.dir, ".venv")})
+			venv = real
+		}
 		if err := e.add(path.Join(p.dir, ".venv"), venv, dependency); err != nil {
 			return fmt.Errorf("survey %s: %w", venv, err)
 		}
-	case link != "" && p.manager.name != "uv":
+	}
+	if link != "" && !e.brings(link) && (active || venv == "") {
 		e.leak = fmt.Errorf("%s makes Python import this project from your checkout, "+
-			"so the checks would not see an agent's code; install it in a virtualenv "+
-			"('python -m venv --system-site-packages .venv', activate it, 'pip install -e .'), "+
+			"so the checks would not see an agent's code; activate a virtualenv that has it installed "+
+			"('python -m venv --system-site-packages .venv; . .venv/bin/activate; pip install -e .'), "+
 			"or run with --in-place", link)
 	}
 	return nil
 }
 
-// relative returns the path of full in the checkout, or "".
-func (e *Environment) relative(full string) string {
-	if rel, inside := within(e.root, full); inside {
-		return rel
+// brings reports whether an absolute path lies in something that is brought.
+func (e *Environment) brings(full string) bool {
+	real, err := filepath.EvalSymlinks(full)
+	if err != nil {
+		return false
 	}
-	return ""
+	for _, src := range e.sources {
+		if _, inside := within(src.from, real); inside {
+			return true
+		}
+	}
+	return false
 }
 
 // An interpreter is the Python on PATH. It is empty if there is none.
 type interpreter struct {
 	prefix string
-	sites  []string
+	sites  []string // in the order in which it looks
 }
 
-func askPython(ctx context.Context, dir string) *interpreter {
-	const script = "import site, sys; print(sys.prefix, site.getusersitepackages(), *site.getsitepackages(), sep='\\n')"
+func askPython(ctx context.Context, dir string) interpreter {
+	const script = `import site, sys
+print(sys.prefix, *site.getsitepackages(), sep="\n")
+if sys.base_prefix in site.PREFIXES: print(site.getusersitepackages())`
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	for _, name := range []string{"python", "python3"} {
@@ -96,10 +107,10 @@ func askPython(ctx context.Context, dir string) *interpreter {
 		code, err := proc.RunDirect(ctx, proc.Cmd{Args: []string{name, "-I", "-B", "-c", script}, Dir: dir, Stdout: &out})
 		lines := strings.FieldsFunc(out.String(), func(r rune) bool { return r == '\n' || r == '\r' })
 		if err == nil && code == 0 && len(lines) > 1 {
-			return &interpreter{prefix: lines[0], sites: lines[1:]}
+			return interpreter{prefix: lines[0], sites: lines[1:]}
 		}
 	}
-	return &interpreter{}
+	return interpreter{}
 }
 
 // importsFrom returns the file in a site-packages that leads imports to dir, or "".

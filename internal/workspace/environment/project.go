@@ -244,11 +244,10 @@ func (u *updater) install(p *project) (j job, needed bool) {
 	same := theirs != nil && maps.Equal(theirs.inputs, p.inputs)
 
 	var command string
-	var installed, behind bool
+	var installed bool
 	switch p.manager.family {
 	case node:
 		installed = u.env.sources[path.Join(p.dir, "node_modules")] != nil || u.env.pnp[p.dir]
-		behind = same && installed && (u.env.pnp[p.dir] || modulesBehind(theirs))
 		command = nodeInstall(p)
 	case python:
 		venv := u.env.virtualenv(p.dir)
@@ -256,7 +255,6 @@ func (u *updater) install(p *project) (j job, needed bool) {
 		if !installed {
 			venv = ""
 		}
-		behind = same && installed && u.env.pythons[p.key()].behind
 		command = u.pythonInstall(p, venv)
 	case golang: // Go fetches for itself, unless told to use vendor
 		if installed = u.env.installedAlone(golang, p.dir); installed {
@@ -269,9 +267,8 @@ func (u *updater) install(p *project) (j job, needed bool) {
 	switch {
 	case command == "":
 	case installed:
-		// A landing can leave the user's install behind their own lock file.
 		j.guessed = same
-		needed = !same || behind || u.record.Jobs[j.key].Inputs == j.inputs
+		needed = !same || u.env.behind[p.key()] || u.record.Jobs[j.key].Inputs == j.inputs
 	case p.dir == "." && !same:
 		needed = true
 	default:

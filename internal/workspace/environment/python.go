@@ -3,10 +3,12 @@ package environment
 import (
 	"encoding/json"
 	"maps"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -148,6 +150,8 @@ type pythonState struct {
 	behind bool
 	// editable says that the project itself is installed, from its folder.
 	editable bool
+	// copied says that it is installed as a copy, which is stale for any other tree.
+	copied bool
 }
 
 func sitePackages(venv string) []string {
@@ -170,6 +174,7 @@ func readPythonState(p *project, venv string) pythonState {
 			if stem, ok := strings.CutSuffix(e.Name(), ".dist-info"); ok {
 				name, version, _ := strings.Cut(stem, "-")
 				installed[normalize(name)] = version
+				s.copied = s.copied || isCopyOf(p.path("."), readText(site, e.Name(), "direct_url.json"))
 			}
 		}
 		s.editable = s.editable || importsFrom(site, filepath.Join(p.root, p.dir)) != ""
@@ -184,6 +189,41 @@ func readPythonState(p *project, venv string) pythonState {
 		s.behind = s.behind || changedSince && lacks
 	}
 	return s
+}
+
+// isCopyOf reports whether a direct_url.json tells of a plain install from dir.
+func isCopyOf(dir, directURL string) bool {
+	var origin struct {
+		URL string
+		Dir *struct{ Editable bool } `json:"dir_info"`
+	}
+	if json.Unmarshal([]byte(directURL), &origin) != nil || origin.Dir == nil || origin.Dir.Editable {
+		return false
+	}
+	u, err := url.Parse(origin.URL)
+	return err == nil && strings.Trim(u.Path, "/") == strings.Trim(filepath.ToSlash(dir), "/")
+}
+
+// pythonBuilds returns the jobs that install a project again, where the user's
+// install holds a copy of its code or has compiled some.
+func (u *updater) pythonBuilds() (jobs []job) {
+	for _, key := range slices.Sorted(maps.Keys(u.env.pythons)) {
+		theirs, dir := u.env.pythons[key], u.env.projects[key].dir
+		compiled := slices.ContainsFunc(u.env.built, func(name string) bool {
+			return path.Ext(name) == ".so" && slices.Contains(foldersAbove(name), dir)
+		})
+		if !theirs.copied && !(theirs.editable && compiled) || u.projects[key] == nil {
+			continue
+		}
+		args := append(pipFor(filepath.Join(u.dir, u.env.virtualenv(dir)))("install"), "--no-deps", "--force-reinstall")
+		if !theirs.copied {
+			args = append(args, "-e")
+		}
+		j := buildJob("build", inFolder(dir, proc.Quote(append(args, "."))))
+		j.guessed = !theirs.copied // without it, the checks would pass on the user's copy
+		jobs = append(jobs, j)
+	}
+	return jobs
 }
 
 // pythonInstall returns the command that brings venv, which may be "", up to date
@@ -238,10 +278,7 @@ func (u *updater) pythonInstall(p *project, venv string) string {
 
 // pipFor returns how to run a command of pip's on a virtualenv. One that uv made has no pip.
 func pipFor(venv string) func(command string) []string {
-	interpreter := filepath.Join(venv, "bin", "python")
-	if exists(venv, "Scripts") {
-		interpreter = filepath.Join(venv, "Scripts", "python.exe")
-	}
+	interpreter := interpreterOf(venv)
 	hasPip := slices.ContainsFunc(sitePackages(venv), func(site string) bool { return exists(site, "pip") })
 	return func(command string) []string {
 		switch {
@@ -254,6 +291,13 @@ func pipFor(venv string) func(command string) []string {
 		}
 		return []string{interpreter, "-m", "pip", command, "--yes"}
 	}
+}
+
+func interpreterOf(venv string) string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(venv, "Scripts", "python.exe")
+	}
+	return filepath.Join(venv, "bin", "python")
 }
 
 func each(flag string, values []string) (args []string) {

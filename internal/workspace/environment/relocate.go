@@ -34,6 +34,9 @@ func (e *Environment) relocation(dir string) relocation {
 			r = append(r, move{src.from, filepath.Join(dir, name)})
 		}
 	}
+	for _, alias := range e.aliases {
+		r = append(r, move{alias.from, filepath.Join(dir, alias.to)})
+	}
 	slices.SortStableFunc(r, func(a, b move) int { return cmp.Compare(len(b.from), len(a.from)) })
 	return r
 }
@@ -166,6 +169,9 @@ func (c *Copy) Vars() []string {
 			if filepath.IsAbs(part) {
 				parts[i], _ = c.moves.path(part)
 			}
+		}
+		if c.env.activated != "" && strings.EqualFold(key, "PATH") { // it may have been reached by a shim
+			parts = slices.Insert(parts, 0, filepath.Dir(interpreterOf(filepath.Join(c.dir, c.env.activated))))
 		}
 		if moved := strings.Join(parts, string(filepath.ListSeparator)); moved != value {
 			vars = append(vars, key+"="+moved)

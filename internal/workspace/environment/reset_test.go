@@ -154,6 +154,18 @@ func TestCachesAreSeededOnce(t *testing.T) {
 	s.expect("cat target/debug/a node_modules/.cache/c .mypy_cache/m; test ! -e __pycache__", "rebuilt more m")
 }
 
+func TestGoToolsAreBrought(t *testing.T) {
+	program, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PROGRAM", program)
+	s := newSite(t, `put .gitignore bin; put go.mod 'module other'; put own/go.mod 'module ralph'
+		mkdir bin own/bin; cp $PROGRAM bin/tool; cp $PROGRAM own/bin/app`)
+	s.start()
+	s.expect("ls bin; test ! -e own/bin/app", "tool")
+}
+
 func TestStrays(t *testing.T) {
 	s := newSite(t, nodeApp)
 	s.start()

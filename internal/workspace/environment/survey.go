@@ -90,7 +90,7 @@ func (s *survey) take(ctx context.Context, checkout *git.Repo, patterns []string
 		}
 		k := kindOf(s.root, name)
 		switch {
-		case aboveOwn[name]:
+		case aboveOwn[name], isGoBin(filepath.Join(s.root, name)):
 			ignored = append(ignored, children(s.root, name)...)
 		case split[name] && k == plain: // no pattern ignores it, and its contents follow
 		case named.holds(name):

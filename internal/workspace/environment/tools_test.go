@@ -131,6 +131,30 @@ def main(): print(dep.version, "old", bool(importlib.util.find_spec("gone")))'
 	}
 }
 
+func TestRealPlainInstall(t *testing.T) {
+	s := newToolSite(t, `put .gitignore '.venv\n__pycache__'; cp $TESTDATA/backend.py .
+		put pyproject.toml '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]'
+		put src/app.py 'def main(): print("old")'; uv venv; uv pip install .`)
+	s.work("code", "sed -i s/old/new/ src/app.py")
+	s.start()
+	s.mustShow("code")
+	s.expect(".venv/bin/app; $TOP/app/.venv/bin/app", "new old")
+}
+
+func TestRealActiveVirtualenv(t *testing.T) {
+	s := newToolSite(t, `put .gitignore __pycache__; cp $TESTDATA/backend.py .
+		put pyproject.toml '[project]\nname = "app"\nversion = "1"\ndependencies = []
+[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]'
+		put src/app.py 'def main(): print("old")'; uv venv $TOP/venv; uv pip install --python $TOP/venv -e .`)
+	s.program("python", `exec $TOP/venv/bin/python "$@"`)
+	s.slot = filepath.Join(s.top, "slots", "with space")
+	s.sh(s.top, "mv slots/one 'slots/with space'")
+	s.work("code", "sed -i s/old/new/ src/app.py")
+	s.start()
+	s.mustShow("code")
+	s.expect("app; python -c 'import app; app.main()'", "new new")
+}
+
 func TestRealCargo(t *testing.T) {
 	s := newToolSite(t, `put .gitignore target; put Cargo.toml '[package]\nname = "app"\nedition = "2021"'
 		put src/main.rs 'fn main() { println!("old") }'; cargo generate-lockfile`)

@@ -27,6 +27,11 @@ def build_editable(folder, config_settings=None, metadata_directory=None):
     return wheel(folder, "app", "1", {"app.pth": os.path.abspath("src")}, requires)
 
 
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    with open("src/app.py") as file:
+        return wheel(folder, "app", "1", {"app.py": file.read()})
+
+
 if __name__ == "__main__":
     folder, name, version = sys.argv[1:]
     wheel(folder, name, version, {f"{name}.py": f"version = {version}\n"})
