@@ -47,7 +47,8 @@ func (u *updater) builds() []job {
 }
 
 func buildJob(label, command string) job {
-	return job{key: buildPrefix + command, label: label, run: command, guessed: true, reads: func(string) bool { return true }}
+	anyFile := func(string) bool { return true }
+	return job{key: buildPrefix + command, label: label, run: command, guessed: true, reads: anyFile}
 }
 
 var (
@@ -155,6 +156,11 @@ func (u *updater) generator(output string) (job, bool) {
 	return job{}, false
 }
 
+// execCommands run an installed package's program, by package manager.
+var execCommands = map[string]string{
+	"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn run", "bun": "bun run",
+}
+
 // prismaBuilds returns the jobs for Prisma's client, which is built into node_modules.
 func (u *updater) prismaBuilds() (jobs []job) {
 	for _, name := range u.manifests {
@@ -163,8 +169,7 @@ func (u *updater) prismaBuilds() (jobs []job) {
 			!slices.Contains(readPackage(u.dir, dir).needs(), "prisma") {
 			continue
 		}
-		command := map[string]string{"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn run", "bun": "bun run"}
-		j := buildJob("build", inFolder(dir, command[u.nodeManager(dir)]+" prisma generate"))
+		j := buildJob("build", inFolder(dir, execCommands[u.nodeManager(dir)]+" prisma generate"))
 		j.reads = func(name string) bool { return path.Ext(name) == ".prisma" }
 		jobs = append(jobs, j)
 	}

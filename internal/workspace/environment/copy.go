@@ -177,7 +177,8 @@ func (c *Copy) seedOne(ctx context.Context, root *os.Root, name, from string) er
 	isCargo := isCargoTarget(from)
 	var parcels []*parcel
 	for key, e := range files {
-		if copyable(e.Mode) && !(isCargo && ofOwnCrates(key, e.Mode)) {
+		stale := isCargo && ofOwnCrates(key, e.Mode)
+		if copyable(e.Mode) && !stale {
 			parcels = append(parcels, &parcel{
 				from: filepath.Join(from, key), to: path.Join(name, key), mode: e.Mode, relocate: isLink(e.Mode),
 			})

@@ -129,11 +129,12 @@ func (s *site) show(rev string) (failed *check.Result) {
 	}
 	s.ran = nil
 	var output string
-	ran, failed, err := s.copy.Update(s.Context(), commit, func(_ context.Context, c check.Check) (check.Result, error) {
+	run := func(_ context.Context, c check.Check) (check.Result, error) {
 		out, err := try(s.slot, c.Run, append(s.copy.Vars(), "CI=true"))
 		s.ran, output = append(s.ran, c.Run), cmp.Or(out, output)
 		return check.Result{Name: c.Name, Run: c.Run, Passed: err == nil, Output: out}, nil
-	})
+	}
+	ran, failed, err := s.copy.Update(s.Context(), commit, run)
 	if err != nil || ran != (len(s.ran) > 0) {
 		s.Fatalf("Update: ran is %v after %q, with error %v\n%s", ran, s.ran, err, output)
 	}
@@ -164,7 +165,8 @@ func (s *site) expectRan(want ...string) {
 // program puts a shell script on PATH.
 func (s *site) program(name, script string) {
 	s.Helper()
-	if err := os.WriteFile(filepath.Join(s.top, "bin", name), []byte("#!/bin/sh -e\n"+prelude+script), 0o755); err != nil {
+	text := "#!/bin/sh -e\n" + prelude + script
+	if err := os.WriteFile(filepath.Join(s.top, "bin", name), []byte(text), 0o755); err != nil {
 		s.Fatal(err)
 	}
 }

@@ -86,7 +86,8 @@ var installMarks = strings.Fields(".package-lock.json .modules.yaml .yarn-integr
 // ownsModules reports whether the node_modules in dir was installed there, and
 // not for a workspace around it.
 func (e *Environment) ownsModules(dir string) bool {
-	return slices.ContainsFunc(installMarks, func(mark string) bool { return exists(e.root, dir, "node_modules", mark) })
+	modules := filepath.Join(e.root, dir, "node_modules")
+	return slices.ContainsFunc(installMarks, func(mark string) bool { return exists(modules, mark) })
 }
 
 // installTakes is how long after installing a package manager may write its lock file.

@@ -59,9 +59,9 @@ func (e *Environment) bringOutside(p *project, onPath interpreter) error {
 		venv = poetryVirtualenv(p.path("."))
 	}
 	if venv != "" {
-		if real, err := filepath.EvalSymlinks(venv); err == nil && real != venv {
+		if resolved, err := filepath.EvalSymlinks(venv); err == nil && resolved != venv {
 			e.aliases = append(e.aliases, move{venv, path.Join(p.dir, ".venv")})
-			venv = real
+			venv = resolved
 		}
 		if err := e.add(path.Join(p.dir, ".venv"), venv, dependency); err != nil {
 			return fmt.Errorf("survey %s: %w", venv, err)
@@ -78,12 +78,12 @@ func (e *Environment) bringOutside(p *project, onPath interpreter) error {
 
 // brings reports whether an absolute path lies in something that is brought.
 func (e *Environment) brings(full string) bool {
-	real, err := filepath.EvalSymlinks(full)
+	resolved, err := filepath.EvalSymlinks(full)
 	if err != nil {
 		return false
 	}
 	for _, src := range e.sources {
-		if _, inside := within(src.from, real); inside {
+		if _, inside := within(src.from, resolved); inside {
 			return true
 		}
 	}
@@ -104,7 +104,8 @@ if sys.base_prefix in site.PREFIXES: print(site.getusersitepackages())`
 	defer cancel()
 	for _, name := range []string{"python", "python3"} {
 		var out bytes.Buffer
-		code, err := proc.RunDirect(ctx, proc.Cmd{Args: []string{name, "-I", "-B", "-c", script}, Dir: dir, Stdout: &out})
+		args := []string{name, "-I", "-B", "-c", script}
+		code, err := proc.RunDirect(ctx, proc.Cmd{Args: args, Dir: dir, Stdout: &out})
 		lines := strings.FieldsFunc(out.String(), func(r rune) bool { return r == '\n' || r == '\r' })
 		if err == nil && code == 0 && len(lines) > 1 {
 			return interpreter{prefix: lines[0], sites: lines[1:]}

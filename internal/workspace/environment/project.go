@@ -227,7 +227,8 @@ func (u *updater) installs() []job {
 		for _, name := range u.manifests {
 			inputs = append(inputs, name, decisive(name, readText(u.dir, name)))
 		}
-		return []job{{key: "setup", label: "workspace.setup", run: setup, inputs: digestOf(inputs...), configured: true}}
+		const name = "workspace.setup"
+		return []job{{key: name, label: name, run: setup, inputs: digestOf(inputs...), configured: true}}
 	}
 	var jobs []job
 	for _, key := range slices.Sorted(maps.Keys(u.projects)) {

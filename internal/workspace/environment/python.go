@@ -27,7 +27,7 @@ func decisivePyproject(text string) string {
 	if toml.Unmarshal([]byte(text), &file) != nil {
 		return text
 	}
-	for _, prose := range strings.Fields("description readme authors maintainers license keywords classifiers urls") {
+	for prose := range strings.FieldsSeq("description readme authors maintainers license keywords classifiers urls") {
 		delete(file.Project, prose)
 		delete(file.Tool.Poetry, prose)
 	}
@@ -53,8 +53,9 @@ type pythonNeeds struct {
 }
 
 var (
-	requirement = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)\s*(?:\[.*\])?\s*(?:==\s*([\w.+!]+)\s*(?:$|[#\\])|$|[<>=!~;@#(])`)
-	separators  = regexp.MustCompile(`[-_.]+`)
+	requirement = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)\s*(?:\[.*\])?\s*` +
+		`(?:==\s*([\w.+!]+)\s*(?:$|[#\\])|$|[<>=!~;@#(])`)
+	separators = regexp.MustCompile(`[-_.]+`)
 )
 
 func normalize(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
@@ -209,10 +210,10 @@ func isCopyOf(dir, directURL string) bool {
 func (u *updater) pythonBuilds() (jobs []job) {
 	for _, key := range slices.Sorted(maps.Keys(u.env.pythons)) {
 		theirs, dir := u.env.pythons[key], u.env.projects[key].dir
-		compiled := slices.ContainsFunc(u.env.built, func(name string) bool {
+		compiled := theirs.editable && slices.ContainsFunc(u.env.built, func(name string) bool {
 			return path.Ext(name) == ".so" && slices.Contains(foldersAbove(name), dir)
 		})
-		if !theirs.copied && !(theirs.editable && compiled) || u.projects[key] == nil {
+		if !theirs.copied && !compiled || u.projects[key] == nil {
 			continue
 		}
 		args := append(pipFor(filepath.Join(u.dir, u.env.virtualenv(dir)))("install"), "--no-deps", "--force-reinstall")
@@ -252,11 +253,13 @@ func (u *updater) pythonInstall(p *project, venv string) string {
 	}
 	switch p.manager.name {
 	case "uv":
-		args := slices.Concat([]string{"uv", "sync", "--inexact"}, each("--extra", needs.extras), each("--group", needs.groups))
+		args := []string{"uv", "sync", "--inexact"}
+		args = slices.Concat(args, each("--extra", needs.extras), each("--group", needs.groups))
 		if !p.lockIgnored {
 			args = append(args, "--locked")
 		}
-		commands = append(commands, assign("UV_LINK_MODE", "copy")+assign("UV_PROJECT_ENVIRONMENT", place)+proc.Quote(args))
+		vars := assign("UV_LINK_MODE", "copy") + assign("UV_PROJECT_ENVIRONMENT", place)
+		commands = append(commands, vars+proc.Quote(args))
 	case "poetry":
 		active := assign("VIRTUAL_ENV", place)
 		if venv == "" {

@@ -42,23 +42,22 @@ func (e *Environment) relocation(dir string) relocation {
 }
 
 // path relocates an absolute path, even one that gets to the checkout by links.
-func (r relocation) path(full string) (string, bool) {
-	real, _ := filepath.EvalSymlinks(full) // empty if it leads nowhere
-	for _, candidate := range []string{full, real} {
+func (r relocation) path(full string) string {
+	resolved, _ := filepath.EvalSymlinks(full) // empty if it leads nowhere
+	for _, candidate := range []string{full, resolved} {
 		for _, m := range r {
 			if rel, ok := within(m.from, candidate); ok {
-				return filepath.Join(m.to, rel), true
+				return filepath.Join(m.to, rel)
 			}
 		}
 	}
-	return full, false
+	return full
 }
 
 // link returns the target for a copy of the link at full.
 func (r relocation) link(full, target string) string {
 	if filepath.IsAbs(target) {
-		moved, _ := r.path(target)
-		return moved
+		return r.path(target)
 	}
 	for _, m := range r {
 		folder, inside := within(m.from, filepath.Dir(full))
@@ -66,8 +65,7 @@ func (r relocation) link(full, target string) string {
 			return target
 		}
 	}
-	moved, _ := r.path(filepath.Join(filepath.Dir(full), target))
-	return moved
+	return r.path(filepath.Join(filepath.Dir(full), target))
 }
 
 // spellings are the ways in which files write a path.
@@ -167,7 +165,7 @@ func (c *Copy) Vars() []string {
 		parts := strings.Split(c.moves.text(value), string(filepath.ListSeparator))
 		for i, part := range parts {
 			if filepath.IsAbs(part) {
-				parts[i], _ = c.moves.path(part)
+				parts[i] = c.moves.path(part)
 			}
 		}
 		if c.env.activated != "" && strings.EqualFold(key, "PATH") { // it may have been reached by a shim

@@ -23,7 +23,8 @@ func TestBringsWhatGitIgnores(t *testing.T) {
 	s.start()
 	s.expect("find . -name .git -prune -o ! -type d -print | LC_ALL=C sort",
 		"./.env ./.gitignore ./conf/.env ./index.js ./node_modules/x/index.js ./node_modules/y/index.js")
-	if got, want := s.env.LeftOut(), []string{"api/a.pb.go", "data/", "dist/", "mock.go", "wt/"}; !slices.Equal(got, want) {
+	want := []string{"api/a.pb.go", "data/", "dist/", "mock.go", "wt/"}
+	if got := s.env.LeftOut(); !slices.Equal(got, want) {
 		t.Errorf("left out %q, want %q", got, want)
 	}
 	for name, want := range map[string]bool{
@@ -138,9 +139,10 @@ func TestNothingPointsBack(t *testing.T) {
 	s.step("put index.js changed; put .secrets changed")
 	s.expect("cd node_modules; cat absolute relative roundabout aliased sibling/index.js $TOP/secrets",
 		"changed changed changed changed sibling s")
-	s.expect(`{ cat .env .venv/bin/tool .venv/lib/*/*/*.pth .venv/lib/*/*/*/*.json; echo $VIRTUAL_ENV $PYTHONPATH $CFLAGS
-		} | sed "s,$PWD,SLOT,g; s,$TOP,TOP,g"`, `DB=sqlite:///SLOT/db OTHER=TOP/app2 #!SLOT/.venv/bin/python SLOT/src `+
-		`"file://SLOT" SLOT/.venv SLOT/src:/elsewhere:TOP/app2 -ISLOT/include`)
+	s.expect(`{ cat .env .venv/bin/tool .venv/lib/*/*/*.pth .venv/lib/*/*/*/*.json
+		echo $VIRTUAL_ENV $PYTHONPATH $CFLAGS; } | sed "s,$PWD,SLOT,g; s,$TOP,TOP,g"`,
+		`DB=sqlite:///SLOT/db OTHER=TOP/app2 #!SLOT/.venv/bin/python SLOT/src `+
+			`"file://SLOT" SLOT/.venv SLOT/src:/elsewhere:TOP/app2 -ISLOT/include`)
 }
 
 func TestCachesAreSeededOnce(t *testing.T) {

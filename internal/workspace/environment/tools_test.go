@@ -44,7 +44,7 @@ func TestRealNode(t *testing.T) {
 		"npm":      {"", "npm install --no-audit", "npm run -s", "*"},
 		"pnpm":     {`put pnpm-workspace.yaml 'packages: [packages/*]'`, "pnpm install", "pnpm -s", "workspace:*"},
 		"bun":      {"", "bun install", "bun run --silent", "workspace:*"},
-		"yarn":     {"touch yarn.lock; put .yarnrc.yml 'nodeLinker: node-modules'", "yarn install", "yarn", "workspace:*"},
+		"yarn":     {"touch yarn.lock; put .yarnrc.yml 'nodeLinker: node-modules'", "yarn", "yarn", "workspace:*"},
 		"yarn-pnp": {"touch yarn.lock", "yarn install", "yarn", "workspace:*"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -56,13 +56,15 @@ func TestRealNode(t *testing.T) {
 					tar czf dep-$v.tgz package; rm -r package
 				done
 				put package.json '{"name": "app", "private": true, "workspaces": ["packages/*"],
-					"dependencies": {"dep": "file:./dep-1.tgz", "lib": "LINK"}, "scripts": {"test": "dep && node test.js"}}'
+					"dependencies": {"dep": "file:./dep-1.tgz", "lib": "LINK"},
+					"scripts": {"test": "dep && node test.js"}}'
 				put test.js 'console.log(require("lib"))'
 				put packages/lib/package.json '{"name": "lib", "version": "1.0.0", "main": "dist/index.js",
 					"scripts": {"build": "mkdir -p dist && cp src.js dist/index.js"}}'
 				put packages/lib/src.js 'module.exports = "old"'
 				`)+m.first+"\n"+m.install+"; (cd packages/lib; "+m.run+" build)")
-			s.work("change", `put packages/lib/src.js 'module.exports = "new"'; sed -i s/dep-1/dep-2/ package.json; `+m.install)
+			s.work("change", `put packages/lib/src.js 'module.exports = "new"'
+				sed -i s/dep-1/dep-2/ package.json; `+m.install)
 			before := s.user(checkoutState)
 
 			s.start()

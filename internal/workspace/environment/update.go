@@ -22,7 +22,7 @@ type job struct {
 	key, label, run string
 	// inputs changes when the job must run again.
 	inputs string
-	// reads, unless nil, says which tracked files it must run again for as well.
+	// reads says which tracked files a build must run again for as well.
 	reads func(name string) bool
 	// configured says that the user gave the command, and all it makes is kept.
 	configured bool
@@ -163,7 +163,7 @@ func (u *updater) runDue(ctx context.Context, jobs []job) (*check.Result, error)
 				return &result, nil
 			}
 			if !result.Passed {
-				u.env.say(fmt.Sprintf("%s (%s) exited %d; going on without what it makes", j.label, j.run, result.ExitCode))
+				u.env.say(fmt.Sprintf("%s exited %d; going on without what it makes", j.run, result.ExitCode))
 			}
 			u.record.Jobs[j.key] = outcome{Inputs: j.inputs, Commit: u.commit, Passed: result.Passed}
 			u.record.changed = true
@@ -276,7 +276,8 @@ func (u *updater) adopt(ctx context.Context, j job, name string, it *item) error
 			files[key] = old
 		case copyable(e.Mode) && !it.tracked[key]:
 			files[key] = file{From: e, To: e, Made: true}
-			parcels = append(parcels, &parcel{from: filepath.Join(u.dir, name, key), to: path.Join(name, key), mode: e.Mode})
+			to := path.Join(name, key)
+			parcels = append(parcels, &parcel{from: filepath.Join(u.dir, to), to: to, mode: e.Mode})
 		}
 	}
 	if len(parcels) == 0 && len(files) == len(it.Files) {
@@ -286,7 +287,11 @@ func (u *updater) adopt(ctx context.Context, j job, name string, it *item) error
 		it.Maker = j.key
 	}
 	it.Files, u.record.changed = files, true
+	return u.store(ctx, parcels)
+}
 
+// store copies files to the record's store, in place of any older ones.
+func (u *updater) store(ctx context.Context, parcels []*parcel) error {
 	if err := os.MkdirAll(u.record.store(), 0o700); err != nil {
 		return err
 	}
@@ -296,7 +301,7 @@ func (u *updater) adopt(ctx context.Context, j job, name string, it *item) error
 	}
 	defer store.Close()
 	for _, p := range parcels {
-		if info, err := store.Lstat(p.to); err == nil && !(info.IsDir() && p.mode.IsDir()) {
+		if info, err := store.Lstat(p.to); err == nil && (!info.IsDir() || !p.mode.IsDir()) {
 			if err := store.RemoveAll(p.to); err != nil {
 				return err
 			}

@@ -15,7 +15,8 @@ const (
 	npmCI = "npm ci --no-audit --no-fund"
 	// fakeNPM installs the lock file as x, and builds index.js into dist.
 	fakeNPM = `case $1 in
-		ci) rm -rf node_modules; grep -qv broken package-lock.json; put node_modules/x/index.js "$(cat package-lock.json)";;
+		ci) rm -rf node_modules; grep -qv broken package-lock.json
+			put node_modules/x/index.js "$(cat package-lock.json)";;
 		run) grep -qv broken index.js; put "dist/$(cat index.js)" built; put unignored u;;
 		esac`
 )
@@ -68,7 +69,8 @@ func TestInstallsOnlyProjectsInUse(t *testing.T) {
 	s := newSite(t, `put .gitignore node_modules; put apps/web/node_modules/x/index.js x
 		for d in apps/web docs a/b testdata; do put $d/package.json {}; put $d/package-lock.json one; done`)
 	s.program("npm", fakeNPM)
-	s.work("all", "for d in apps/web docs a/b testdata apps/new; do put $d/package.json {}; put $d/package-lock.json two; done")
+	s.work("all", `for d in apps/web docs a/b testdata apps/new; do
+		put $d/package.json {}; put $d/package-lock.json two; done`)
 	s.start()
 	s.expectRan()
 	s.mustShow("all")
@@ -150,7 +152,8 @@ func TestBuildThatNeverWorkedIsNoGate(t *testing.T) {
 
 func TestFindsBuilds(t *testing.T) {
 	s := newSite(t, `put .gitignore 'dist\n*.pb.go\n*_pb2.py\n.next'
-		put js/package.json {}; put js/pnpm-workspace.yaml ''; put js/pnpm-lock.yaml ''; put js/node_modules/.gitignore '*'
+		put js/package.json {}; put js/pnpm-workspace.yaml ''; put js/pnpm-lock.yaml ''
+		put js/node_modules/.gitignore '*'
 		put js/a/package.json '{"name": "a", "dependencies": {"b": "*"}, "scripts": {"build": "x", "generate": "x"}}'
 		put js/b/package.json '{"name": "b", "scripts": {"prepare": "x"}}'
 		put js/c/package.json '{"name": "c", "scripts": {"build": "x"}}'
