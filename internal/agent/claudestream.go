@@ -233,10 +233,9 @@ func (d *claudeDecoder) count(t *transcript, e *claudeEvent) {
 func (d *claudeDecoder) denials(t *transcript, denials []claudeDenial) {
 	t.denied = ""
 	for _, denial := range denials {
-		call := strings.TrimSuffix(denial.Tool+": "+denial.Input.summary(), ": ")
-		t.notice("permission was denied for " + call)
+		t.notice("permission was denied for " + strings.TrimSuffix(denial.Tool+": "+denial.Input.summary(), ": "))
 		if d.lastCall == "" || d.lastCall == denial.ID {
-			t.denied = call
+			t.denied = denial.Tool
 		}
 	}
 }

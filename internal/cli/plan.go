@@ -85,8 +85,11 @@ func draftPlan(cmd *cobra.Command, flags planFlags, args []string) error {
 // drafter settles the agent, and takes the checkout's journal.
 func (s *session) drafter(ctx context.Context, flags planFlags, out *draftView) (d draft.Drafter, err error) {
 	c := s.Config
-	c.Model, c.Reviewer = cmp.Or(flags.model, c.Model), ""
 	c.Agent = cmp.Or(append([]string{flags.agent, c.Agent}, installedAgents(c, s.root)...)...)
+	// Drafting is the only step, so its choice becomes the settings'.
+	choice := c.Choose(config.Wish{Step: "plan", Agent: flags.agent})
+	c.Agent, c.Model, c.Effort = choice.Agent, cmp.Or(flags.model, choice.Model), choice.Effort
+	c.Reviewer, c.Steps, c.LastAttempt = "", nil, config.Choice{}
 	if _, err := chooseAgent(c, "", nil); err != nil {
 		return d, err
 	}

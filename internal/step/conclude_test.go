@@ -7,7 +7,7 @@ import (
 )
 
 func TestConclude(t *testing.T) {
-	denied := agent.Result{Outcome: agent.Finished, Denied: "Bash: make test"}
+	denied := agent.Result{Outcome: agent.Finished, Denied: "Bash"}
 	throttled := agent.Result{Outcome: agent.Transient, Throttled: true}
 	builds := Step{Effect: Builds}
 	for name, tt := range map[string]struct {

@@ -128,6 +128,7 @@ func stopped(name string, r agent.Result) error {
 func (d *desk) run(ctx context.Context, name, prompt string, given plan.Files) (step.Result, error) {
 	d.steps++
 	call := step.Call{ID: d.steps, Step: step.Step{Kind: step.Agent, Name: "plan"}, Agent: name, Prompt: prompt}
+	call.Effort = d.Config.Effort
 	if name == d.Config.Agent {
 		call.Model = d.Config.Model
 	}
