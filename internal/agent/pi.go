@@ -41,11 +41,15 @@ type piMessage struct {
 
 type piUsage struct {
 	Input, CacheRead, CacheWrite, Output int64
-	Cost                                 struct{ Total *float64 }
+	Cost                                 struct{ Total float64 }
 }
 
 func (u piUsage) usage() Usage {
-	return Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output, CostUSD: u.Cost.Total}
+	usage := Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}
+	if u.Cost.Total > 0 { // zero stands for a model without a price
+		usage.CostUSD = &u.Cost.Total
+	}
+	return usage
 }
 
 // piDecoder reads a stream in which a failed message may be followed by a retry

@@ -118,7 +118,7 @@ var formats = map[string]format{
 	"cursor":   {newDecoder: func() decoder { return new(cursorDecoder) }, tokens: true},
 	"agy":      {newDecoder: func() decoder { return antigravityDecoder{} }, tokens: true},
 	"droid":    {newDecoder: func() decoder { return new(droidDecoder) }, tokens: true},
-	"pi":       {newDecoder: func() decoder { return piDecoder{} }, cost: true, tokens: true},
+	"pi":       {newDecoder: func() decoder { return piDecoder{} }, tokens: true},
 	"goose":    {newDecoder: func() decoder { return gooseDecoder{} }, tokens: true},
 	"aider":    {newDecoder: func() decoder { return aiderDecoder{} }, prose: true, tokens: true},
 }

@@ -87,7 +87,7 @@ func TestRecordedSuccesses(t *testing.T) {
 		"opencode/success":          {claim, "write /repo/hello.txt", common.Add(Usage{CostUSD: new(0.00642)})},
 		"copilot/success":           {claim, "create /repo/hello.txt", Usage{}},
 		"droid/success":             {"All done.", "Execute echo hello >hello.txt", common},
-		"pi/success":                {"All done.", "bash echo hello >hello.txt", common.Add(Usage{CostUSD: new(0.0)})},
+		"pi/success":                {"All done.", "bash echo hello >hello.txt", common},
 		"goose/success":             {"All done.", "shell echo hello >hello.txt", common},
 		"cursor/documented-success": {"All done.", "shell ./test.sh", common},
 		"agy/documented-success":    {"All done.", "run_command ./test.sh", common},

@@ -90,6 +90,10 @@ func (chat) answer(w http.ResponseWriter, x exchange) {
 	const chunk = "chat.completion.chunk"
 	last := completion(chunk, object{"index": 0, "delta": object{}, "finish_reason": finish})
 	last["usage"] = usage
-	sendEvents(w, completion(chunk, object{"index": 0, "delta": message}), last)
+	// Words and a call come in chunks of their own, as they do from a real model.
+	words := object{"role": "assistant", "content": x.reply.Say}
+	call := object{"tool_calls": message["tool_calls"]}
+	sendEvents(w,
+		completion(chunk, object{"index": 0, "delta": words}), completion(chunk, object{"index": 0, "delta": call}), last)
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }
