@@ -64,6 +64,10 @@ func TestClaudeAsRootUsesAnAllowList(t *testing.T) {
 	if slices.Contains(flags, "--dangerously-skip-permissions") || !strings.Contains(strings.Join(notices, "\n"), "allow-list") {
 		t.Errorf("flags %q, notices %q", flags, notices)
 	}
+	l := launch{args: flags, servers: []string{"my.web"}}
+	if err := prepareClaude(&l, Request{}); err != nil || !strings.HasSuffix(l.args[1], ",Skill,mcp__my_web") {
+		t.Errorf("with an MCP server: %q, %v", l.args, err)
+	}
 }
 
 func TestNoticesNameABilledKey(t *testing.T) {

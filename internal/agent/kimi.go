@@ -12,6 +12,7 @@ func kimiProfile() profile {
 		format:         "kimi",
 		command:        command{"kimi", "--output-format", "stream-json", "-m", modelPlaceholder},
 		effortVariable: "KIMI_MODEL_THINKING_EFFORT",
+		efforts:        []Effort{Low, High, Max},
 		notices:        approvalsOff("kimi"),
 		install:        "install it with `npm install -g @moonshot-ai/kimi-code` (Node 22 or later)",
 		login:          "start `kimi` and log in with /login",

@@ -15,7 +15,7 @@ type realCLI struct {
 
 var realCLIs = []realCLI{
 	{
-		name: "claude", model: "claude-haiku-5-5", scripts: []string{"limits", "claude"},
+		name: "claude", model: "claude-haiku-5-5", scripts: []string{"limits", "memory", "claude"},
 		env: []string{
 			"ANTHROPIC_BASE_URL=$MOCK", "ANTHROPIC_API_KEY=sk-ant-dummy",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
@@ -64,7 +64,7 @@ var realCLIs = []realCLI{
 					"variants": {"low": {"reasoningEffort": "low"}}}}}}}`},
 	},
 	{
-		name: "qwen", model: "mock-model", scripts: []string{"acp"},
+		name: "qwen", model: "mock-model", scripts: []string{"acp", "memory"},
 		env: []string{"OPENAI_BASE_URL=$MOCK/v1", "OPENAI_API_KEY=dummy", "OPENAI_MODEL=usual"},
 		files: map[string]string{".qwen/settings.json": `{
 			"general": {"enableAutoUpdate": false},
@@ -77,9 +77,9 @@ var realCLIs = []realCLI{
 		files: map[string]string{".kimi-code/config.toml": `
 			telemetry = false
 			default_model = "usual"
-			providers.mock = { type = "openai", base_url = "$MOCK/v1", api_key = "dummy" }
+			providers.mock = { type = "kimi", base_url = "$MOCK/v1", api_key = "dummy" }
 			models.usual = { provider = "mock", model = "usual", max_context_size = 1000000 }
-			models.mock-model = { provider = "mock", model = "mock-model", max_context_size = 1000000 }`},
+			models.mock-model = { provider = "mock", model = "mock-model", max_context_size = 1000000, capabilities = ["thinking"] }`},
 	},
 	{
 		name: "droid", model: "custom:mock-model-1",

@@ -178,9 +178,10 @@ func effortOf(body []byte) string {
 		Chat      string                  `json:"reasoning_effort"`
 		Responses struct{ Effort string } `json:"reasoning"`
 		Messages  struct{ Effort string } `json:"output_config"`
+		Kimi      struct{ Effort string } `json:"thinking"`
 	}
 	_ = json.Unmarshal(body, &r) // the dialect has read it already
-	return cmp.Or(r.Chat, r.Responses.Effort, r.Messages.Effort)
+	return cmp.Or(r.Chat, r.Responses.Effort, r.Messages.Effort, r.Kimi.Effort)
 }
 
 // allText returns the strings of a JSON document, one to a line.
