@@ -100,7 +100,9 @@ func (s *acpSession) set(ctx context.Context, conn *acp.Connection, option acpOp
 	if option.Current == value {
 		return nil
 	}
-	choice := acp.SetSessionConfigOptionValueId{SessionId: s.ID, ConfigId: option.ID, Value: acp.SessionConfigValueId(value)}
+	choice := acp.SetSessionConfigOptionValueId{
+		SessionId: s.ID, ConfigId: option.ID, Value: acp.SessionConfigValueId(value),
+	}
 	reply, err := acp.SendRequest[json.RawMessage](conn, ctx, acp.AgentMethodSessionSetConfigOption, choice)
 	if changed, _ := parse[acpSession](reply); len(changed.Options) > 0 {
 		s.Options = changed.Options

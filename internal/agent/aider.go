@@ -88,6 +88,7 @@ func aiderUsage(line string) Usage {
 		counts[m[3]] = int64(n + 0.5)
 	}
 	return Usage{
-		Input: counts["sent"], CacheRead: counts["cache hit"], CacheWrite: counts["cache write"], Output: counts["received"],
+		Input: counts["sent"], CacheRead: counts["cache hit"],
+		CacheWrite: counts["cache write"], Output: counts["received"],
 	}.lessCache()
 }

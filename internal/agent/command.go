@@ -37,7 +37,8 @@ func (c command) fill(values map[string]string) []string {
 	}
 	args := []string{c[0]}
 	for i := 1; i < len(c); i++ {
-		lacksValue := isOption(c[i]) && !strings.Contains(c[i], "=") && i+1 < len(c) && !isOption(c[i+1]) && isEmpty(c[i+1])
+		takesNext := isOption(c[i]) && !strings.Contains(c[i], "=") && i+1 < len(c) && !isOption(c[i+1])
+		lacksValue := takesNext && isEmpty(c[i+1])
 		if !lacksValue && !isEmpty(c[i]) {
 			args = append(args, replacer.Replace(c[i]))
 		}

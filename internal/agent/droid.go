@@ -10,7 +10,8 @@ func droidProfile() profile {
 		name:   "droid",
 		format: "droid",
 		command: command{
-			"droid", "exec", "--skip-permissions-unsafe", "-o", "stream-json", "-m", modelPlaceholder, "-r", effortPlaceholder,
+			"droid", "exec", "--skip-permissions-unsafe", "-o", "stream-json",
+			"-m", modelPlaceholder, "-r", effortPlaceholder,
 		},
 		replaceable: true,
 		env:         map[string]string{"FACTORY_DROID_AUTO_UPDATE_ENABLED": "false"},

@@ -56,17 +56,20 @@ var wordings = sync.OnceValue(func() []wording {
 		{causePlan, anyOf(
 			`(plan|package|subscription) has expired`, `with your ChatGPT plan, upgrade`, `usage.not.included`,
 			`plan does not (yet )?include`, `not (included in|available on) your (current )?plan`)},
-		{causeCredit, anyOf(`spend(ing)? (cap|limit)`, `no usage (available|left)`, `no paid credits`, `key limit exceeded`)},
+		{causeCredit, anyOf(
+			`spend(ing)? (cap|limit)`, `no usage (available|left)`, `no paid credits`, `key limit exceeded`)},
 		{causeLimit, anyOf(
 			`(hit|reached|exceeded) your [\w -]{0,24}usage (limit|quota)`, `hit your [\w -]{0,24}limit`,
-			`usage.limit.(reached|exceeded|has been reached)`, `(hour|daily|weekly|monthly|session) limit (reached|exhausted)`,
+			`usage.limit.(reached|exceeded|has been reached)`,
+			`(hour|daily|weekly|monthly|session) limit (reached|exhausted)`,
 			`out of extra usage`, `exhausted your (daily quota|capacity)`, `individual quota reached`,
 			`resets_(in_seconds|at)\b`)},
 		{causeCredit, anyOf(
 			`credit balance`, `insufficient.(quota|credit|balance)`, `out of credits`, `credits.?exhausted`,
 			`in available credits`, `plan and billing`, `payment required`)},
 		{causeLogin, anyOf(
-			`not logged in`, `login (failed|required|expired)`, `please (run /login|log ?in|sign in)`, `(log|sign) ?in again`,
+			`not logged in`, `login (failed|required|expired)`, `please (run /login|log ?in|sign in)`,
+			`(log|sign) ?in again`,
 			`(invalid|incorrect|missing|no) (x-)?api.key`, `api key (not valid|expired)`, `invalid auth`, `no auth type`,
 			`authentication.?(failed|required|error)`, `failed to authenticate`, `401 unauthorized`, `auth_error`,
 			`token (has |is |was )?(expired|(been )?revoked|already (been )?used)`, `token could not be refreshed`,

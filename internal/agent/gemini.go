@@ -7,9 +7,11 @@ import (
 
 func geminiProfile() profile {
 	return profile{
-		name:    "gemini",
-		format:  "gemini",
-		command: command{"gemini", "--skip-trust", "--approval-mode", "yolo", "-o", "stream-json", "-m", modelPlaceholder},
+		name:   "gemini",
+		format: "gemini",
+		command: command{
+			"gemini", "--skip-trust", "--approval-mode", "yolo", "-o", "stream-json", "-m", modelPlaceholder,
+		},
 		notices: approvalsOff("gemini"),
 		install: "install it with `npm install -g @google/gemini-cli`",
 		login:   "start `gemini` and log in with /auth, or set a valid GEMINI_API_KEY",

@@ -17,8 +17,8 @@ func kimiProfile() profile {
 		install:        "install it with `npm install -g @moonshot-ai/kimi-code` (Node 22 or later)",
 		login:          "start `kimi` and log in with /login",
 		state: func(env environment) state {
-			// ~/.kimi is the older Python program's.
-			return state{needed: []string{env.dir("KIMI_CODE_HOME", ".kimi-code")}, optional: []string{env.home(".kimi")}}
+			older := env.home(".kimi") // the Python program's
+			return state{needed: []string{env.dir("KIMI_CODE_HOME", ".kimi-code")}, optional: []string{older}}
 		},
 		prepare: prepareKimi,
 	}

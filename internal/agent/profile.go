@@ -39,7 +39,8 @@ func builtins() []profile {
 		claudeProfile(), codexProfile(), ampProfile(), geminiProfile(),
 		copilotProfile(), opencodeProfile(), qwenProfile(), kimiProfile(),
 		glm.profile(), minimax.profile(), openrouter.profile(),
-		cursorProfile(), antigravityProfile(), droidProfile(), kiroProfile(), piProfile(), gooseProfile(), aiderProfile(),
+		cursorProfile(), antigravityProfile(), droidProfile(), kiroProfile(),
+		piProfile(), gooseProfile(), aiderProfile(),
 	}
 }
 

@@ -129,11 +129,14 @@ func (pr *provider) outrankSettings(l *launch, req Request) error {
 func holdsAnthropicKey(env environment, req Request) bool {
 	paths := []string{filepath.Join(env.dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")}
 	for _, dir := range []string{req.Dir, req.Root} {
-		paths = append(paths, filepath.Join(dir, ".claude/settings.json"), filepath.Join(dir, ".claude/settings.local.json"))
+		for _, name := range []string{"settings.json", "settings.local.json"} {
+			paths = append(paths, filepath.Join(dir, ".claude", name))
+		}
 	}
 	return slices.ContainsFunc(paths, func(path string) bool {
 		s, _ := readSettings[claudeSettings](path) // what could be read is enough
-		key := cmp.Or(s.KeyHelper, s.Env["ANTHROPIC_API_KEY"], s.Env["ANTHROPIC_AUTH_TOKEN"], s.Env["ANTHROPIC_CUSTOM_HEADERS"])
+		key := cmp.Or(s.KeyHelper,
+			s.Env["ANTHROPIC_API_KEY"], s.Env["ANTHROPIC_AUTH_TOKEN"], s.Env["ANTHROPIC_CUSTOM_HEADERS"])
 		return key != "" && s.Env["ANTHROPIC_BASE_URL"] == ""
 	})
 }

@@ -12,7 +12,8 @@ func qwenProfile() profile {
 		name:   "qwen",
 		format: "qwen",
 		command: command{
-			"qwen", "--approval-mode", "yolo", "-o", "stream-json", "--mcp-config", mcpPlaceholder, "-m", modelPlaceholder,
+			"qwen", "--approval-mode", "yolo", "-o", "stream-json",
+			"--mcp-config", mcpPlaceholder, "-m", modelPlaceholder,
 		},
 		env:     map[string]string{"QWEN_CODE_SUPPRESS_YOLO_WARNING": "1"},
 		notices: approvalsOff("qwen"),

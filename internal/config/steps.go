@@ -100,7 +100,8 @@ func (c *Config) Choices(ofTasks ...string) (choices []Choice) {
 
 var choiceKeys = table[Choice]{
 	field("agent", func(c *Choice) *string { return &c.Agent }, text).
-		doc("`agent`", "The agent for the step whose `RALPH_STEP` is NAME. `reviewer` and a task's own agent come first."),
+		doc("`agent`", "The agent for the step whose `RALPH_STEP` is NAME. "+
+			"`reviewer` and a task's own agent come first."),
 	field("model", func(c *Choice) *string { return &c.Model }, text).
 		doc("`model`", "Its model."),
 	field("effort", func(c *Choice) *agent.Effort { return &c.Effort }, effort, knownEffort).

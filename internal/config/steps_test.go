@@ -45,7 +45,8 @@ func TestChoose(t *testing.T) {
 		"its own agent at last": {"", Wish{Step: "fix", Agent: "qwen", LastAttempt: true}, Choice{"qwen", "", "max"}},
 		"another agent at last": {
 			`last_attempt = { agent = "codex", model = "gpt-big" }`,
-			Wish{Step: "implement", Agent: "qwen", LastAttempt: true}, Choice{"codex", "gpt-big", "max"},
+			Wish{Step: "implement", Agent: "qwen", LastAttempt: true},
+			Choice{"codex", "gpt-big", "max"},
 		},
 		"the reviewer": {`reviewer = "amp"`, Wish{Step: "review", Agent: "amp"}, Choice{"amp", "", "high"}},
 		"a later file": {`steps.Review.agent = "amp"`, Wish{Step: "review"}, Choice{"amp", "", "high"}},
@@ -92,9 +93,9 @@ func TestPrices(t *testing.T) {
 
 func TestMistakesInStepsAndPrices(t *testing.T) {
 	for file, want := range map[string]string{
-		"[steps.reveiw]\nmodel = 'x'":                           "ralph.toml:1: steps.reveiw: \"reveiw\" is not a choice",
+		"[steps.reviews]\nmodel = 'x'":                          "ralph.toml:1: steps.reviews: \"reviews\" is not a choice",
 		"[steps.review]\neffort = 'hard'":                       "ralph.toml:2: steps.review.effort: \"hard\" is not a choice",
-		"[steps.review]\nmodle = 'x'":                           `did you mean "model"`,
+		"[steps.review]\nmodels = 'x'":                          `did you mean "model"`,
 		"steps.review = 'opus'":                                 "it must be a table",
 		"[agents.a.prices]\ninput = 1\noutput = 2":              "prices.default = {",
 		"[agents.a.prices.gpt-5.5]\ninput = 1\noutput = 2":      "name in quotes",

@@ -88,9 +88,11 @@ func (t Trial) request(ctx context.Context, a *agent.Agent, c config.Choice, scr
 	})
 	req := agent.Request{
 		Prompt: trialPrompt, Model: a.Model(c.Model), Effort: c.Effort,
-		Dir: dir, Root: t.Root, Writable: grant.Writable, Timeout: min(cmp.Or(t.Config.Limits.Step, trialLimit), trialLimit),
+		Dir: dir, Root: t.Root, Writable: grant.Writable,
+		Timeout: min(cmp.Or(t.Config.Limits.Step, trialLimit), trialLimit),
 		Env: append(grant.Env,
-			"RALPH_TASK_ID=doctor", "RALPH_STEP="+step.Implement, "RALPH_ATTEMPT=1", "RALPH_SLOT=1", "RALPH_MODEL="+c.Model),
+			"RALPH_TASK_ID=doctor", "RALPH_STEP="+step.Implement,
+			"RALPH_ATTEMPT=1", "RALPH_SLOT=1", "RALPH_MODEL="+c.Model),
 	}
 	if a.Plain() {
 		req.StopOn = func(line string) bool { return step.Claims(line, nil) }
