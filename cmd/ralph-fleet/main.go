@@ -5,7 +5,15 @@ package main
 import (
 	"os"
 
+	"github.com/spf13/cobra"
+
+	"ralph/internal/cli"
 	"ralph/internal/fleet"
 )
 
-func main() { os.Exit(fleet.Main()) }
+func main() {
+	os.Exit(cli.Extension{
+		Program: "ralph-fleet", Remote: &fleet.Coordinator{},
+		Heading: "Fleet:", Commands: []*cobra.Command{fleet.WorkerCommand()},
+	}.Main())
+}

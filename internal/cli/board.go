@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ralph/internal/engine"
+	"ralph/internal/engine/manual"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"
@@ -17,11 +17,11 @@ import (
 // board prints where the manual loop stands.
 type board struct {
 	*session
-	engine.Position
+	manual.Position
 	w io.Writer
 }
 
-func (s *session) board(w io.Writer, at engine.Position) board { return board{s, at, w} }
+func (s *session) board(w io.Writer, at manual.Position) board { return board{s, at, w} }
 
 func (b board) say(format string, args ...any) {
 	fmt.Fprintln(b.w, "[ralph-loop]", view.Line(fmt.Sprintf(format, args...)))

@@ -72,7 +72,7 @@ func previewClean(ctx context.Context, w io.Writer) error {
 
 // sweep finds what can go. It reads the plans again, since a task whose mark the
 // user has cleared is unfinished.
-func (p project) sweep(ctx context.Context) (*clean.Sweep, error) {
+func (p site) sweep(ctx context.Context) (*clean.Sweep, error) {
 	state, err := journal.Read(p.dir())
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"ralph/internal/command/clean"
 	"ralph/internal/command/demo"
+	"ralph/internal/control"
 	"ralph/internal/flow/classic"
 	"ralph/internal/journal"
 	"ralph/internal/proc"
@@ -62,7 +63,9 @@ func runDemo(cmd *cobra.Command) (err error) {
 		pace = demoPace
 	}
 	// The run has its own brake. Around it, no signal may skip the tidying up.
-	defer OnSignals(io.Discard, func() {}, func() {})()
+	_, idle := control.NewBrake(ctx)
+	defer idle.Abort()
+	defer idle.Listen(io.Discard)()
 	_, err = proc.LookPath("ralph") // before the demo has its own PATH
 	installed := err == nil
 	stage, err := demo.Enter(ctx, pace)

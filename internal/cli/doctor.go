@@ -12,11 +12,11 @@ import (
 
 	"ralph/internal/command/doctor"
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/proc/sandbox"
-	"ralph/internal/runner"
+	"ralph/internal/project"
+	"ralph/internal/secret"
 	"ralph/internal/view"
 )
 
@@ -87,7 +87,7 @@ func examine(ctx context.Context, flags *runFlags, trial bool) (findings []docto
 	s.Installed = installedAgents(c, s.root)
 	_, _ = chooseAgent(c, usual, s.Installed) // Agents says more about there being none
 	findings = slices.Concat(findings,
-		doctor.Checks(s.root, c, engine.Checks(s.root, *c, s.Plan)),
+		doctor.Checks(s.root, c, project.Checks(s.root, *c, s.Plan)),
 		doctor.Agents(ctx, s.root, c, ofTasks, s.Installed),
 		doctor.Browser(c, s.Plan, flags.noBrowser),
 		doctor.Sandbox(c))
@@ -103,8 +103,8 @@ func examine(ctx context.Context, flags *runFlags, trial bool) (findings []docto
 // tryAgents gives a step to each installed agent that a run may call, confined as it would be there.
 func (s *session) tryAgents(ctx context.Context, ofTasks []string) []doctor.Finding {
 	c := s.Config
-	trial := doctor.Trial{Root: s.root, Config: c, Mask: runner.Masker(c)}
-	if c.Sandbox && sandbox.Available() == nil {
+	trial := doctor.Trial{Root: s.root, Config: c, Mask: secret.New(project.Environ(c))}
+	if on, _, _ := project.Sandbox(c); on { // another finding reports one that cannot be had
 		trial.Sandbox = sandbox.New(sandbox.Options{Closed: []string{s.root}, Extra: c.Workspace.Writable, Root: s.root})
 	}
 	missing := func(choice config.Choice) bool { return !slices.Contains(s.Installed, choice.Agent) }
@@ -118,7 +118,7 @@ func (s *session) examineStart(ctx context.Context, ofTasks []string) (findings 
 		s.Journal, err = journal.Scratch(s.dir())
 	}
 	if err == nil {
-		_, err = engine.New(s.Options).Rehearse(ctx)
+		_, err = s.rehearsal(ctx)
 	}
 	if err != nil {
 		return []doctor.Finding{doctor.Failure(doctor.Stop, "run", err)}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/proc"
+	"ralph/internal/project"
 	"ralph/internal/step"
 	"ralph/internal/view"
 )
@@ -44,7 +46,7 @@ func (s *session) rehearse(cmd *cobra.Command, flags outputFlags) (err error) {
 	}
 	flags.plain = true
 	openOutput(cmd, flags, s, nil)
-	rehearsal, err := engine.New(s.Options).Rehearse(cmd.Context())
+	rehearsal, err := s.rehearsal(cmd.Context())
 	if err != nil || flags.json {
 		return err
 	}
@@ -88,4 +90,13 @@ func (s *session) describeCall(call flow.Call) string {
 		return view.Line(call.Label())
 	}
 	return view.Line(call.Label() + ", by " + strings.Join(commands, "; "))
+}
+
+// rehearsal returns what a run would begin with. The session's journal must be a scratch one.
+func (s *session) rehearsal(ctx context.Context) (engine.Rehearsal, error) {
+	p, err := project.Resolve(ctx, s.Choices)
+	if err != nil {
+		return engine.Rehearsal{}, err
+	}
+	return engine.Rehearse(ctx, p, s.Journal, s.remote != nil)
 }

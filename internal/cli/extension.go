@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ralph/internal/engine"
+	"ralph/internal/journal"
+	"ralph/internal/project"
 	"ralph/internal/step"
 	"ralph/internal/view"
 )
@@ -32,7 +33,7 @@ type Remote interface {
 	Wanted() bool
 	// Connect comes before the first job, and returns lines for the run's header.
 	// If it succeeds, Close comes after the last.
-	Connect(ctx context.Context, o engine.Options) (notes []string, err error)
+	Connect(ctx context.Context, c project.Choices, j *journal.Journal) (notes []string, err error)
 	Close() error
 }
 
@@ -86,7 +87,7 @@ func (s *session) connect(cmd *cobra.Command) (disconnect func(), err error) {
 	if s.remote == nil {
 		return func() {}, nil
 	}
-	notes, err := s.remote.Connect(cmd.Context(), s.Options)
+	notes, err := s.remote.Connect(cmd.Context(), s.Choices, s.Journal)
 	s.Notes = append(s.Notes, notes...)
 	return func() {
 		if err := s.remote.Close(); err != nil { // the exit code is the run's

@@ -13,7 +13,7 @@ import (
 
 	"ralph/internal/command/claudecode"
 	"ralph/internal/config"
-	"ralph/internal/engine"
+	"ralph/internal/engine/manual"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"
@@ -105,7 +105,7 @@ func (s *session) refuseBlocked() error {
 // be told from Claude's.
 func (s *session) fitForClaude(ctx context.Context) error {
 	state, err := journal.Read(s.dir())
-	if err != nil || s.NoCommit || state.Checkout.Loan != nil || state.Checkout.Taken {
+	if err != nil || s.NoCommit || state.Checkout.Handover != nil || state.Checkout.Taken {
 		return err
 	}
 	status, err := s.repo.Status(ctx, false)
@@ -117,7 +117,7 @@ func (s *session) fitForClaude(ctx context.Context) error {
 }
 
 // refuseInLoop keeps Claude from taking, or approving, steps of its own loop.
-func (p project) refuseInLoop() error {
+func (p site) refuseInLoop() error {
 	if loop, _ := claudecode.Armed(p.dir(), os.Getenv("CLAUDE_CODE_SESSION_ID")); loop != nil { // the hook reports a file that cannot be read
 		return errors.New("/ralph-loop takes the steps in this conversation; end your turn, or end the loop with 'ralph stop'")
 	}
@@ -163,9 +163,9 @@ func converse(ctx context.Context, loop *claudecode.Loop, message string, stderr
 		return claudecode.Reply{}, err
 	}
 	defer s.close()
-	hand := engine.Hand{Action: engine.Look}
+	hand := manual.Hand{Action: manual.Look}
 	if loop.Prompted {
-		hand = engine.Hand{Action: engine.Report, Message: message}
+		hand = manual.Hand{Action: manual.Report, Message: message}
 	}
 	for {
 		flags, carrier := newRunFlags(), &cobra.Command{}
@@ -184,9 +184,9 @@ func converse(ctx context.Context, loop *claudecode.Loop, message string, stderr
 		case ended.Reason != journal.ReasonByHand:
 			return claudecode.Reply{Notice: s.board(io.Discard, at).ending(ended)}, nil
 		case calls == nil:
-			hand = engine.Hand{Action: engine.Look}
+			hand = manual.Hand{Action: manual.Look}
 		case calls[0].Effect == step.ReadOnly:
-			hand = engine.Hand{Action: engine.Perform}
+			hand = manual.Hand{Action: manual.Perform}
 		default:
 			return s.prompt(loop, at)
 		}
@@ -195,7 +195,7 @@ func converse(ctx context.Context, loop *claudecode.Loop, message string, stderr
 
 // prompt returns the reply that gives Claude the step on offer, or ends the loop
 // at its cap.
-func (s *session) prompt(loop *claudecode.Loop, at engine.Position) (claudecode.Reply, error) {
+func (s *session) prompt(loop *claudecode.Loop, at manual.Position) (claudecode.Reply, error) {
 	call := at.Offered()[0]
 	if call.Effect == step.Builds {
 		if loop.Iterations++; loop.MaxIterations > 0 && loop.Iterations > loop.MaxIterations {

@@ -15,10 +15,10 @@ import (
 
 	"ralph/internal/command/claudecode"
 	"ralph/internal/config"
-	"ralph/internal/engine"
 	"ralph/internal/file/atomicfile"
 	"ralph/internal/plan"
 	"ralph/internal/plan/planfile"
+	"ralph/internal/project"
 	"ralph/internal/view"
 )
 
@@ -54,7 +54,7 @@ the repository's root. It asks nothing, and never overwrites one that is there.`
 }
 
 // writeStarter writes a first ralph.toml unless there is one, and says what is in it.
-func (p project) writeStarter(w io.Writer) error {
+func (p site) writeStarter(w io.Writer) error {
 	file := filepath.Join(p.root, config.FileName)
 	if _, err := os.Lstat(file); err == nil {
 		_, err = fmt.Fprintf(w, "%s exists already, and is left as it is. 'ralph doctor' checks it.\n", config.FileName)
@@ -108,7 +108,7 @@ func starterAgent(s *config.Starter, preferred string, installed []string) (said
 // starterChecks writes down only the checks that were detected. The others have
 // a home already, which a copy would overrule.
 func starterChecks(s *config.Starter, root string, c config.Config, found *plan.Plan) (said string) {
-	checks := engine.Checks(root, c, found)
+	checks := project.Checks(root, c, found)
 	var labels []string
 	for _, each := range checks {
 		labels = append(labels, view.Line(each.Label()))

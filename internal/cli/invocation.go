@@ -20,7 +20,7 @@ var (
 
 // invocation returns the flags that a run was given, in a form that holds in
 // any folder. A flag whose help calls its value a `file` or a `folder` is a path.
-func (p project) invocation(cmd *cobra.Command) journal.Invocation {
+func (p site) invocation(cmd *cobra.Command) journal.Invocation {
 	given := journal.Invocation{Program: cmd.Root().Name()}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		switch {
@@ -50,7 +50,7 @@ func capOf(cmd *cobra.Command) (string, bool) {
 	return args[0], true
 }
 
-func (p project) recorded(f *pflag.Flag) []journal.Flag {
+func (p site) recorded(f *pflag.Flag) []journal.Flag {
 	values := []string{f.Value.String()}
 	if list, ok := f.Value.(pflag.SliceValue); ok {
 		if values = list.GetSlice(); len(values) == 0 {

@@ -78,7 +78,7 @@ func runLoop(cmd *cobra.Command, flags *runFlags, args []string) error {
 
 // loadLoop is load for a prompt's file, which args name before the cap.
 func (s *session) loadLoop(flags *runFlags, args []string) (err error) {
-	if s.Request, err = flags.request(s.project, args[1:]); err != nil {
+	if s.Request, err = flags.request(s.site, args[1:]); err != nil {
 		return err
 	}
 	if s.Plan, err = s.openPrompt(s.relative(args[0])); err != nil {
@@ -92,7 +92,7 @@ func (s *session) loadLoop(flags *runFlags, args []string) (err error) {
 const maxPrompt = 4 << 20
 
 // openPrompt reads the prompt at a path from the root, as a plan.
-func (p project) openPrompt(path string) (*plan.Plan, error) {
+func (p site) openPrompt(path string) (*plan.Plan, error) {
 	data, err := workspace.Folder(p.root).File(path)
 	switch text := textfile.Text(data); {
 	case err != nil:

@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/command/claudecode"
+	"ralph/internal/control"
 	"ralph/internal/engine"
+	"ralph/internal/project"
 	"ralph/internal/view"
 )
 
@@ -20,7 +22,7 @@ func retryCommand() *cobra.Command {
 		Long:    "Give a blocked or skipped task fresh attempts, which build on its saved work.\nA live run takes it up at once.",
 		Example: `  ralph retry US-003 --hint "the fixture is in testdata/users.json"`,
 		Args:    cobra.ExactArgs(1),
-	}, "has fresh attempts", func(args []string) engine.Order { return engine.Order{Verb: engine.Retry, ID: args[0], Text: hint} })
+	}, "has fresh attempts", func(args []string) control.Order { return control.Order{Verb: control.Retry, ID: args[0], Text: hint} })
 	cmd.Flags().StringVar(&hint, "hint", "", "advice for the agent's prompt")
 	return cmd
 }
@@ -32,7 +34,7 @@ func skipCommand() *cobra.Command {
 		Long:    "Pass over a task, ending its step if it is running. It is not marked done, and\ntasks that depend on it go ahead. 'ralph retry' brings it back.",
 		Example: `  ralph skip US-003`,
 		Args:    cobra.ExactArgs(1),
-	}, "is skipped", func(args []string) engine.Order { return engine.Order{Verb: engine.Skip, ID: args[0]} })
+	}, "is skipped", func(args []string) control.Order { return control.Order{Verb: control.Skip, ID: args[0]} })
 }
 
 func answerCommand() *cobra.Command {
@@ -40,20 +42,15 @@ func answerCommand() *cobra.Command {
 		Use:     "answer ID TEXT",
 		Short:   "Answer an agent's question, and put its task back",
 		Example: `  ralph answer US-003 "Use PostgreSQL; we run it already"`,
-		Args: cobra.MatchAll(cobra.MinimumNArgs(2), func(_ *cobra.Command, args []string) error {
-			if strings.TrimSpace(strings.Join(args[1:], "")) == "" {
-				return errors.New("the answer is empty; write it after the id, or pass over the task with 'ralph skip'")
-			}
-			return nil
-		}),
-	}, "has your answer", func(args []string) engine.Order {
-		return engine.Order{Verb: engine.Answer, ID: args[0], Text: strings.Join(args[1:], " ")}
+		Args:    cobra.MinimumNArgs(2),
+	}, "has your answer", func(args []string) control.Order {
+		return control.Order{Verb: control.Answer, ID: args[0], Text: strings.Join(args[1:], " ")}
 	})
 }
 
 // orderCommand completes a command that gives an order about a task: to the
 // live run if there is one, and otherwise for the next.
-func orderCommand(cmd *cobra.Command, outcome string, order func(args []string) engine.Order) *cobra.Command {
+func orderCommand(cmd *cobra.Command, outcome string, order func(args []string) control.Order) *cobra.Command {
 	var planPath string
 	addPlanFlag(cmd, &planPath)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -62,7 +59,8 @@ func orderCommand(cmd *cobra.Command, outcome string, order func(args []string) 
 			return err
 		}
 		o, next := order(args), ""
-		if err = engine.Send(cmd.Context(), p.dir(), o); errors.Is(err, engine.ErrNotLive) {
+		o.Plan = p.relative(planPath)
+		if err = control.Send(cmd.Context(), p.dir(), o); errors.Is(err, control.ErrNotLive) {
 			next, err = obey(cmd, planPath, o)
 		}
 		if err != nil {
@@ -75,26 +73,41 @@ func orderCommand(cmd *cobra.Command, outcome string, order func(args []string) 
 }
 
 // obey carries out an order while no run is live, and says what to run next.
-func obey(cmd *cobra.Command, planPath string, o engine.Order) (next string, err error) {
+func obey(cmd *cobra.Command, planPath string, o control.Order) (next string, err error) {
 	ctx := cmd.Context()
 	s, err := openSession(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer s.close()
-	now, err := readStanding(cmd, planPath)
+	p, now, err := s.site.orderedAbout(cmd, planPath)
 	if err != nil {
 		return "", err
 	}
+	if err := s.begin(ctx); err != nil {
+		return "", err
+	}
+	return " To go on: " + now.Commands.Run(), engine.Obey(ctx, p, s.Journal, o)
+}
+
+// orderedAbout returns the project of the plan that an order names, with the flow that
+// it was last run in.
+func (p site) orderedAbout(cmd *cobra.Command, planPath string) (*project.Project, standing, error) {
+	now, err := readStanding(cmd, planPath)
+	if err != nil {
+		return nil, now, err
+	}
+	s := newSession(p)
 	s.Config, s.Plan = &now.config, now.Wording
 	f, err := allFlows().choose(now.Plan.Flow, s.Plan)
 	if err != nil {
-		return "", err
+		return nil, now, err
 	}
-	if err := errors.Join(s.use(f), s.begin(ctx)); err != nil {
-		return "", err
+	if err := s.use(f); err != nil {
+		return nil, now, err
 	}
-	return " To go on: " + now.Commands.Run(), engine.New(s.Options).Obey(ctx, o)
+	resolved, err := project.Resolve(cmd.Context(), s.Choices)
+	return resolved, now, err
 }
 
 func stopCommand() *cobra.Command {
@@ -114,7 +127,7 @@ func stopCommand() *cobra.Command {
 				return err
 			}
 			said := "The run stops once its running steps have finished."
-			if err = engine.Send(cmd.Context(), p.dir(), engine.Order{Verb: engine.Stop}); errors.Is(err, engine.ErrNotLive) {
+			if err = control.Send(cmd.Context(), p.dir(), control.Order{Verb: control.Stop}); errors.Is(err, control.ErrNotLive) {
 				said = "No run is live in this checkout."
 			} else if err != nil {
 				return err

@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"io"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -43,8 +45,7 @@ An unfinished plan is never overwritten.`,
 }
 
 func draftPlan(cmd *cobra.Command, flags planFlags, args []string) error {
-	ctx, abort := context.WithCancel(cmd.Context())
-	defer abort()
+	ctx := cmd.Context()
 	s, err := openSession(ctx)
 	if err != nil {
 		return err
@@ -69,7 +70,8 @@ func draftPlan(cmd *cobra.Command, flags planFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer OnSignals(io.Discard, abort, abort)()
+	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer release()
 	drafted, err := d.Write(ctx, brief)
 	if err != nil && ctx.Err() != nil {
 		return &exitError{code: exitInterrupted}

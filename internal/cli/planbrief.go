@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"ralph/internal/command/draft"
-	"ralph/internal/engine"
 	"ralph/internal/file/textfile"
 	"ralph/internal/plan/planfile"
+	"ralph/internal/project"
 )
 
 // depsBrief asks for the dependencies of the plan in use.
@@ -61,7 +61,7 @@ func (s *session) goalBrief(stdin io.Reader, args []string) (b draft.Brief, err 
 	case old.Unfinished():
 		return b, fmt.Errorf("%s is unfinished, so it is not overwritten; finish it with 'ralph run', move it away, or name another file with --plan", b.Path)
 	}
-	b.Checks = engine.Checks(s.root, *s.Config, nil)
+	b.Checks = project.Checks(s.root, *s.Config, nil)
 	return b, nil
 }
 

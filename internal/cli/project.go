@@ -15,8 +15,8 @@ import (
 	"ralph/internal/plan/planfile"
 )
 
-// project is the place where Ralph was started.
-type project struct {
+// site is the place where Ralph was started.
+type site struct {
 	// repo is nil outside a repository; root is then the current folder.
 	repo      *git.Repo
 	root, cwd string
@@ -24,27 +24,27 @@ type project struct {
 
 // findProject returns the project around the current folder, which need not be
 // in a repository.
-func findProject(ctx context.Context) (project, error) {
+func findProject(ctx context.Context) (site, error) {
 	cwd, err := os.Getwd()
 	if err == nil {
 		cwd, err = filepath.EvalSymlinks(cwd) // as git reports its paths
 	}
 	if err != nil {
-		return project{}, fmt.Errorf("find the current folder: %w", err)
+		return site{}, fmt.Errorf("find the current folder: %w", err)
 	}
 	repo, err := git.Open(ctx, cwd)
 	switch {
 	case errors.Is(err, git.ErrNoRepository):
-		return project{root: cwd, cwd: cwd}, nil
+		return site{root: cwd, cwd: cwd}, nil
 	case err != nil:
-		return project{}, err
+		return site{}, err
 	default:
-		return project{repo: repo, root: repo.Root, cwd: cwd}, nil
+		return site{repo: repo, root: repo.Root, cwd: cwd}, nil
 	}
 }
 
 // findRepository is findProject for a command that needs a repository.
-func findRepository(ctx context.Context) (project, error) {
+func findRepository(ctx context.Context) (site, error) {
 	p, err := findProject(ctx)
 	if err == nil && p.repo == nil {
 		err = git.ErrNoRepository
@@ -53,10 +53,10 @@ func findRepository(ctx context.Context) (project, error) {
 }
 
 // dir returns the folder of the repository's journal.
-func (p project) dir() journal.Dir { return journal.In(p.repo.GitDir) }
+func (p site) dir() journal.Dir { return journal.In(p.repo.GitDir) }
 
 // relative turns a path as the user typed it into one from the root.
-func (p project) relative(typed string) string {
+func (p site) relative(typed string) string {
 	if typed == "" {
 		return ""
 	}
@@ -74,7 +74,7 @@ func (p project) relative(typed string) string {
 
 // openPlan reads the plan at a path from the root, or without one looks in the
 // usual places.
-func (p project) openPlan(path, donePath string) (_ *plan.Plan, err error) {
+func (p site) openPlan(path, donePath string) (_ *plan.Plan, err error) {
 	if filepath.IsAbs(path) {
 		path = p.relative(path)
 	}

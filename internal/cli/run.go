@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"ralph/internal/control"
 	"ralph/internal/engine"
 	"ralph/internal/journal"
 )
@@ -74,21 +74,23 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 	if err := s.begin(cmd.Context()); err != nil {
 		return err
 	}
+	s.Invocation = s.invocation(cmd)
 	disconnect, err := s.connect(cmd)
 	if err != nil {
 		return err
 	}
 	defer disconnect()
-	s.Invocation = s.invocation(cmd)
-	e := engine.New(s.Options)
-	ctx, abort := context.WithCancel(cmd.Context())
-	defer abort()
-	brake := &brake{stop: e.Stop, abort: abort}
-	out := openOutput(cmd, flags, s, brake.press)
-	defer brake.listen(out.stderr)()
+	ctx, brake := control.NewBrake(cmd.Context())
+	defer brake.Abort()
+	options, err := s.engine(cmd, brake)
+	if err != nil {
+		return err
+	}
+	out := openOutput(cmd, flags, s, brake.Press)
+	defer brake.Listen(out.stderr)()
 	defer s.notify(out.stderr)()
 
-	ended, err := e.Run(ctx)
+	ended, err := engine.Run(ctx, options)
 	out.close()
 	if err != nil {
 		if ctx.Err() != nil {

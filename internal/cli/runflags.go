@@ -53,8 +53,11 @@ func newRunFlags() *runFlags {
 	setting(f, set.IntP, "jobs", "j", "how many tasks run side by side", func(c *config.Config, v int) { c.Jobs = v })
 	setting(f, set.BoolP, "independent", "", "let tasks pass each other in a plan that declares no dependencies", func(c *config.Config, v bool) { c.Independent = v })
 	setting(f, set.BoolP, "keep-going", "k", "go on with other tasks when one is blocked", func(c *config.Config, v bool) { c.KeepGoing = v })
-	setting(f, set.BoolP, "worktree", "", "work in a worktree, and leave the checkout to you", func(c *config.Config, v bool) { c.Worktree = v })
-	setting(f, set.BoolP, "sandbox", "", "let agents and checks write only where they must (Linux)", func(c *config.Config, v bool) { c.Sandbox = v })
+	setting(f, set.BoolP, "no-overlap", "", "start a task only once those it depends on have landed", func(c *config.Config, v bool) { c.Overlap = !v })
+	setting(f, set.BoolP, "worktree", "", "work in worktrees, and leave the checkout to you (the default)", func(c *config.Config, v bool) { c.Worktree = config.Turned(v) })
+	setting(f, set.BoolP, "in-place", "", "work in your checkout, without a sandbox", func(c *config.Config, v bool) { c.Worktree = config.Turned(!v) })
+	setting(f, set.BoolP, "sandbox", "", "refuse to start unless the sandbox can be enforced", func(c *config.Config, v bool) { c.Sandbox = config.Turned(v) })
+	setting(f, set.BoolP, "no-sandbox", "", "let agents, checks and hooks write wherever you can", func(c *config.Config, v bool) { c.Sandbox = config.Turned(!v) })
 	setting(f, set.IntP, "attempts", "", "attempts at a task before it is blocked (default: the flow's)", func(c *config.Config, v int) { c.Attempts = v })
 	setting(f, set.IntP, "max-iterations", "", "attempts in the whole run; 0 is no cap (default: the flow's)", func(c *config.Config, v int) { c.MaxIterations = &v })
 	setting(f, set.Float64P, "budget", "", "start no agent once the run has cost this many `dollars`; 0 is no limit", func(c *config.Config, v float64) { c.Limits.BudgetUSD = v })
@@ -98,6 +101,9 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 		cmd.Flags().AddFlagSet(own)
 	}
 	cmd.Flags().SetNormalizeFunc(otherNames)
+	cmd.MarkFlagsMutuallyExclusive("worktree", "in-place")
+	cmd.MarkFlagsMutuallyExclusive("sandbox", "no-sandbox")
+	cmd.MarkFlagsMutuallyExclusive("sandbox", "in-place")
 }
 
 // otherNames accepts a flag under the name that an older tool gave it.
@@ -118,7 +124,7 @@ func (f *runFlags) given(name string) bool {
 
 // request returns the configuration under the flags. Args may hold the
 // iteration cap.
-func (f *runFlags) request(p project, args []string) (flow.Request, error) {
+func (f *runFlags) request(p site, args []string) (flow.Request, error) {
 	c, err := config.Load(p.root)
 	if err != nil {
 		return flow.Request{}, err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -131,7 +132,6 @@ func setUpScript(env *testscript.Env, bin string) error {
 	env.Setenv("XDG_CONFIG_HOME", filepath.Join(home, ".config"))
 	env.Setenv("XDG_CACHE_HOME", filepath.Join(home, ".cache"))
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	env.Setenv("GIT_CEILING_DIRECTORIES", work)
 	env.Setenv("PATH", filepath.Join(work, "bin")+string(os.PathListSeparator)+bin)
 	for _, dir := range []string{"bin", "prompts", "repo", "home/.config/ralph"} {
 		if err := os.MkdirAll(filepath.Join(work, dir), 0o755); err != nil {
@@ -149,6 +149,9 @@ func setUpScript(env *testscript.Env, bin string) error {
 			return err
 		}
 	}
+	if err := moveApart(env, "repo", "home"); err != nil {
+		return err
+	}
 	programs, _ := filepath.Glob(filepath.Join(work, "bin", "*"))
 	for _, program := range programs {
 		if err := os.Chmod(program, 0o755); err != nil {
@@ -163,4 +166,20 @@ func writeUnlessThere(path, content string) error {
 		return nil
 	}
 	return os.WriteFile(path, []byte(content), 0o644)
+}
+
+// moveApart moves folders out of $WORK, leaves links to them, and makes $WORK the temporary
+// folder. A step in the sandbox can then leave its traces there, and nowhere else.
+func moveApart(env *testscript.Env, folders ...string) error {
+	apart := env.WorkDir + ".apart"
+	env.Defer(func() { _ = os.RemoveAll(apart) })
+	env.Setenv("TMPDIR", env.WorkDir)
+	env.Setenv("APART", apart)
+	env.Setenv("GIT_CEILING_DIRECTORIES", env.WorkDir+string(os.PathListSeparator)+apart)
+	errs := []error{os.Mkdir(apart, 0o755)}
+	for _, name := range folders {
+		from, to := filepath.Join(env.WorkDir, name), filepath.Join(apart, name)
+		errs = append(errs, os.Rename(from, to), os.Symlink(to, from))
+	}
+	return errors.Join(errs...)
 }

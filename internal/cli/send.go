@@ -18,7 +18,7 @@ import (
 
 // sender returns how the views give orders: by running the very command that a
 // person would type, so that the two cannot differ.
-func (p project) sender(root *cobra.Command) view.Send {
+func (p site) sender(root *cobra.Command) view.Send {
 	return func(ctx context.Context, o view.Order) (string, error) {
 		args, err := p.orderArgs(root, o)
 		if err != nil {
@@ -45,7 +45,7 @@ func (p project) sender(root *cobra.Command) view.Send {
 }
 
 // orderArgs returns the arguments of the command that gives an order.
-func (p project) orderArgs(root *cobra.Command, o view.Order) ([]string, error) {
+func (p site) orderArgs(root *cobra.Command, o view.Order) ([]string, error) {
 	if err := o.Vet(); err != nil {
 		return nil, err
 	}

@@ -7,25 +7,32 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/spf13/cobra"
+
+	"ralph/internal/control"
 	"ralph/internal/engine"
+	"ralph/internal/engine/recovery"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/project"
 	"ralph/internal/workspace"
 )
 
-// session is a command's hold on a checkout, and the options that its engine
-// will get. It is filled in step by step.
+// session is a command's hold on a checkout, and the choices that its flags and
+// files come to.
 type session struct {
-	project
-	engine.Options
+	site
+	project.Choices
+	// Journal is nil until the session has taken it.
+	Journal *journal.Journal
 	// remote is nil unless the steps are to run elsewhere.
 	remote Remote
 }
 
 // newSession returns a session that has read nothing and holds no journal.
-func newSession(p project) *session {
-	return &session{project: p, Options: engine.Options{Repo: p.repo}}
+func newSession(p site) *session {
+	return &session{site: p, Choices: project.Choices{Repo: p.repo}}
 }
 
 // openSession takes the checkout's journal, if it has one, and recovers what a
@@ -50,7 +57,7 @@ func (s *session) begin(ctx context.Context) (err error) {
 	if s.Journal, err = journal.Open(s.dir()); err != nil {
 		return err
 	}
-	if err := engine.Recover(ctx, s.repo, s.Journal); err != nil {
+	if err := recovery.Recover(ctx, s.repo, s.Journal); err != nil {
 		return errors.Join(err, s.Journal.Close())
 	}
 	return nil
@@ -64,7 +71,7 @@ func (s *session) close() {
 
 // load reads the configuration and the plan that flags ask for, and chooses the flow.
 func (s *session) load(flags *runFlags, args []string) (err error) {
-	if s.Request, err = flags.request(s.project, args); err != nil {
+	if s.Request, err = flags.request(s.site, args); err != nil {
 		return err
 	}
 	if s.Plan, err = s.openPlan(s.PlanPath, s.DonePath); err != nil {
@@ -82,7 +89,7 @@ func (s *session) load(flags *runFlags, args []string) (err error) {
 	}
 	s.AgentGiven, s.NoBrowser = flags.core.Changed("agent"), flags.noBrowser
 	if flags.remote != nil && flags.remote.Wanted() {
-		s.remote, s.Remote = flags.remote, flags.remote
+		s.remote = flags.remote
 	}
 	f, err := flags.flows.choose(s.Config.Flow, s.Plan)
 	if err != nil {
@@ -125,4 +132,18 @@ func (s *session) use(f flow.Flow) error {
 // prompts returns the user's templates.
 func (s *session) prompts() (plan.Files, error) {
 	return workspace.Folder(s.root).Read([]string{path.Join(plan.Literal(s.Config.Prompts), "*.{md,MD}")})
+}
+
+// engine returns the options of a run of the session's choices.
+func (s *session) engine(cmd *cobra.Command, brake *control.Brake) (engine.Options, error) {
+	p, err := project.Resolve(cmd.Context(), s.Choices)
+	o := engine.Options{Project: p, Journal: s.Journal, Brake: brake}
+	o.Other = func(_ context.Context, plan string) (*project.Project, error) {
+		other, _, err := s.site.orderedAbout(cmd, workspace.Folder(s.root).Path(plan))
+		return other, err
+	}
+	if s.remote != nil {
+		o.Remote = s.remote
+	}
+	return o, err
 }

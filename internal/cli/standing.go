@@ -8,10 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/config"
-	"ralph/internal/engine"
+	"ralph/internal/engine/planstore"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/plan/planfile"
+	"ralph/internal/project"
 	"ralph/internal/view"
 	"ralph/internal/view/load"
 )
@@ -47,7 +48,7 @@ func readLastRun(cmd *cobra.Command, planFlag string) (standing, *journal.Run, e
 type reading func(load.Loader, context.Context, string) (load.Snapshot, error)
 
 func readWith(cmd *cobra.Command, planFlag string, read reading) (s standing, err error) {
-	if s.project, err = findProject(cmd.Context()); err != nil {
+	if s.site, err = findProject(cmd.Context()); err != nil {
 		return s, err
 	}
 	if s.config, err = config.Load(s.root); err != nil {
@@ -59,7 +60,7 @@ func readWith(cmd *cobra.Command, planFlag string, read reading) (s standing, er
 }
 
 // place says where the user of a command is, given the configured plan, if any.
-func (p project) place(cmd *cobra.Command, configured string) view.Place {
+func (p site) place(cmd *cobra.Command, configured string) view.Place {
 	at := view.Place{Program: cmd.Root().Name(), Root: p.root, Folder: p.cwd, Usual: configured}
 	if cmd.Flags().Changed("workdir") {
 		at.Folder = "" // their shell is not where Ralph is
@@ -72,7 +73,7 @@ func (p project) place(cmd *cobra.Command, configured string) view.Place {
 
 // plans gives views a project's plans. It is a load.Plans.
 type plans struct {
-	project
+	site
 	config config.Config
 }
 
@@ -82,10 +83,10 @@ func (p plans) Open(path, donePath string) (*plan.Plan, error) {
 
 func (p plans) OpenPrompt(path string) (*plan.Plan, error) { return p.openPrompt(path) }
 
-func (p plans) Given(state *journal.State) *plan.Plan { return engine.TruePlan(p.repo, state) }
+func (p plans) Given(state *journal.State) *plan.Plan { return planstore.TruePlan(p.repo, state) }
 
 func (p plans) OnBranch(ctx context.Context, read *plan.Plan) (*plan.Plan, error) {
-	return engine.PlanOnBranch(ctx, p.repo, read)
+	return project.PlanOnBranch(ctx, p.repo, read)
 }
 
 func (p plans) Flow(read *plan.Plan) (string, error) {

@@ -11,19 +11,22 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"ralph/internal/control"
 	"ralph/internal/engine"
+	"ralph/internal/engine/manual"
 	"ralph/internal/journal"
+	"ralph/internal/project"
 	"ralph/internal/view/text"
 )
 
 // stepActions are the values of --action, but for status.
-var stepActions = map[string]engine.Action{"start": engine.Open, "loop": engine.Look, "resume": engine.Look, "next": engine.Pass}
+var stepActions = map[string]manual.Action{"start": manual.Open, "loop": manual.Look, "resume": manual.Look, "next": manual.Pass}
 
 // handAgent is the manual loop's usual agent, whatever the flow's.
 const handAgent = "claude"
 
 // unattended lists the flags of run that mean nothing when a person drives.
-var unattended = []string{"jobs", "keep-going", "independent", "worktree", "sandbox", "max-iterations", "budget", "budget-tokens", "until", "plain", "json", "dry-run", "delay"}
+var unattended = []string{"jobs", "keep-going", "independent", "no-overlap", "worktree", "in-place", "sandbox", "no-sandbox", "max-iterations", "budget", "budget-tokens", "until", "plain", "json", "dry-run", "delay"}
 
 func stepCommand() *cobra.Command {
 	flags := newRunFlags()
@@ -54,12 +57,12 @@ not start, 130 interrupted.`,
 			switch {
 			case !known && action != "status":
 				return fmt.Errorf("unknown action %q; the actions are start, loop, next, status and resume", action)
-			case exec && asked != engine.Look:
+			case exec && asked != manual.Look:
 				return fmt.Errorf("--exec takes the next step, so it cannot go with --action=%s", action)
 			case flags.dryRun || !known:
 				return stepStatus(cmd, flags)
 			case exec:
-				asked = engine.Perform
+				asked = manual.Perform
 			}
 			return stepByHand(cmd, flags, asked)
 		},
@@ -82,17 +85,21 @@ func stepStatus(cmd *cobra.Command, flags *runFlags) error {
 	if s.Journal, err = journal.Scratch(s.dir()); err != nil {
 		return err
 	}
-	if err := s.loadByHand(cmd.Flags(), flags, engine.Look); err != nil {
+	if err := s.loadByHand(cmd.Flags(), flags, manual.Look); err != nil {
 		return err
 	}
-	at, err := engine.New(s.Options).Position(cmd.Context())
+	resolved, err := project.Resolve(cmd.Context(), s.Choices)
+	if err != nil {
+		return err
+	}
+	at, err := engine.Position(cmd.Context(), resolved, s.Journal)
 	if err == nil {
 		s.board(cmd.OutOrStdout(), at).status()
 	}
 	return err
 }
 
-func stepByHand(cmd *cobra.Command, flags *runFlags, action engine.Action) error {
+func stepByHand(cmd *cobra.Command, flags *runFlags, action manual.Action) error {
 	s, err := openSession(cmd.Context())
 	if err != nil {
 		return err
@@ -105,16 +112,16 @@ func stepByHand(cmd *cobra.Command, flags *runFlags, action engine.Action) error
 		return err
 	}
 	out := cmd.OutOrStdout()
-	at, ended, err := s.step(cmd.Context(), engine.Hand{Action: action}, out, cmd.ErrOrStderr(), flags.output.verbose)
+	at, ended, err := s.step(cmd.Context(), manual.Hand{Action: action}, out, cmd.ErrOrStderr(), flags.output.verbose)
 	if err != nil {
 		return err
 	}
 	b := s.board(out, at)
-	if action == engine.Open {
+	if action == manual.Open {
 		b.opening()
 	}
 	if ended.Reason != journal.ReasonError && ended.Reason != journal.ReasonRedChecks {
-		b.next(ended, action != engine.Perform)
+		b.next(ended, action != manual.Perform)
 	}
 	switch {
 	case at.Refused:
@@ -128,8 +135,8 @@ func stepByHand(cmd *cobra.Command, flags *runFlags, action engine.Action) error
 
 // loadByHand is load for the manual loop, with the flags that earlier calls were
 // given. An agent has to be installed only if Ralph is to start it.
-func (s *session) loadByHand(set *pflag.FlagSet, flags *runFlags, action engine.Action) error {
-	flags.byHand, flags.starts, s.Notes = true, action == engine.Open, nil
+func (s *session) loadByHand(set *pflag.FlagSet, flags *runFlags, action manual.Action) error {
+	flags.byHand, flags.starts, s.Notes = true, action == manual.Open, nil
 	if err := s.load(flags, nil); err != nil {
 		return err
 	}
@@ -149,7 +156,7 @@ func (s *session) loadByHand(set *pflag.FlagSet, flags *runFlags, action engine.
 	}
 	err := s.staff()
 	c.Agent = cmp.Or(c.Agent, handAgent)
-	if action == engine.Perform {
+	if action == manual.Perform {
 		return err
 	}
 	return s.vetNames()
@@ -157,9 +164,9 @@ func (s *session) loadByHand(set *pflag.FlagSet, flags *runFlags, action engine.
 
 // step makes one call of the manual loop, and prints what happens in it. Only
 // the call that opens the loop has a header, and only the last an ending.
-func (s *session) step(ctx context.Context, hand engine.Hand, out, stderr io.Writer, verbose bool) (engine.Position, journal.RunEnded, error) {
+func (s *session) step(ctx context.Context, hand manual.Hand, out, stderr io.Writer, verbose bool) (manual.Position, journal.RunEnded, error) {
 	if err := s.begin(ctx); err != nil {
-		return engine.Position{}, journal.RunEnded{}, err
+		return manual.Position{}, journal.RunEnded{}, err
 	}
 	lines := linesFor(out, verbose)
 	lines.Landmarks = s.Flow.Landmarks
@@ -167,15 +174,18 @@ func (s *session) step(ctx context.Context, hand engine.Hand, out, stderr io.Wri
 	s.Journal.Subscribe(func(e journal.Event, state *journal.State) {
 		_, opens := e.Data.(journal.RunStarted)
 		ended, _ := e.Data.(journal.RunEnded)
-		if (!opens || hand.Action == engine.Open) && ended.Reason != journal.ReasonByHand {
+		if (!opens || hand.Action == manual.Open) && ended.Reason != journal.ReasonByHand {
 			printer.Event(e, state)
 		}
 	})
-	e := engine.New(s.Options)
-	ctx, abort := context.WithCancel(ctx)
-	defer abort()
-	defer (&brake{stop: e.Stop, abort: abort}).listen(stderr)()
-	at, ended, err := e.Step(ctx, hand)
+	p, err := project.Resolve(ctx, s.Choices)
+	if err != nil {
+		return manual.Position{}, journal.RunEnded{}, err
+	}
+	ctx, brake := control.NewBrake(ctx)
+	defer brake.Abort()
+	defer brake.Listen(stderr)()
+	at, ended, err := engine.Step(ctx, engine.Options{Project: p, Journal: s.Journal, Brake: brake}, hand)
 	if err != nil && errors.Is(ctx.Err(), context.Canceled) {
 		err = &exitError{code: exitInterrupted}
 	}

@@ -37,7 +37,8 @@ type Config struct {
 	MaxIterations *int
 	CommitSubject string
 
-	KeepGoing, Independent, Worktree, Review, Sandbox bool
+	KeepGoing, Independent, Review, Overlap bool
+	Worktree, Sandbox                       Switch
 
 	// ReviewSet tells a Review that the user chose from the default.
 	ReviewSet bool
@@ -51,6 +52,18 @@ type Config struct {
 	Notify    Notify
 	Agents    map[string]agent.Spec
 }
+
+// Switch is a setting that the user has turned on or off, or has left to Ralph.
+type Switch struct{ set, on bool }
+
+// Turned returns the Switch that the user has set so.
+func Turned(on bool) Switch { return Switch{set: true, on: on} }
+
+// On reports whether the user has turned it on.
+func (s Switch) On() bool { return s.set && s.on }
+
+// Off reports whether the user has turned it off.
+func (s Switch) Off() bool { return s.set && !s.on }
 
 // What a run may do about a check that is red before any work.
 const (

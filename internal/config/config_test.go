@@ -114,7 +114,8 @@ models = { opus = "big" }
 		Plan: "prd.json", Flow: "team", Agent: "mine", Model: "opus", Fallback: []string{"codex"},
 		Checks:  []check.Check{{Run: "go vet ./..."}, {Name: "e2e", Run: "make e2e", Serial: true, Timeout: 15 * time.Minute}},
 		Protect: []string{"golden/**"}, Jobs: 2, Attempts: 4, MaxIterations: new(0), CommitSubject: "{id}: {title}",
-		KeepGoing: true, Independent: true, Worktree: true, Review: true, Sandbox: true, Reviewer: "claude", OnRed: "fix", Prompts: "p",
+		KeepGoing: true, Independent: true, Overlap: true, Worktree: Turned(true), Review: true, Sandbox: Turned(true),
+		Reviewer: "claude", OnRed: "fix", Prompts: "p",
 		ReviewSet: true,
 		Limits: Limits{
 			Step: 90 * time.Minute, Idle: time.Second, Wait: 2 * time.Second, Backoff: 4 * time.Second, StepSet: true, IdleSet: true,

@@ -52,6 +52,11 @@ func optional[V any](convert func(value) (V, error)) func(value) (*V, error) {
 	}
 }
 
+func onOrOff(v value) (Switch, error) {
+	on, err := boolean(v)
+	return Turned(on), err
+}
+
 // listOf converts a list item by item. An empty list is not nil.
 func listOf[V any](convert func(value) (V, error)) func(value) ([]V, error) {
 	return func(v value) ([]V, error) {

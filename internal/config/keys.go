@@ -40,15 +40,17 @@ var configKeys = table[Config]{
 		preset("false", "After a task is blocked, go on with those that do not depend on it."),
 	field("independent", func(c *Config) *bool { return &c.Independent }, boolean).
 		preset("false", "In a plan that declares no dependencies, do not treat order as one."),
-	field("worktree", func(c *Config) *bool { return &c.Worktree }, boolean).
-		preset("false", "Always work in a worktree, never in the checkout."),
+	field("overlap", func(c *Config) *bool { return &c.Overlap }, boolean).
+		preset("true", "With several jobs, let a task start from the work of those it depends on while they are checked and reviewed."),
+	field("worktree", func(c *Config) *Switch { return &c.Worktree }, onOrOff).
+		doc("`true`", "Work in worktrees. `false` works in the checkout, without a sandbox, where one job and no modified file allow."),
 	field("review", func(c *Config) *bool { return &c.Review }, boolean).
 		then(func(c *Config) { c.ReviewSet = true }).
 		preset("false", "Have every task reviewed, in any flow."),
 	field("reviewer", func(c *Config) *string { return &c.Reviewer }, text).
 		doc("the agent", "The agent that reviews."),
-	field("sandbox", func(c *Config) *bool { return &c.Sandbox }, boolean).
-		preset("false", "Confine what agents and checks may write."),
+	field("sandbox", func(c *Config) *Switch { return &c.Sandbox }, onOrOff).
+		doc("on where it can be enforced", "Confine what agents, checks and hooks may write. `true` refuses to start without it."),
 	field("on_red", func(c *Config) *string { return &c.OnRed }, text, oneOf(StopOnRed, FixRed, IgnoreRed)).
 		preset(`"stop"`, "When a check fails before any work: `stop`, `fix` it in the first task, or `ignore` it until it has passed once."),
 	field("prompts", func(c *Config) *string { return &c.Prompts }, text).

@@ -1,178 +1,144 @@
-// Package engine works through a plan: it picks ready tasks, asks the flow
-// what each needs next, has that done, and records it in the journal. It knows
-// no flow by name and draws nothing.
+// Package engine works through a plan. It puts the parts in its subpackages together,
+// starts each task when it is ready, and carries out orders. It knows no flow by name
+// and draws nothing.
 //
-// Whatever must survive a crash is in the journal, or in a file that an event
-// leads to. So the engine has no separate way to resume: it recovers what was
-// in flight, and then asks the flow as always.
+// Whatever must survive a crash is in the journal, or in a file that an event leads to.
+// So there is no separate way to resume: what was in flight is saved, and the flow is
+// asked as always.
 package engine
 
 import (
 	"context"
 	"errors"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"ralph/internal/config"
-	"ralph/internal/engine/land"
-	"ralph/internal/flow"
-	"ralph/internal/git"
+	"ralph/internal/control"
+	"ralph/internal/engine/halt"
+	"ralph/internal/engine/manual"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/proc/awake"
-	"ralph/internal/runner"
-	"ralph/internal/secret"
+	"ralph/internal/project"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
 )
 
-// Options say what a run is to do. Every choice in Config has been made: it
-// names the agent, the attempts and the iteration cap.
+// Options say what a run works on, and how it is steered.
 type Options struct {
-	flow.Request
-	Repo    *git.Repo
+	Project *project.Project
+	// Journal must have been through recovery.Recover.
 	Journal *journal.Journal
-	Plan    *plan.Plan
-	Flow    *flow.Driver
-
-	// AgentGiven says that a flag named the agent.
-	AgentGiven bool
-	// Only is the key of the one task to do, if there is such a limit.
-	Only      string
-	NoBrowser bool
-	// Held are the flags that hold for the next call of the manual loop.
-	Held []string
-	// Invocation is how the run was asked for.
-	Invocation journal.Invocation
-	// Notes are lines for the run's header.
-	Notes []string
+	Brake   *control.Brake
 	// Remote, unless nil, runs the steps in place of this machine.
 	Remote step.Runner
+	// Other returns the project of another plan, for an order about that one.
+	Other func(ctx context.Context, plan string) (*project.Project, error)
 }
 
-// Engine is one run.
-type Engine struct {
-	Options
-	root workspace.Folder
-	mask *secret.Masker
-	// planID is the plan's instance in the journal.
-	planID string
-	paths  flow.Paths
-
-	ledger *ledger
-	branch *workspace.Branch
-	pool   *workspace.Pool
-	local  *runner.Local
-	runner step.Runner
-	queue  land.Queue
-	roster *roster
-	// manual is set in a call of the manual loop.
-	manual *manual
-	// deadline is the time after which no agent is started, if there is one.
-	deadline time.Time
-	steps    atomic.Int64
-
-	// stopping is closed when no further step may start.
-	stopping chan struct{}
-	stopOnce sync.Once
-	// desk is held while the blocker file or the flow's mirrors are written.
-	desk sync.Mutex
-
-	// codes holds the land.Top.Code of each commit that this run has landed, and
-	// parents the parent of each that it has landed or queued.
-	codes, parents sync.Map
-	// ignored remembers which books git ignores.
-	ignored map[string]bool
-	// hooks are the commit hooks as the last landing, or the start, found them.
-	hooks map[string]string
-	// stashed is the stash as the start found it, and so the user's.
-	stashed struct {
-		sync.Mutex
-		entries []git.Stash
-	}
-
-	mu         sync.Mutex
-	settings   flow.Settings
-	iterations int
-}
-
-// New returns an engine that has not touched anything yet.
-func New(o Options) *Engine {
-	e := &Engine{
-		Options:  o,
-		root:     workspace.Folder(o.Repo.Root),
-		mask:     runner.Masker(o.Config),
-		roster:   newRoster(o.Config),
-		stopping: make(chan struct{}),
-		ignored:  map[string]bool{},
-	}
-	e.queue.Tip = e.top
-	e.Journal.View(func(s *journal.State) { e.steps.Store(int64(s.Steps)) })
-	return e
-}
-
-// Stop lets the steps that are running finish, and starts no other.
-func (e *Engine) Stop() { e.stopOnce.Do(func() { close(e.stopping) }) }
-
-// Run works until the plan is done or something stops it, and returns why it
-// ended. Cancelling ctx ends the running steps at once; their work is saved.
-// An error means that the run could not start.
-func (e *Engine) Run(ctx context.Context) (journal.RunEnded, error) {
-	defer context.AfterFunc(ctx, e.Stop)()
-	if err := e.start(ctx); err != nil {
+// Run works until the plan is done or something stops it, and returns why it ended.
+// Ctx is that of the brake. An error means that the run could not start.
+func Run(ctx context.Context, o Options) (journal.RunEnded, error) {
+	r, err := start(ctx, o, &manual.Hand{Action: manual.Perform})
+	if err != nil {
 		return journal.RunEnded{}, err
 	}
+	defer r.unlock()
 	defer awake.Keep(ctx)()
-
-	err := e.resumeJobs(ctx)
-	if err == nil {
-		err = e.schedule(ctx)
+	if err = r.resume(ctx, o.Journal); err == nil {
+		err = newScheduler(o, r).run(ctx)
 	}
-	return e.end(ctx, err), nil
+	return r.end(ctx, err), nil
 }
 
-// end hands the checkout back and records why the run is over.
-func (e *Engine) end(ctx context.Context, cause error) journal.RunEnded {
-	if err := errors.Join(e.pool.Release(context.WithoutCancel(ctx)), e.mirror("")); err != nil {
-		cause = errors.Join(cause, err)
+// Step is Run for one call of the manual loop, for which the project must be ByHand.
+func Step(ctx context.Context, o Options, hand manual.Hand) (manual.Position, journal.RunEnded, error) {
+	r, err := start(ctx, o, &hand)
+	if err != nil {
+		return manual.Position{}, journal.RunEnded{}, err
 	}
-	ended := e.ending(cause)
-	if err := e.record("", ended); err != nil && ended.Reason != journal.ReasonError {
-		ended = e.ending(err)
+	defer r.unlock()
+	stopListening := listenForStop(o)
+	var outcome manual.Outcome
+	if err = r.resume(ctx, o.Journal); err == nil {
+		outcome, err = r.loop.Step(ctx, hand)
 	}
-	_ = e.mirror("") // it was written a moment ago, and now only learns of the end
+	stopListening()
+	ended := r.end(ctx, err)
+	at, err := r.loop.Position()
+	at.Outcome = outcome
+	return at, ended, err
+}
+
+// listenForStop lets 'ralph stop' end a call of the manual loop. The call has only one
+// step, so that is ended too. Other orders wait until the call is over.
+func listenForStop(o Options) (done func()) {
+	quit, over := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(over)
+		for poll := time.Tick(control.Interval); ; {
+			select {
+			case <-quit:
+				return
+			case <-poll:
+			}
+			if control.TakeStop(o.Journal.Dir) {
+				o.Brake.Abort()
+			}
+		}
+	}()
+	return func() {
+		close(quit)
+		<-over
+	}
+}
+
+// end hands the checkout back, brings the branch up to date, and records why the run is
+// over. Without a cause, the work asked for is done.
+func (r *run) end(ctx context.Context, cause error) journal.RunEnded {
+	ctx = context.WithoutCancel(ctx)
+	failure := errors.Join(r.checkout.Release(ctx), r.files.Mirror(""))
+	if failure == nil {
+		cause = r.catchUp(ctx, cause)
+	}
+	ended := r.ending(errors.Join(cause, failure))
+	if err := r.log.Record("", ended); err != nil && ended.Reason != journal.ReasonError {
+		ended = r.ending(err)
+	}
+	_ = r.files.Mirror("") // it was written a moment ago, and now only learns of the end
 	return ended
 }
 
-// record appends events about a task, or about none, to the journal.
-func (e *Engine) record(key string, events ...journal.Payload) error {
-	return e.Journal.Append(e.planID, key, events...)
+// catchUp moves the branch if it is behind, and returns the cause of the run's end with
+// what stands in the way of that.
+func (r *run) catchUp(ctx context.Context, cause error) error {
+	if !r.branch.Behind() {
+		return cause
+	}
+	err := r.branch.CatchUp(ctx, r.project.Paths.Own)
+	inTheWay, behind := errors.AsType[*workspace.InTheWay](err)
+	if !behind {
+		return errors.Join(cause, err)
+	}
+	cure := "Commit, stash or move what is yours; the next run then catches the branch up."
+	if inTheWay.Diverged {
+		cure = "The next run puts them on top of your commits."
+	}
+	return errors.Join(cause, halt.For(journal.ReasonInTheWay, "%s lacks tasks that have landed, because %s. They are on %s. %s",
+		r.branch.Name, inTheWay.What, r.branch.AheadRef(), cure))
 }
 
-// history returns a task as the journal has it now.
-func (e *Engine) history(key string) (t journal.Task) {
-	e.Journal.View(func(s *journal.State) { t = *s.Plan(e.planID).Task(key) })
-	return t
-}
-
-// equip sets up the slots, and the runner that uses them.
-func (e *Engine) equip(ctx context.Context, inPlace bool) {
-	e.pool = &workspace.Pool{
-		Repo: e.Repo, Branch: e.branch, Own: e.paths.Own, Protect: e.protected(),
-		InPlace: inPlace, Journal: e.Journal, Plan: e.planID,
-		Config: e.Config.Workspace, SetupLimit: e.Config.Limits.Step, Abort: ctx, Mask: e.mask,
+// ending returns the event for a run that cause has ended.
+func (r *run) ending(cause error) journal.RunEnded {
+	if cause == nil {
+		ended := journal.RunEnded{Reason: journal.ReasonComplete}
+		r.log.View(func(_ *journal.State, p *journal.Plan) { ended.Partly = p.Unfinished() > 0 })
+		if ended.Partly && r.project.Only == "" {
+			ended.Rest = r.project.Rest
+		}
+		return ended
 	}
-	if e.Config.Sandbox {
-		e.pool.Sandbox = workspace.Sandbox(e.Repo, e.Config.Workspace.Writable)
+	reason := halt.ReasonOf(cause)
+	if reason == journal.ReasonInterrupted {
+		cause = halt.ErrInterrupted
 	}
-	e.local = &runner.Local{Pool: e.pool, Config: *e.Config, Dir: e.Journal.Dir, Mask: e.mask}
-	if e.runner = e.Remote; e.runner == nil {
-		e.runner = e.local
-	}
-}
-
-// protected returns the patterns of the files that no attempt may change.
-func (e *Engine) protected() []string {
-	return append([]string{config.FileName}, e.Config.Protect...)
+	return journal.RunEnded{Reason: reason, Message: r.project.Mask.Mask(cause.Error())}
 }

@@ -1,88 +1,70 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
+	"ralph/internal/control"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
+	"ralph/internal/plan"
+	"ralph/internal/project"
+	"ralph/internal/workspace"
 )
 
-// Order is something that a person tells Ralph to do, from any terminal.
-type Order struct {
-	Verb Verb `json:"verb"`
-	// ID names a task, and Text is a hint or an answer.
-	ID   string `json:"id,omitempty"`
-	Text string `json:"text,omitempty"`
-}
-
-// Verb says what an Order asks for.
-type Verb string
-
-// The verbs, each a command of the same name.
-const (
-	Retry  Verb = "retry"
-	Skip   Verb = "skip"
-	Answer Verb = "answer"
-	Stop   Verb = "stop"
-)
-
-// Obey carries out an order about a task while no run is live.
-func (e *Engine) Obey(ctx context.Context, o Order) error {
-	if err := e.open(ctx); err != nil {
-		return err
-	}
-	key, event, err := e.interpret(o)
+// Obey carries out an order about a plan that no run is working on.
+func Obey(ctx context.Context, p *project.Project, j *journal.Journal, o control.Order) error {
+	current, err := p.Repo.Branch(ctx)
 	if err != nil {
 		return err
 	}
-	return e.carryOut(key, event)
+	r, err := openRecords(p, j, workspace.NewBranch(p.Repo, cmp.Or(p.Plan.Branch, current)))
+	if err != nil {
+		return err
+	}
+	_, err = r.obey(o)
+	return err
 }
 
-// interpret returns the task that an order is about, and the event that it comes to.
-func (e *Engine) interpret(o Order) (key string, event journal.Payload, err error) {
-	p, _ := e.books()
+// obey records what an order about a task comes to, and returns the task's key.
+func (r records) obey(o control.Order) (key string, err error) {
+	p := r.store.Plan()
 	task, ok := p.Lookup(o.ID)
 	if !ok {
-		return "", nil, fmt.Errorf("%s has no task %q; 'ralph status' lists the ids", p.Path, o.ID)
+		return "", fmt.Errorf("%s has no task %q; 'ralph status' lists the ids", p.Path, o.ID)
 	}
-	h, text := e.history(task.Key), e.mask.Mask(o.Text)
-	profile := e.Flow.Profile()
-	switch phase := h.Phase(); {
-	case phase == journal.PhaseDone:
-		err = fmt.Errorf("%s is done; to have it done again, clear its mark in the plan", flow.Line(task.ID))
-	case o.Verb == Skip && profile.SkipRefusal != "":
-		err = fmt.Errorf("%s %s", p.Path, profile.SkipRefusal)
-	case o.Verb == Skip:
-		event = journal.Skipped{}
-	case o.Verb == Answer && phase != journal.PhaseWaiting:
-		err = fmt.Errorf("%s has asked no question; 'ralph retry %s --hint TEXT' gives it a hint", flow.Line(task.ID), flow.ShellWord(task.ID))
-	case o.Verb == Answer:
-		event = journal.Answered{Text: text}
-	case phase == journal.PhaseRunning && profile.RunningAdvice != "":
-		err = fmt.Errorf("%s %s", p.Path, profile.RunningAdvice)
-	case phase == journal.PhaseRunning:
-		err = fmt.Errorf("%s is running; wait until it has ended, or skip it first", flow.Line(task.ID))
-	case h.SetAside():
-		err = fmt.Errorf("%s is set aside in the plan; 'ralph run --task %s' does it", flow.Line(task.ID), flow.ShellWord(task.ID))
-	case phase == journal.PhaseSkipped && !h.Skipped:
-		err = fmt.Errorf("%s is cancelled in the plan; change its status there", flow.Line(task.ID))
-	default:
-		event = journal.Reopened{Hint: text}
+	o.Text = r.project.Mask.Mask(o.Text)
+	event, err := interpret(o, p.Path, task, r.log.Task(task.Key), r.project.Flow.Profile())
+	if err != nil {
+		return "", err
 	}
-	return task.Key, event, err
+	return task.Key, r.files.Unblock(task.Key, event)
 }
 
-// carryOut records an order's event. The blocker file is rewritten only if the
-// task is in it, since the file may be another tool's.
-func (e *Engine) carryOut(key string, event journal.Payload) error {
-	file, err := e.root.File(flow.BlockerFile)
-	if err != nil {
-		return err
+// interpret returns the event that an order about a task of the plan at path comes to.
+func interpret(o control.Order, path string, task plan.Task, h journal.Task, profile flow.Profile) (journal.Payload, error) {
+	id, word := flow.Line(task.ID), flow.ShellWord(task.ID)
+	switch phase := h.Phase(); {
+	case phase == journal.PhaseDone:
+		return nil, fmt.Errorf("%s is done; to have it done again, clear its mark in the plan", id)
+	case o.Verb == control.Skip && profile.SkipRefusal != "":
+		return nil, fmt.Errorf("%s %s", path, profile.SkipRefusal)
+	case o.Verb == control.Skip:
+		return journal.Skipped{Fingerprint: task.Fingerprint()}, nil
+	case o.Verb == control.Answer && phase != journal.PhaseWaiting:
+		return nil, fmt.Errorf("%s has asked no question; 'ralph retry %s --hint TEXT' gives it a hint", id, word)
+	case o.Verb == control.Answer:
+		return journal.Answered{Text: o.Text}, nil
+	case phase == journal.PhaseRunning && profile.RunningAdvice != "":
+		return nil, fmt.Errorf("%s %s", path, profile.RunningAdvice)
+	case phase == journal.PhaseRunning:
+		return nil, fmt.Errorf("%s is running; wait until it has ended, or skip it first", id)
+	case h.SetAside():
+		return nil, fmt.Errorf("%s is set aside in the plan; 'ralph run --task %s' does it", id, word)
+	case phase == journal.PhaseSkipped && !h.Skipped:
+		return nil, fmt.Errorf("%s is cancelled in the plan; change its status there", id)
+	default:
+		return journal.Reopened{Hint: o.Text}, nil
 	}
-	p, _ := e.books()
-	if named, _ := flow.BlockedTask(file, p); file != nil && (e.history(key).Block != nil || named.Key == key) {
-		return e.amend(key, event)
-	}
-	return e.record(key, event)
 }

@@ -4,8 +4,13 @@ import (
 	"cmp"
 	"context"
 
+	"ralph/internal/control"
+	"ralph/internal/engine/manual"
+	"ralph/internal/engine/turn"
 	"ralph/internal/flow"
+	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/project"
 	"ralph/internal/workspace"
 )
 
@@ -17,44 +22,67 @@ type Rehearsal struct {
 	Steps flow.Run
 }
 
-// Rehearse returns what Run would do, and changes nothing provided that the
-// engine's journal is a scratch one. Its subscribers see the run's header.
-func (e *Engine) Rehearse(ctx context.Context) (r Rehearsal, err error) {
-	name, current, err := e.target(ctx)
-	if err == nil && name != current {
-		_, err = e.vetBranch(ctx, name)
-	}
+// Rehearse returns what Run would do, and changes nothing provided that the journal is
+// a scratch one. Its subscribers see the run's header.
+func Rehearse(ctx context.Context, p *project.Project, j *journal.Journal, remote bool) (rehearsal Rehearsal, err error) {
+	target, err := p.Target(ctx)
 	if err != nil {
-		return r, err
+		return rehearsal, err
 	}
-	e.branch = workspace.NewBranch(e.Repo, name)
-	if err := e.open(ctx); err != nil {
-		return r, err
-	}
-	if err := e.vetOnly(); err != nil {
-		return r, err
-	}
-	started, err := e.header(ctx)
+	r, err := openRecords(p, j, workspace.NewBranch(p.Repo, target.Name))
 	if err != nil {
-		return r, err
+		return rehearsal, err
+	}
+	if err := r.vetOnly(); err != nil {
+		return rehearsal, err
+	}
+	place, err := p.Place(ctx, target.Name, remote)
+	if err != nil {
+		return rehearsal, err
+	}
+	started, err := r.header(place)
+	if err != nil {
+		return rehearsal, err
 	}
 	started.DryRun = true
-	if err := e.record("", e.withOmissions(started)...); err != nil {
-		return r, err
+	if err := r.log.Record("", r.withOmissions(started)...); err != nil {
+		return rehearsal, err
 	}
-	err = e.ask("", func(t flow.Turn) error {
-		r.Tasks = e.selected(t)
-		return nil
-	})
-	if err != nil || len(r.Tasks) == 0 {
-		return r, err
+	if rehearsal.Tasks, err = turn.Get(r.turns, "", r.turns.Selected); err != nil || len(rehearsal.Tasks) == 0 {
+		return rehearsal, err
 	}
-	err = e.ask(r.Tasks[0].Key, func(t flow.Turn) (err error) {
-		r.Steps, err = e.Flow.Forecast(t)
-		return err
-	})
-	for i := range r.Steps {
-		r.Steps[i].Agent = cmp.Or(r.Steps[i].Agent, e.Config.Agent)
+	rehearsal.Steps, err = turn.Ask(r.turns, rehearsal.Tasks[0].Key, p.Flow.Forecast)
+	for i, call := range rehearsal.Steps {
+		rehearsal.Steps[i].Agent = cmp.Or(call.Agent, p.Config.Agent)
 	}
-	return r, err
+	return rehearsal, err
+}
+
+// Position returns where the manual loop stands, and changes nothing provided that the
+// journal is a scratch one.
+func Position(ctx context.Context, p *project.Project, j *journal.Journal) (at manual.Position, err error) {
+	target, err := p.Target(ctx)
+	if err != nil {
+		return at, err
+	}
+	unmarked, _, err := manual.Unmark(ctx, p, j, target.Name, manual.Look)
+	if err != nil {
+		return at, err
+	}
+	r, err := openRecords(p.With(unmarked), j, workspace.NewBranch(p.Repo, target.Name))
+	if err != nil {
+		return at, err
+	}
+	for _, key := range r.wasReset() {
+		if err := r.log.Record(key, journal.Reset{}); err != nil {
+			return at, err
+		}
+	}
+	ctx, brake := control.NewBrake(ctx)
+	defer brake.Abort()
+	d, err := r.driver(ctx, Options{Project: p, Journal: j, Brake: brake}, project.Place{InPlace: true})
+	if err != nil {
+		return at, err
+	}
+	return r.manual(d).Locate(ctx)
 }

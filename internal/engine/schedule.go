@@ -1,166 +1,175 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
+	"ralph/internal/control"
+	"ralph/internal/engine/attempt"
+	"ralph/internal/engine/halt"
+	"ralph/internal/engine/ready"
+	"ralph/internal/engine/turn"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/workspace"
 )
 
 // blockStreak is how many tasks in a row may block before --keep-going gives up.
 const blockStreak = 3
 
-// inboxInterval is how often a live run looks for orders.
-const inboxInterval = 200 * time.Millisecond
-
-// scheduler starts each task the moment it is ready and a slot is free. One
-// goroutine owns it.
+// scheduler starts each task the moment it is ready and a slot is free. One goroutine
+// owns it.
 type scheduler struct {
-	*Engine
-	running map[string]*task
-	ended   chan *task
-	// opened is set once the opening checks have run.
+	options Options
+	records records
+	driver  *attempt.Driver
+
+	// running holds the tasks by key, and under "" the opening checks.
+	running map[string]*worker
+	ended   chan *worker
+	// opened is set once the opening checks have been started.
 	opened bool
 	// streak counts the tasks that have blocked since one landed.
 	streak int
-	// halt, once set, keeps further tasks from starting.
-	halt error
+	// halted, once set, keeps further tasks from starting.
+	halted error
 }
 
-// schedule returns nil when the work asked for is done, and otherwise why not.
-func (e *Engine) schedule(ctx context.Context) error {
-	s := &scheduler{Engine: e, running: map[string]*task{}, ended: make(chan *task)}
-	if err := e.readBlocker(); err != nil {
+// worker is the goroutine of one task.
+type worker struct {
+	key  string
+	slot int
+	// cancel ends the task's step, and cancelled is set once an order has done so.
+	cancel    context.CancelFunc
+	cancelled bool
+	err       error
+}
+
+func newScheduler(o Options, r *run) *scheduler {
+	return &scheduler{options: o, records: r.records, driver: r.driver, running: map[string]*worker{}, ended: make(chan *worker)}
+}
+
+// run returns nil when the work asked for is done, and otherwise why not.
+func (s *scheduler) run(ctx context.Context) error {
+	if err := s.records.files.ReadBlocker(); err != nil {
 		return err
 	}
-	for poll := time.Tick(inboxInterval); ; {
+	for poll := time.Tick(control.Interval); ; {
+		s.receive(ctx)
 		s.fail(s.fill(ctx))
 		if len(s.running) == 0 {
 			return s.verdict()
 		}
 		for changed := false; !changed; {
 			select {
-			case t := <-s.ended:
-				s.finish(t)
+			case w := <-s.ended:
+				s.finish(w)
+				changed = true
+			case <-s.driver.Peers.Wake():
 				changed = true
 			case <-poll:
-				changed = s.readInbox()
+				changed = s.receive(ctx)
 			}
 		}
 	}
 }
 
-// fail records the first reason to end the run. After a failure, unlike a cap
-// or a block, running tasks take no further step.
+// fail records the first reason to end the run. After a failure, unlike a cap or a
+// block, running tasks take no further step.
 func (s *scheduler) fail(err error) {
-	if err == nil {
-		return
+	if s.halted == nil || halt.IsFailure(err) && !halt.IsFailure(s.halted) {
+		s.halted = err
 	}
-	if s.halt == nil || reasonOf(err) == journal.ReasonError && reasonOf(s.halt) != journal.ReasonError {
-		s.halt = err
-	}
-	if reasonOf(err) == journal.ReasonError {
-		s.Stop()
+	if halt.IsFailure(err) {
+		s.options.Brake.Stop()
 	}
 }
 
-// fill starts ready tasks while slots are free.
+// fill starts ready tasks while slots are free. Before the first, it starts the opening
+// checks instead.
 func (s *scheduler) fill(ctx context.Context) error {
-	if s.halt != nil || len(s.running) >= s.jobs() {
+	if s.halted != nil || s.running[""] != nil || s.streak >= blockStreak || len(s.running) >= s.records.project.Config.Jobs {
 		return nil
 	}
-	s.readInbox()
-	ready, err := s.ready(ctx)
-	if err != nil || len(ready) == 0 {
+	if err := s.records.store.Refresh(ctx); err != nil {
 		return err
 	}
-	if err := s.interrupted(); err != nil {
+	starts, err := turn.Get(s.records.turns, "", s.asker())
+	switch {
+	case err != nil || len(starts) == 0:
 		return err
+	case s.options.Brake.Stopped():
+		return halt.ErrInterrupted
+	case !s.opened:
+		s.opened = true
+		s.launch(ctx, "", func(ctx context.Context, _ int) error { return s.driver.Baseline.Open(ctx) })
+		return nil
 	}
-	if !s.opened {
-		if err := s.checkFirst(ctx); err != nil {
-			return err
-		}
-	}
-	for _, key := range ready[:min(len(ready), s.jobs()-len(s.running), s.room())] {
-		s.launch(ctx, key)
+	for _, start := range starts {
+		s.driver.Peers.Start(start)
+		s.launch(ctx, start.Key, func(ctx context.Context, slot int) error { return s.driver.Task(start.Key, slot).Drive(ctx) })
 	}
 	return nil
 }
 
-// checkFirst runs the opening checks, and takes orders meanwhile.
-func (s *scheduler) checkFirst(ctx context.Context) error {
-	s.opened = true
-	checked := make(chan error)
-	go func() { checked <- s.openingChecks(ctx) }()
-	for poll := time.Tick(inboxInterval); ; {
-		select {
-		case err := <-checked:
-			return err
-		case <-poll:
-			s.readInbox()
+// asker returns the question of what starts next, with the run's limits as they are now.
+func (s *scheduler) asker() func(flow.Turn) []ready.Start {
+	running, width, reach := s.driver.Peers.Now()
+	left, capped := s.driver.Steps.Staff.IterationsLeft()
+	return func(t flow.Turn) []ready.Start {
+		state := s.state(t)
+		if len(t.MustFix) > 0 { // the first task has to mend a red check
+			width = 1
 		}
+		state.Running, state.Reach = running, reach
+		state.Free, state.FreeEarly = width-len(running), width-len(running)
+		if capped {
+			// The last iterations go to the most urgent, and none to a guess while an earlier
+			// task may need it. One task always starts, if only to report the cap.
+			state.Free, state.FreeEarly = min(state.Free, max(left, 1)), min(state.Free, left-len(running))
+		}
+		return state.Next()
 	}
 }
 
-// jobs returns how many tasks may run at once: one, while the first has to mend
-// a red check.
-func (s *scheduler) jobs() int {
-	if len(s.current().MustFix) > 0 {
-		return 1
+func (s *scheduler) state(t flow.Turn) ready.State {
+	c := s.records.project.Config
+	return ready.State{
+		Plan: t.Plan, History: t.State, Open: s.records.turns.Selected(t),
+		Parallel: c.Jobs > 1, Independent: c.Independent, KeepGoing: c.KeepGoing,
 	}
-	return s.Config.Jobs
 }
 
-// room returns how many tasks the cap lets start, so that the last iterations
-// go to the most urgent. One always starts, if only to report the cap.
-func (s *scheduler) room() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if limit := *s.Config.MaxIterations; limit > 0 {
-		return max(limit-s.iterations, 1)
-	}
-	return s.Config.Jobs
-}
-
-// freeSlot returns the lowest slot in which no task is running.
-func (s *scheduler) freeSlot() int {
+// launch runs work in the lowest free slot.
+func (s *scheduler) launch(ctx context.Context, key string, work func(ctx context.Context, slot int) error) {
 	taken := map[int]bool{}
-	for _, t := range s.running {
-		taken[t.slot] = true
+	for _, other := range s.running {
+		taken[other.slot] = true
 	}
-	slot := workspace.FirstSlot
-	for taken[slot] {
-		slot++
+	w := &worker{key: key, slot: workspace.FirstSlot}
+	for taken[w.slot] {
+		w.slot++
 	}
-	return slot
-}
-
-func (s *scheduler) launch(ctx context.Context, key string) {
-	t := &task{Engine: s.Engine, key: key, slot: s.freeSlot()}
-	ctx, t.cancel = context.WithCancel(ctx)
-	s.running[key] = t
+	ctx, w.cancel = context.WithCancel(ctx)
+	s.running[key] = w
 	go func() {
-		defer t.cancel()
-		t.err = t.drive(ctx)
-		s.ended <- t
+		defer w.cancel()
+		w.err = work(ctx, w.slot)
+		s.ended <- w
 	}()
 }
 
-func (s *scheduler) finish(t *task) {
-	delete(s.running, t.key)
-	h := s.history(t.key)
-	if h.Skipped && t.err != nil && reasonOf(t.err) == journal.ReasonInterrupted {
-		return // the skip ended its step
+func (s *scheduler) finish(w *worker) {
+	delete(s.running, w.key)
+	h := s.records.log.Task(w.key)
+	if w.key != "" {
+		s.driver.Peers.End(w.key, !h.Unfinished(), h.Work.Paths())
 	}
-	s.fail(t.err)
+	if w.cancelled && halt.ReasonOf(w.err) == journal.ReasonInterrupted {
+		return // an order ended its step, and not the run
+	}
+	s.fail(w.err)
 	switch h.Phase() {
 	case journal.PhaseDone:
 		s.streak = 0
@@ -169,75 +178,46 @@ func (s *scheduler) finish(t *task) {
 	}
 }
 
-// ready returns the keys of the tasks that can start now, the most urgent first.
-func (s *scheduler) ready(ctx context.Context) (keys []string, err error) {
-	if err := s.refresh(ctx); err != nil {
-		return nil, err
-	}
-	err = s.ask("", func(t flow.Turn) error {
-		open := s.selected(t)
-		blocked := slices.ContainsFunc(open, func(task plan.Task) bool { return t.State.Task(task.Key).Block != nil })
-		if blocked && !s.Config.KeepGoing || s.streak >= blockStreak {
-			return nil
-		}
-		for _, task := range t.Plan.Unhindered(open, s.Config.Independent) {
-			if phase := t.State.Task(task.Key).Phase(); s.running[task.Key] == nil && (phase == journal.PhasePending || phase == journal.PhaseRunning) {
-				keys = append(keys, task.Key)
-			}
-		}
-		if s.Config.Jobs > 1 && len(keys) > 1 {
-			chains := t.Plan.Chains(s.Config.Independent)
-			slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(chains[b], chains[a]) })
-		}
-		return nil
-	})
-	return keys, err
-}
-
 // verdict says why a run in which no task is running, or can start, is over.
 func (s *scheduler) verdict() error {
-	var open, blocked, waiting []string
-	err := s.ask("", func(t flow.Turn) error {
-		for _, task := range s.selected(t) {
-			id := flow.Line(task.ID)
-			open = append(open, id)
-			switch t.State.Task(task.Key).Phase() {
-			case journal.PhaseBlocked:
-				blocked = append(blocked, id)
-			case journal.PhaseWaiting:
-				waiting = append(waiting, id)
-			}
-		}
-		return nil
+	verdict, err := turn.Get(s.records.turns, "", func(t flow.Turn) error {
+		return s.state(t).Verdict(s.halted, s.records.project.Flow.Profile())
 	})
-	switch {
-	case err != nil:
-		return errors.Join(s.halt, err)
-	case s.halt != nil && prevails(s.halt, len(open) > 0, len(blocked) > 0):
-		return s.halt
-	case len(open) == 0:
-		return nil
-	case len(blocked) > 0 && s.Flow.Profile().BlockedMessage != nil:
-		return halt(journal.ReasonBlocked, "%s", s.Flow.Profile().BlockedMessage(s.history(s.Plan.Tasks[0].Key).Block.Reason))
-	case len(blocked) > 0:
-		return halt(journal.ReasonBlocked, "Blocked: %s. %s says why, and how to go on.", strings.Join(blocked, ", "), flow.BlockerFile)
-	case len(waiting) > 0:
-		return halt(journal.ReasonQuestion, "Waiting for your answer: %s.", strings.Join(waiting, ", "))
-	default:
-		return halt(journal.ReasonBlocked, "No open task can start, because they wait for each other; 'ralph validate' shows how.")
+	if err != nil {
+		return errors.Join(s.halted, err)
 	}
+	return verdict
 }
 
-// prevails reports whether what halted a run is also the reason to give for its
-// end. Nothing but a failure matters once the work is done, and a blocked task
-// says more than the cap does.
-func prevails(halted error, workLeft, blocked bool) bool {
-	switch reasonOf(halted) {
-	case journal.ReasonError:
-		return true
-	case journal.ReasonIterationCap:
-		return workLeft && !blocked
-	default:
-		return workLeft
+// receive carries out the orders that have come, and reports whether any had.
+func (s *scheduler) receive(ctx context.Context) bool {
+	came, err := control.Receive(s.options.Journal.Dir, func(o control.Order) error { return s.obey(ctx, o) })
+	s.fail(err)
+	return came
+}
+
+func (s *scheduler) obey(ctx context.Context, o control.Order) error {
+	if o.Verb == control.Stop {
+		s.options.Brake.Stop()
+		return s.records.log.Record("", journal.Notice{Text: "stopping after this step, as 'ralph stop' asked"})
 	}
+	if o.Plan != "" && o.Plan != s.records.project.Plan.Path {
+		other, err := s.options.Other(ctx, o.Plan)
+		if err != nil {
+			return err
+		}
+		if other.Plan.Path != s.records.project.Plan.Path {
+			return Obey(ctx, other, s.options.Journal, o)
+		}
+	}
+	key, err := s.records.obey(o)
+	if err != nil {
+		return err
+	}
+	if w := s.running[key]; w != nil && o.Verb == control.Skip {
+		w.cancelled = true
+		w.cancel()
+	}
+	s.streak = 0
+	return nil
 }

@@ -9,13 +9,14 @@ import (
 
 // workerFlags say how a worker is to serve.
 type workerFlags struct {
-	server       server
-	name, remote string
-	jobs         int
-	sandbox      bool
+	server             server
+	name, remote       string
+	jobs               int
+	sandbox, noSandbox bool
 }
 
-func workerCommand() *cobra.Command {
+// WorkerCommand returns the command that makes a machine one of the fleet.
+func WorkerCommand() *cobra.Command {
 	var flags workerFlags
 	cmd := &cobra.Command{
 		Use:   "worker",
@@ -43,6 +44,8 @@ Ctrl-C lets the running steps finish; a second one, or SIGTERM, hands them back.
 	set.IntVarP(&flags.jobs, "jobs", "j", 1, "how many steps run side by side")
 	set.StringVar(&flags.name, "name", "", "the name that views show (default: the host's)")
 	set.StringVar(&flags.remote, "remote", "", "this clone's `name` for the run's remote (default: the run's name for it, else origin)")
-	set.BoolVar(&flags.sandbox, "sandbox", false, "let agents and checks write only where they must (Linux)")
+	set.BoolVar(&flags.sandbox, "sandbox", false, "refuse to start unless the sandbox can be enforced")
+	set.BoolVar(&flags.noSandbox, "no-sandbox", false, "let agents and checks write wherever you can")
+	cmd.MarkFlagsMutuallyExclusive("sandbox", "no-sandbox")
 	return cmd
 }

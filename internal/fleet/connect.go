@@ -18,36 +18,38 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"ralph/internal/engine"
 	"ralph/internal/file/atomicfile"
 	"ralph/internal/journal"
-	"ralph/internal/runner"
+	"ralph/internal/project"
 )
 
 // minHeartbeat leaves room for a heartbeat to be late.
 const minHeartbeat = 2 * pulse
 
 // Flags implements cli.Remote.
-func (c *coordinator) Flags(set *pflag.FlagSet) {
+func (c *Coordinator) Flags(set *pflag.FlagSet) {
 	set.StringVar(&c.remote, "remote", "", "run the steps on the fleet's workers, sending code through the git remote of this `name`")
 	c.server.addFlags(set)
 	set.DurationVar(&c.heartbeat, "heartbeat", 30*time.Second, "how long a worker may be silent before another takes over its step")
 }
 
 // Wanted implements cli.Remote.
-func (c *coordinator) Wanted() bool { return c.remote != "" || c.server != server{} }
+func (c *Coordinator) Wanted() bool { return c.remote != "" || c.server != server{} }
 
 // Connect implements cli.Remote. It finds what would stop the run before
 // anything is sent.
-func (c *coordinator) Connect(ctx context.Context, o engine.Options) (notes []string, err error) {
+func (c *Coordinator) Connect(ctx context.Context, o project.Choices, j *journal.Journal) (notes []string, err error) {
 	if c.remote == "" {
 		return nil, errors.New("name the git remote through which code reaches the workers, as in --remote origin")
 	}
 	if c.heartbeat < minHeartbeat {
 		return nil, fmt.Errorf("--heartbeat %s would take every worker for dead; give at least %s", c.heartbeat, minHeartbeat)
 	}
-	c.repo, c.journal, c.config, c.mask = o.Repo, o.Journal, o.Config, runner.Masker(o.Config)
-	if c.id, err = identity(o.Journal); err != nil {
+	c.repo, c.journal, c.config = o.Repo, j, o.Config
+	if c.mask, err = project.Secrets(ctx, o.Repo, o.Config); err != nil {
+		return nil, err
+	}
+	if c.id, err = identity(j); err != nil {
 		return nil, err
 	}
 	if c.depot, err = openDepot(ctx, c.repo, c.remote); err != nil {
@@ -87,7 +89,7 @@ func identity(j *journal.Journal) (string, error) {
 	return fmt.Sprintf("ralph-%x", digest[:8]), nil
 }
 
-func (c *coordinator) notes(ctx context.Context) []string {
+func (c *Coordinator) notes(ctx context.Context) []string {
 	notes := []string{fmt.Sprintf("Steps go to the task queue %q at %s, and code through the remote %q.", c.server.queue, c.server.address, c.remote)}
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
@@ -100,7 +102,7 @@ func (c *coordinator) notes(ctx context.Context) []string {
 
 // Close implements cli.Remote. Of this checkout's refs on the remote it leaves
 // only those of the jobs that the next run will take up.
-func (c *coordinator) Close() error {
+func (c *Coordinator) Close() error {
 	c.host.Stop()
 	c.temporal.Close()
 	ctx := context.Background()

@@ -25,8 +25,8 @@ import (
 	"ralph/internal/workspace"
 )
 
-// coordinator is the step.Runner that has workers perform the jobs.
-type coordinator struct {
+// Coordinator is the step.Runner that has workers perform the jobs.
+type Coordinator struct {
 	// These come from flags, and the rest from Connect.
 	server    server
 	remote    string
@@ -50,10 +50,10 @@ type coordinator struct {
 }
 
 // jobID returns the id of the workflow for the job that starts with a step.
-func (c *coordinator) jobID(firstStep int) string { return c.id + "/" + strconv.Itoa(firstStep) }
+func (c *Coordinator) jobID(firstStep int) string { return c.id + "/" + strconv.Itoa(firstStep) }
 
 // Run implements step.Runner.
-func (c *coordinator) Run(ctx context.Context, job step.Job, o step.Observer) (step.Product, error) {
+func (c *Coordinator) Run(ctx context.Context, job step.Job, o step.Observer) (step.Product, error) {
 	t, err := c.post(ctx, job)
 	if err != nil {
 		return step.Product{}, err
@@ -72,7 +72,7 @@ func (c *coordinator) Run(ctx context.Context, job step.Job, o step.Observer) (s
 
 // Resume implements step.Runner. A job that was never dispatched, or that no
 // worker could do, counts as interrupted: what was wrong may have been mended.
-func (c *coordinator) Resume(ctx context.Context, job step.Job, o step.Observer) (step.Product, error) {
+func (c *Coordinator) Resume(ctx context.Context, job step.Job, o step.Observer) (step.Product, error) {
 	product, err := c.collect(ctx, job, o)
 	if is[*undoneError](err) {
 		return product, nil
@@ -82,7 +82,7 @@ func (c *coordinator) Resume(ctx context.Context, job step.Job, o step.Observer)
 
 // post puts a job's order on the remote. The same push takes the refs of saved
 // jobs away: until then they told git which commits the remote has.
-func (c *coordinator) post(ctx context.Context, job step.Job) (ticket, error) {
+func (c *Coordinator) post(ctx context.Context, job step.Job) (ticket, error) {
 	t := ticket{Job: c.jobID(job.Calls[0].ID), Remote: c.remote, Queue: c.server.queue, Heartbeat: c.heartbeat}
 	o, err := c.order(job)
 	if err != nil {
@@ -103,7 +103,7 @@ func (c *coordinator) post(ctx context.Context, job step.Job) (ticket, error) {
 }
 
 // spent returns the deletion of those refs whose job the journal has closed.
-func (c *coordinator) spent(refs []string) map[string]string {
+func (c *Coordinator) spent(refs []string) map[string]string {
 	open := map[string]bool{}
 	c.journal.View(func(s *journal.State) {
 		for _, p := range s.Plans {
@@ -124,7 +124,7 @@ func (c *coordinator) spent(refs []string) map[string]string {
 }
 
 // order leaves out of a job what concerns only this machine, and files its prompts.
-func (c *coordinator) order(job step.Job) (order, error) {
+func (c *Coordinator) order(job step.Job) (order, error) {
 	job.Inputs = workspace.Inside(job.Inputs)
 	job.Watch = slices.DeleteFunc(slices.Clone(job.Watch), func(glob string) bool { return !filepath.IsLocal(glob) })
 	job.Calls = slices.Clone(job.Calls)
@@ -144,20 +144,20 @@ func (c *coordinator) order(job step.Job) (order, error) {
 	}
 	screenshots, err := readScreenshots(dir, names)
 	return order{
-		Job: job, Limits: c.config.Limits, Sandbox: c.config.Sandbox,
+		Job: job, Limits: c.config.Limits, Sandbox: c.config.Sandbox.On(),
 		Browser:     config.Browser{Serve: c.config.Browser.Serve, URL: c.config.Browser.URL},
 		Screenshots: screenshots, EvidenceDir: dir,
 	}, err
 }
 
-func (c *coordinator) evidenceDir(job step.Job) string {
+func (c *Coordinator) evidenceDir(job step.Job) string {
 	return filepath.Join(c.journal.Dir.Evidence(), job.Evidence)
 }
 
 // collect waits for a job, and tells o what came of it. As long as that is not
 // known it returns no product, which leaves the job open for the next run.
-func (c *coordinator) collect(ctx context.Context, job step.Job, o step.Observer) (step.Product, error) {
-	f := &follower{coordinator: c, job: c.jobID(job.Calls[0].ID), relay: relay{to: o}}
+func (c *Coordinator) collect(ctx context.Context, job step.Job, o step.Observer) (step.Product, error) {
+	f := &follower{Coordinator: c, job: c.jobID(job.Calls[0].ID), relay: relay{to: o}}
 	got, why := f.follow(ctx)
 	if why != nil && !is[*undoneError](why) {
 		return step.Product{}, why
@@ -203,7 +203,7 @@ func abandon(job step.Job, o step.Observer, why error) (step.Product, error) {
 
 // file puts a report's logs and screenshots where a local step leaves them, and
 // passes its results on.
-func (c *coordinator) file(job step.Job, r report, o step.Observer) error {
+func (c *Coordinator) file(job step.Job, r report, o step.Observer) error {
 	evidence := workspace.Folder(c.evidenceDir(job))
 	if err := evidence.Write(workspace.Inside(r.Screenshots)); err != nil {
 		return err

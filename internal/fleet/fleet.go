@@ -10,19 +10,7 @@ package fleet
 import (
 	"context"
 	"time"
-
-	"github.com/spf13/cobra"
-
-	"ralph/internal/cli"
 )
-
-// Main runs ralph-fleet's command line, and returns the exit code.
-func Main() int {
-	return cli.Extension{
-		Program: "ralph-fleet", Remote: &coordinator{},
-		Heading: "Fleet:", Commands: []*cobra.Command{workerCommand()},
-	}.Main()
-}
 
 // pulse is how often a worker reports on a job, and the coordinator looks.
 const pulse = time.Second

@@ -30,7 +30,7 @@ func (e *undoneError) Error() string { return e.why }
 
 // follower watches one job's workflow.
 type follower struct {
-	*coordinator
+	*Coordinator
 	job   string
 	relay relay
 	// since is when the watch began, and heard when Temporal last answered.
@@ -134,7 +134,7 @@ func (f *follower) look(ctx context.Context) error {
 // serve notes whether a worker has the job, and returns for how long none has
 // had any of the run's. Busy workers do not poll, so Temporal cannot tell a full
 // fleet from an empty one; but a job may queue for as long as others are served.
-func (c *coordinator) serve(served bool) (idle time.Duration) {
+func (c *Coordinator) serve(served bool) (idle time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if served {

@@ -18,12 +18,16 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
 
+	"ralph/internal/cli"
 	"ralph/internal/test/scripttest"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"ralph-fleet": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"ralph-fleet": func() {
+		os.Exit(cli.Extension{Program: "ralph-fleet", Remote: &Coordinator{}, Commands: []*cobra.Command{WorkerCommand()}}.Main())
+	}})
 }
 
 // tools are the only programs of the machine that a site can start, so that no

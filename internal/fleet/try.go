@@ -59,7 +59,7 @@ func (m *machine) perform(activityCtx context.Context, given ticket) (receipt, e
 		m.log.Info("done", "job", t.Job)
 		return r, nil
 	}
-	message := m.local.Mask.Mask("worker " + m.name + ": " + err.Error())
+	message := m.mask.Mask("worker " + m.name + ": " + err.Error())
 	m.log.Warn("not done", "job", t.Job, "why", message)
 	// Benign keeps the SDK from logging it again.
 	return receipt{}, temporal.NewApplicationErrorWithOptions(message, "", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})

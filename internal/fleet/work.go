@@ -21,9 +21,9 @@ import (
 // work performs an order in the try's slot. What it returns without an error
 // holds none of this machine's secrets.
 func (t *try) work(ctx context.Context, o order) (r report, err error) {
-	c := t.local.Config
-	if o.Sandbox && !c.Sandbox {
-		return r, errors.New("the run asks for a sandbox; start the worker with --sandbox")
+	c := t.config
+	if o.Sandbox && !t.sandboxed {
+		return r, errors.New("the run demands a sandbox, and this worker has none; start it with --sandbox")
 	}
 	c.Limits, c.Browser.Serve, c.Browser.URL = o.Limits, o.Browser.Serve, o.Browser.URL
 
@@ -43,7 +43,7 @@ func (t *try) work(ctx context.Context, o order) (r report, err error) {
 		t.Activity(job.Calls[0].ID, agent.Event{Kind: agent.Notice, Text: "on " + t.name})
 	}
 	if r.Product, err = t.local.With(c, dir).Run(ctx, job, t); err != nil {
-		t.local.Pool.Forget(t.slot)
+		t.slots.Forget(t.slot)
 		return r, err
 	}
 	if err := t.gather(&r, job, dir); err != nil {

@@ -33,7 +33,7 @@ func (s *site) enter(env ...string) {
 // carries the ticket and the receipt.
 type pair struct {
 	*site
-	coordinator *coordinator
+	coordinator *Coordinator
 	machine     *machine
 	job         step.Job
 }
@@ -54,7 +54,7 @@ func newPair(t *testing.T, agent string) *pair {
 	s.check(m.equip(t.Context()))
 	return &pair{
 		site: s, machine: m,
-		coordinator: &coordinator{id: "test", remote: "hub", repo: repo, journal: j, config: &c, depot: depot{repo, "hub"}},
+		coordinator: &Coordinator{id: "test", remote: "hub", repo: repo, journal: j, config: &c, depot: depot{repo, "hub"}},
 		job: step.Job{
 			Slot: 7, TaskID: "A", From: step.At(s.sh("git -C repo rev-parse HEAD")), Evidence: "A/1",
 			Watch: []string{"prd.json", "progress.txt"}, Own: []string{"prd.json", "progress.txt"},

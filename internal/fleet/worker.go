@@ -16,20 +16,26 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
-	"ralph/internal/cli"
 	"ralph/internal/config"
+	"ralph/internal/control"
 	"ralph/internal/git"
 	"ralph/internal/proc"
 	"ralph/internal/proc/awake"
+	"ralph/internal/project"
 	"ralph/internal/runner"
+	"ralph/internal/secret"
 	"ralph/internal/workspace"
 )
 
 // machine is a worker: a clone, and the slots in which it performs jobs.
 type machine struct {
 	workerFlags
-	repo  *git.Repo
-	local *runner.Local
+	repo      *git.Repo
+	config    config.Config
+	mask      *secret.Masker
+	slots     *workspace.Worktrees
+	local     *runner.Machine
+	sandboxed bool
 	// dir holds the lock, and the logs and screenshots of running jobs.
 	dir string
 	// free holds the numbers of the slots that have no job.
@@ -48,8 +54,8 @@ func serve(ctx context.Context, flags workerFlags, stdout, stderr io.Writer) err
 	if err != nil {
 		return err
 	}
-	alive, abort := context.WithCancel(ctx)
-	defer abort()
+	alive, brake := control.NewBrake(ctx)
+	defer brake.Abort()
 	m := &machine{
 		workerFlags: flags, repo: repo, dir: filepath.Join(repo.GitDir, "ralph-worker"),
 		alive: alive, log: slog.New(slog.NewTextHandler(stdout, nil)),
@@ -70,7 +76,7 @@ func serve(ctx context.Context, flags workerFlags, stdout, stderr io.Writer) err
 
 	taking, stop := context.WithCancelCause(alive)
 	defer stop(nil)
-	defer cli.OnSignals(stderr, func() { stop(nil) }, abort)()
+	defer brake.Listen(stderr)()
 	w := worker.New(m.temporal, m.server.queue, worker.Options{
 		DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: m.jobs,
 		WorkerStopTimeout: math.MaxInt64, // a job has limits of its own
@@ -81,7 +87,11 @@ func serve(ctx context.Context, flags workerFlags, stdout, stderr io.Writer) err
 		return m.server.unreachable(err)
 	}
 	m.log.Info("ready", "worker", m.name, "jobs", m.jobs, "queue", m.server.queue, "temporal", m.server.address)
-	<-taking.Done()
+	select {
+	case <-taking.Done():
+	case <-brake.Stopping():
+		stop(nil)
+	}
 	w.Stop()
 	if err := context.Cause(taking); !errors.Is(err, context.Canceled) {
 		return err
@@ -95,25 +105,27 @@ func (m *machine) equip(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.Jobs, c.Sandbox = m.jobs, c.Sandbox || m.sandbox
-	pool := &workspace.Pool{
+	if c.Jobs, c.Worktree = m.jobs, config.Turned(true); m.sandbox || m.noSandbox {
+		c.Sandbox = config.Turned(m.sandbox)
+	}
+	if m.sandboxed, _, err = project.Sandbox(&c); err != nil {
+		return err
+	}
+	if m.mask, err = project.Secrets(ctx, m.repo, &c); err != nil {
+		return err
+	}
+	m.slots = workspace.NewWorktrees(m.alive, workspace.Options{
 		// The usual home is for runs in this same clone, and 'ralph clean' empties it.
-		Repo: m.repo, Home: workspace.Home(m.repo) + "-worker",
-		Config: c.Workspace, SetupLimit: c.Limits.Step, Abort: m.alive, Mask: runner.Masker(&c),
-	}
-	if c.Sandbox {
-		if err := proc.SandboxAvailable(); err != nil {
-			return fmt.Errorf("--sandbox cannot be enforced here, so nothing was started: %w", err)
-		}
-		pool.Sandbox = workspace.Sandbox(m.repo, c.Workspace.Writable)
-	}
-	m.local, m.free = &runner.Local{Pool: pool, Config: c, Mask: pool.Mask}, make(chan int, m.jobs)
+		Repo: m.repo, Home: workspace.HomeOf(m.repo) + "-worker",
+		Settings: c.Workspace, Sandboxed: m.sandboxed, SetupLimit: c.Limits.Step, Mask: m.mask,
+	})
+	m.config, m.local, m.free = c, runner.NewMachine(m.repo, m.slots, m.mask), make(chan int, m.jobs)
 	for n := range m.jobs {
 		m.free <- workspace.FirstSlot + n
 	}
 	if m.remote != "" {
 		if _, err := openDepot(ctx, m.repo, m.remote); err != nil {
-			return masked(pool.Mask, err)
+			return masked(m.mask, err)
 		}
 	}
 	return m.repo.CanCommit(ctx)

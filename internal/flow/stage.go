@@ -109,12 +109,11 @@ func Verify(t Turn) Move {
 	if len(work.Conflicts) > 0 {
 		return Reject{Cause: journal.CauseConflict, Reason: markersLeft + strings.Join(work.Conflicts, ", ")}
 	}
-	if len(work.Secrets) > 0 {
-		return Reject{
-			Cause:    journal.CauseSecret,
-			Reason:   "the work would commit the value of " + strings.Join(work.Secrets, ", "),
-			Feedback: "Take the value out of every file and file name, and read it from the environment instead.",
-		}
+	if len(work.Leaks) > 0 {
+		return Reject{Cause: journal.CauseSecret, Reason: work.Leaks.Reason(), Feedback: work.Leaks.Feedback()}
+	}
+	if len(work.Refused) > 0 {
+		return refused(work.Refused)
 	}
 	checked := t.SinceBuilt().Checking()
 	switch {
@@ -132,6 +131,16 @@ func Verify(t Turn) Move {
 	default:
 		return nil
 	}
+}
+
+// refused returns the rejection of work with files that git would not take.
+func refused(files []step.Refusal) Reject {
+	r := Reject{Cause: journal.CauseRefused, Reason: "git cannot commit " + Line(files[0].Path)}
+	for _, f := range files {
+		r.Feedback += f.Path + ": " + f.Why + "\n"
+	}
+	r.Feedback += "Change, rename or remove each of these files."
+	return r
 }
 
 // CheckStep returns a step that runs the task's checks.
@@ -213,8 +222,8 @@ func polishFault(work, approved step.Work, steps Steps) string {
 	if fresh := added(work.Findings, approved.Findings); len(fresh) > 0 {
 		return fresh[0].String()
 	}
-	if len(work.Secrets) > 0 {
-		return "it holds the value of " + strings.Join(work.Secrets, ", ")
+	if len(work.Leaks) > 0 {
+		return work.Leaks.Reason()
 	}
 	return ""
 }

@@ -80,6 +80,13 @@ func (r *Repo) do(ctx context.Context, args ...string) error {
 // git status all the time.
 const lockPatience = 2 * time.Second
 
+// LockError reports a lock file that outlasted that wait.
+type LockError struct{ Command, Path string }
+
+func (e *LockError) Error() string {
+	return fmt.Sprintf("git %s: %s is in the way; if no git command is running, remove it", e.Command, e.Path)
+}
+
 var lockTaken = regexp.MustCompile(`Unable to create '(.+\.lock)': File exists`)
 
 func (r *Repo) exec(ctx context.Context, c command) (string, error) {
@@ -96,17 +103,19 @@ func (r *Repo) exec(ctx context.Context, c command) (string, error) {
 			return out, err
 		case time.Now().Before(deadline):
 			time.Sleep(25 * time.Millisecond)
-		case r.Exclusive && !removed[lock[1]]:
+		case (r.Exclusive || lock[1] == r.Index+".lock") && !removed[lock[1]]:
 			removed[lock[1]] = true
 			_ = os.Remove(lock[1]) // if it stays, the next try reports it
 		default:
-			return out, fmt.Errorf("git %s: %s is in the way; if no git command is running, remove it", failed.Command, lock[1])
+			return out, &LockError{Command: failed.Command, Path: lock[1]}
 		}
 	}
 }
 
 func (r *Repo) once(ctx context.Context, c command) (string, error) {
 	defer crashpoint.Around("git", c.name())()
+	ctx, cancel := r.Patience.bound(ctx, c.name())
+	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := r.cmd(c)
 	cmd.Env = append(cmd.Env, "LC_ALL=C") // some of git's messages are read
@@ -119,7 +128,13 @@ func (r *Repo) once(ctx context.Context, c command) (string, error) {
 }
 
 func (r *Repo) cmd(c command) proc.Cmd {
-	args := []string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.quotePath=false", "-c", "submodule.recurse=false"}
+	args := []string{
+		"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "submodule.recurse=false",
+		"-c", "core.quotePath=false", "-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8",
+	}
+	if r.Index != "" {
+		args = append(args, wholeIndex...)
+	}
 	if !c.hooks {
 		args = append(args, "-c", "core.hooksPath="+os.DevNull)
 	}
@@ -162,6 +177,8 @@ const maxOutput = 256 << 10
 // of them outlives it.
 func (r *Repo) supervised(ctx context.Context, c command) error {
 	defer crashpoint.Around("git", c.name())()
+	ctx, cancel := r.Patience.bound(ctx, c.name())
+	defer cancel()
 	output := excerpt.Tail{Limit: maxOutput}
 	cmd := r.cmd(c)
 	cmd.Stdout, cmd.Stderr = &output, &output

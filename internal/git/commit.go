@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,8 +29,8 @@ func (r *Repo) CanCommit(ctx context.Context) error {
 			return errors.New(`git does not know who you are; run 'git config user.name "Your Name"' and 'git config user.email ADDRESS'`)
 		}
 	}
-	sign, err := r.signing(ctx)
-	if err != nil || sign != "--gpg-sign" {
+	rules, err := r.CommitRules(ctx)
+	if err != nil || !rules.Signed {
 		return err
 	}
 	tree, err := r.line(ctx, "mktree")
@@ -38,26 +39,44 @@ func (r *Repo) CanCommit(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, signPatience, errors.New("it seems to wait for a passphrase"))
 	defer cancel()
-	if err := r.supervised(ctx, command{args: []string{"commit-tree", sign, "-m", "signing test", tree}}); err != nil {
+	if err := r.supervised(ctx, command{args: []string{"commit-tree", signFlag(true), "-m", "signing test", tree}}); err != nil {
 		return fmt.Errorf("commits here are signed, and signing fails unattended (%w); unlock the key in gpg-agent or ssh-agent, or turn off commit.gpgsign", err)
 	}
 	return nil
 }
 
-// signing returns the flag that makes commit-tree sign if git commit would.
-func (r *Repo) signing(ctx context.Context) (string, error) {
-	on, err := r.line(ctx, "config", "--type=bool", "--default=false", "commit.gpgsign")
-	if on == "true" {
-		return "--gpg-sign", err
+func signFlag(signed bool) string {
+	if signed {
+		return "--gpg-sign"
 	}
-	return "--no-gpg-sign", err
+	return "--no-gpg-sign"
 }
 
-// CommitHooks returns the hooks that git would run in a commit, each with a
-// digest of its file.
+// commitHooks are the hooks that git commit runs.
+var commitHooks = []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"}
+
+// CommitRules is what git's configuration says about commits.
+type CommitRules struct {
+	Signed bool
+	// Hooked is set when it names a commit hook, which then needs no file.
+	Hooked bool
+}
+
+// CommitRules reads the configuration.
+func (r *Repo) CommitRules(ctx context.Context) (CommitRules, error) {
+	all, err := r.settings(ctx)
+	hooked := slices.ContainsFunc(all, func(s setting) bool {
+		return strings.HasPrefix(s.key, "hook.") && strings.HasSuffix(s.key, ".event") && slices.Contains(commitHooks, s.value)
+	})
+	unsigned := slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(all.get("commit.gpgsign")))
+	return CommitRules{Signed: !unsigned, Hooked: hooked}, err
+}
+
+// CommitHooks returns the files of the hooks that git would run in a commit, each
+// with a digest of its content.
 func (r *Repo) CommitHooks() map[string]string {
 	hooks := map[string]string{}
-	for _, name := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"} {
+	for _, name := range commitHooks {
 		file := filepath.Join(r.Hooks, name)
 		if info, err := os.Stat(file); err == nil && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") {
 			script, _ := os.ReadFile(file) // one that cannot be read may yet be run
@@ -68,51 +87,74 @@ func (r *Repo) CommitHooks() map[string]string {
 }
 
 // HookError reports a commit that a hook refused.
-type HookError struct{ Hook, Output string }
+type HookError struct {
+	Hook, Output string
+	Code         int
+}
 
 func (e *HookError) Error() string { return "the " + e.Hook + " hook refused the commit" }
 
-// Commit commits the index on HEAD as the user would, with r.Hooks and their
-// signing, and returns the commit. A hook's refusal is a *HookError.
-func (r *Repo) Commit(ctx context.Context, message string) (string, error) {
-	return r.commit(ctx, nil, "--message", message)
+// Broken reports whether the hook could not start a program at all.
+func (e *HookError) Broken() bool { return e.Code == 126 || e.Code == 127 || e.Code < 0 }
+
+// Hooked says how to commit with r.Hooks.
+type Hooked struct {
+	Message string
+	// Unverified passes over the hooks that can refuse.
+	Unverified bool
+	// To, unless empty, is the ref to commit to in place of HEAD's branch. It must
+	// be at the same commit. HEAD moves there only after the pre-commit and
+	// prepare-commit-msg hooks have seen its branch, and what they do to that branch
+	// is marked as an agent's.
+	To string
 }
 
-// CommitTo is Commit to another ref, which must be at the same commit as HEAD.
-// HEAD moves there only after the pre-commit and prepare-commit-msg hooks have
-// seen its branch. That is the editor's turn, and if it fails git commits nothing.
-// What hooks do to the branch meanwhile is marked as an agent's.
-func (r *Repo) CommitTo(ctx context.Context, ref, message string) (string, error) {
-	editor := proc.Quote(r.cmd(command{args: attach(ref)}).Args) + " && :" // git appends a file name
-	return r.commit(ctx, []string{"GIT_EDITOR=" + editor, AgentEnv}, "--edit", "--no-status", "--no-verbose", "--message", message)
-}
-
-func (r *Repo) commit(ctx context.Context, env []string, flags ...string) (string, error) {
-	c := command{
-		args: append([]string{"-c", "core.hooksPath=" + r.Hooks, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace"}, flags...),
-		env:  env, hooks: true,
+// CommitHooked commits the index as the user would, but unsigned, and returns the
+// commit. A hook's refusal is a *HookError.
+func (r *Repo) CommitHooked(ctx context.Context, h Hooked) (string, error) {
+	c := command{args: []string{"commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--message", h.Message}}
+	if h.Unverified {
+		c.args = append(c.args, "--no-verify")
 	}
-	var err error
-	if len(r.CommitHooks()) == 0 {
-		_, err = r.exec(ctx, c)
-	} else {
-		err = r.commitWithHooks(ctx, c)
+	if h.To != "" {
+		// That moment is the editor's turn. Git appends a file name to its command.
+		editor := proc.Quote(r.cmd(command{args: attach(h.To)}).Args) + " && :"
+		c.args, c.env = append(c.args, "--edit", "--no-status", "--no-verbose"), []string{"GIT_EDITOR=" + editor, AgentEnv}
 	}
-	if err != nil {
+	if err := r.withHooks(ctx, c); err != nil {
 		return "", err
 	}
 	return r.ReadRef(context.WithoutCancel(ctx), "HEAD")
 }
 
-func (r *Repo) commitWithHooks(ctx context.Context, c command) error {
+// Overtaken reports whether a commit failed because a hook had made one itself.
+// The hooks have then all passed, and Draft returns their message.
+func Overtaken(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(failed.Stderr, "but expected")
+}
+
+// Draft returns the message of the last commit that was begun here.
+func (r *Repo) Draft() (string, error) {
+	message, err := os.ReadFile(filepath.Join(r.GitDir, "COMMIT_EDITMSG"))
+	return string(message), err
+}
+
+// PreCommit runs only the pre-commit hook. Its refusal is a *HookError.
+func (r *Repo) PreCommit(ctx context.Context) error {
+	return r.withHooks(ctx, command{args: []string{"hook", "run", "--ignore-missing", "pre-commit"}})
+}
+
+func (r *Repo) withHooks(ctx context.Context, c command) error {
 	trace := filepath.Join(r.GitDir, "ralph-trace.json")
 	_ = os.Remove(trace) // git appends
 	defer os.Remove(trace)
-	c.env = append(c.env, "GIT_TRACE2_EVENT="+trace)
+	c.args, c.hooks = append([]string{"-c", "core.hooksPath=" + r.Hooks}, c.args...), true
+	c.env = append(c.env, "GIT_TRACE2_EVENT="+trace, "LC_MESSAGES=C")
 	err := r.supervised(ctx, c)
 	if failed, ok := errors.AsType[*Error](err); ok {
-		if hook := failedHook(trace); hook != "" {
-			return &HookError{Hook: hook, Output: failed.Stderr}
+		if hook, code := failedHook(trace); hook != "" {
+			return &HookError{Hook: hook, Output: failed.Stderr, Code: code}
 		}
 	}
 	return err
@@ -120,7 +162,7 @@ func (r *Repo) commitWithHooks(ctx context.Context, c command) error {
 
 // failedHook returns the hook that git's trace shows failing. Neither git's
 // output nor its exit code says which it was.
-func failedHook(trace string) string {
+func failedHook(trace string) (hook string, code int) {
 	data, _ := os.ReadFile(trace) // without a trace, no hook is known to have failed
 	var top string
 	hooks := map[int]string{}
@@ -142,10 +184,10 @@ func failedHook(trace string) string {
 		case e.Event == "child_start":
 			hooks[e.Child] = e.Hook
 		case e.Event == "child_exit" && e.Code != 0 && hooks[e.Child] != "":
-			return hooks[e.Child]
+			return hooks[e.Child], e.Code
 		}
 	}
-	return ""
+	return "", 0
 }
 
 // Committer returns the name and address under which commits are made, and
@@ -155,6 +197,6 @@ func (r *Repo) Committer(ctx context.Context) (who string, signed bool, err erro
 	if err != nil {
 		return "", false, err
 	}
-	sign, err := r.signing(ctx)
-	return ident[:strings.LastIndex(ident, ">")+1], sign == "--gpg-sign", err
+	rules, err := r.CommitRules(ctx)
+	return ident[:strings.LastIndex(ident, ">")+1], rules.Signed, err
 }

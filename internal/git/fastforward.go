@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"strings"
 )
 
 // FastForward moves the branch that is checked out here, with its files, to
@@ -18,4 +19,16 @@ func InTheWay(err error) bool {
 	return ok && refusal.MatchString(failed.Stderr)
 }
 
-var refusal = regexp.MustCompile(`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward`)
+// Obstacles returns the files that FastForward named when it refused.
+func Obstacles(err error) (files []string) {
+	if failed, ok := errors.AsType[*Error](err); ok {
+		for line := range strings.Lines(failed.Stderr) {
+			if name, listed := strings.CutPrefix(line, "\t"); listed {
+				files = append(files, strings.TrimSpace(name))
+			}
+		}
+	}
+	return files
+}
+
+var refusal = regexp.MustCompile(`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward|in the middle of`)

@@ -46,7 +46,7 @@ func (f fixture) commit(files ...string) string {
 	f.t.Helper()
 	f.write(files...)
 	f.check(f.do(f.t.Context(), "add", "--all"))
-	id, err := f.Commit(f.t.Context(), "Change")
+	id, err := f.CommitHooked(f.t.Context(), Hooked{Message: "Change"})
 	f.check(err)
 	return id
 }
@@ -156,7 +156,7 @@ func TestFailedHookPassesOverTheGitThatAHookRan(t *testing.T) {
 	if err := os.WriteFile(trace, []byte(events), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if got := failedHook(trace); got != "commit-msg" {
+	if got, _ := failedHook(trace); got != "commit-msg" {
 		t.Errorf("failedHook = %q, want commit-msg", got)
 	}
 }

@@ -2,9 +2,12 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -123,11 +126,7 @@ func (r *Repo) RestoreFiles(ctx context.Context, entries []Entry) error {
 			return err
 		}
 	}
-	if len(paths) == 0 {
-		return nil
-	}
-	_, err := r.exec(ctx, command{args: []string{"checkout-index", "--force", "--index", "-z", "--stdin"}, stdin: terminated(paths)})
-	return err
+	return r.CheckOut(ctx, paths)
 }
 
 // WriteTree returns the tree that the index holds.
@@ -162,12 +161,60 @@ func (r *Repo) ResetTree(ctx context.Context, commit string) error {
 
 // Ignored returns those of paths that git ignores. It ignores no tracked file.
 func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
+	return r.checkIgnore(ctx, paths)
+}
+
+func (r *Repo) checkIgnore(ctx context.Context, paths []string, flags ...string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	out, err := r.exec(ctx, command{args: []string{"check-ignore", "-z", "--stdin"}, stdin: terminated(paths)})
+	out, err := r.exec(ctx, command{args: append([]string{"check-ignore", "-z", "--stdin"}, flags...), stdin: terminated(paths)})
 	if saidNo(err) {
 		return nil, nil
 	}
 	return fields(out), err
 }
+
+// Excluded is Ignored by the patterns alone, whether or not a path is tracked.
+func (r *Repo) Excluded(ctx context.Context, paths []string) ([]string, error) {
+	return r.checkIgnore(ctx, paths, "--no-index")
+}
+
+// IsIgnoreFile reports whether a file holds patterns for git to ignore.
+func IsIgnoreFile(name string) bool { return path.Base(name) == ".gitignore" }
+
+// Untrack takes paths out of the index, and leaves the files alone.
+func (r *Repo) Untrack(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := r.exec(ctx, command{args: []string{"update-index", "--force-remove", "-z", "--stdin"}, stdin: terminated(paths)})
+	return err
+}
+
+// Restaged returns the paths that the index has and a commit lacks, and the reverse.
+func (r *Repo) Restaged(ctx context.Context, commit string) (added, removed []string, err error) {
+	out, err := r.run(ctx, "diff-index", "--cached", "-z", "--raw", "--no-renames", "--diff-filter=AD", commit, "--")
+	files, _ := cutRaw(out)
+	for _, f := range files {
+		if f.New {
+			added = append(added, f.Path)
+		} else {
+			removed = append(removed, f.Path)
+		}
+	}
+	return added, removed, err
+}
+
+// RefusedFile returns git's reason if Stage failed because of one of its files, and
+// not of the machine.
+func RefusedFile(err error) (why string, refused bool) {
+	failed, ok := errors.AsType[*Error](err)
+	if !ok || cannotWrite.MatchString(failed.Stderr) || cannotStore.MatchString(failed.Stderr) {
+		return "", false
+	}
+	why, _, _ = strings.Cut(failed.Stderr, "\n")
+	return strings.TrimPrefix(strings.TrimPrefix(why, "fatal: "), "error: "), true
+}
+
+var cannotStore = regexp.MustCompile(`(?i)insert into database|unable to create|file too large|index file|filter`)

@@ -11,18 +11,17 @@ import (
 )
 
 // ClearLitter removes what git commands that were killed at about the given time
-// have left in the way: lock files, and half-registered worktrees that are
-// ours. What is older or newer is somebody else's, and stays.
-func (r *Repo) ClearLitter(killed time.Time, ours func(name string) bool) error {
+// have left in the way. What is older or newer is somebody else's, and stays.
+func (r *Repo) ClearLitter(killed time.Time) error {
 	var errs []error
-	for _, path := range r.litter(ours) {
+	for _, path := range r.litter() {
 		found, err := os.Stat(path)
 		if err != nil || found.ModTime().Before(killed.Add(-10*time.Second)) || found.ModTime().After(killed.Add(time.Second)) {
 			continue
 		}
 		// A command that is alive is done with it by then.
 		time.Sleep(time.Until(found.ModTime().Add(lockPatience)))
-		if still, err := os.Stat(path); err == nil && still.ModTime().Equal(found.ModTime()) && slices.Contains(r.litter(ours), path) {
+		if still, err := os.Stat(path); err == nil && still.ModTime().Equal(found.ModTime()) && slices.Contains(r.litter(), path) {
 			errs = append(errs, os.RemoveAll(path))
 		}
 	}
@@ -30,19 +29,8 @@ func (r *Repo) ClearLitter(killed time.Time, ours func(name string) bool) error 
 }
 
 // litter returns what a git command has while it runs, and removes as it ends.
-func (r *Repo) litter(ours func(name string) bool) (paths []string) {
-	dirs := []string{r.GitDir, r.CommonDir}
-	registered, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // there may be none
-	for _, entry := range registered {
-		switch dir := filepath.Join(r.CommonDir, "worktrees", entry.Name()); {
-		case !ours(entry.Name()):
-		case halfRegistered(dir):
-			paths = append(paths, dir)
-		default:
-			dirs = append(dirs, dir)
-		}
-	}
-	for _, dir := range slices.Compact(dirs) {
+func (r *Repo) litter() (paths []string) {
+	for _, dir := range slices.Compact([]string{r.GitDir, r.CommonDir}) {
 		_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error { // git reports a lock that was missed
 			switch top, _, _ := strings.Cut(name, "/"); {
 			case err != nil:
@@ -55,14 +43,4 @@ func (r *Repo) litter(ours func(name string) bool) (paths []string) {
 		})
 	}
 	return paths
-}
-
-// halfRegistered reports whether git worktree add has not finished with a
-// worktree's git directory, which it keeps locked meanwhile.
-func halfRegistered(dir string) bool {
-	if _, err := os.Stat(filepath.Join(dir, "commondir")); err != nil {
-		return true
-	}
-	reason, err := os.ReadFile(filepath.Join(dir, "locked"))
-	return err == nil && (len(reason) == 0 || string(reason) == "initializing\n")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -98,6 +99,15 @@ func (r *Repo) Overlay(ctx context.Context, rev string, entries []Entry) (tree s
 	return r.editTree(ctx, rev, func(env []string) error { return r.setIndex(ctx, entries, env) })
 }
 
+// TakeFiles returns the tree of rev with some paths as another has them.
+func (r *Repo) TakeFiles(ctx context.Context, rev, from string, paths []string) (tree string, err error) {
+	theirs, err := r.Changed(ctx, rev, from)
+	if err != nil {
+		return "", err
+	}
+	return r.Overlay(ctx, rev, slices.DeleteFunc(theirs, func(e Entry) bool { return !slices.Contains(paths, e.Path) }))
+}
+
 // OverlayFiles returns rev's tree with paths as they are in the working tree.
 // It leaves the index alone.
 func (r *Repo) OverlayFiles(ctx context.Context, rev string, paths []string) (tree string, err error) {
@@ -107,7 +117,7 @@ func (r *Repo) OverlayFiles(ctx context.Context, rev string, paths []string) (tr
 // editTree returns rev's tree after edit has changed it in a scratch index,
 // which env names.
 func (r *Repo) editTree(ctx context.Context, rev string, edit func(env []string) error) (tree string, err error) {
-	dir, err := os.MkdirTemp("", "ralph-index-")
+	dir, err := os.MkdirTemp(r.tempDir(), "ralph-index-")
 	if err != nil {
 		return "", fmt.Errorf("make a scratch index: %w", err)
 	}
@@ -123,22 +133,70 @@ func (r *Repo) editTree(ctx context.Context, rev string, edit func(env []string)
 	return strings.TrimSpace(tree), err
 }
 
+// tempDir returns the folder for temporary files that r's commands may write to.
+func (r *Repo) tempDir() string {
+	for _, entry := range slices.Backward(r.Env) {
+		if dir, ok := strings.CutPrefix(entry, "TMPDIR="); ok {
+			return dir
+		}
+	}
+	return os.TempDir()
+}
+
+// IndexCommit returns a commit of the index on parent. It fails while the index
+// holds a conflict.
+func (r *Repo) IndexCommit(ctx context.Context, parent, message string) (string, error) {
+	tree, err := r.WriteTree(ctx)
+	if err != nil {
+		return "", err
+	}
+	return r.CommitTree(ctx, tree, parent, message)
+}
+
+// Author is who wrote a commit, and when. The zero Author is the user, now.
+type Author struct{ Name, Email, Date string }
+
+// Authored returns a commit's author and its whole message.
+func (r *Repo) Authored(ctx context.Context, commit string) (Author, string, error) {
+	out, err := r.run(ctx, "log", "-1", "--no-show-signature", "--format=format:%an%x00%ae%x00%aI%x00%B", commit, "--")
+	if err != nil {
+		return Author{}, "", err
+	}
+	f := strings.SplitN(out, "\x00", 4)
+	return Author{Name: f[0], Email: f[1], Date: f[2]}, f[3], nil
+}
+
+// Commit is a commit to be made for the user's branch.
+type Commit struct {
+	// Parent is "" for a branch's first commit.
+	Tree, Parent, Message string
+	Author                Author
+	Signed                bool
+}
+
+// Create makes a commit without any hook, and returns it.
+func (r *Repo) Create(ctx context.Context, c Commit) (string, error) {
+	create := command{args: []string{"commit-tree", signFlag(c.Signed), c.Tree}, stdin: strings.TrimSpace(c.Message) + "\n"}
+	if c.Parent != "" {
+		create.args = append(create.args, "-p", c.Parent)
+	}
+	if a := c.Author; a != (Author{}) {
+		create.env = []string{"GIT_AUTHOR_NAME=" + a.Name, "GIT_AUTHOR_EMAIL=" + a.Email, "GIT_AUTHOR_DATE=" + a.Date}
+	}
+	id, err := r.exec(ctx, create)
+	return strings.TrimSpace(id), err
+}
+
 // Recommit returns a commit of tree on parent, with the author and message of
 // another. It is signed if the user's commits are.
 func (r *Repo) Recommit(ctx context.Context, like, tree, parent string) (string, error) {
-	out, err := r.run(ctx, "log", "-1", "--no-show-signature", "--format=format:%an%x00%ae%x00%aI%x00%B", like, "--")
+	author, message, err := r.Authored(ctx, like)
 	if err != nil {
 		return "", err
 	}
-	f := strings.SplitN(out, "\x00", 4)
-	sign, err := r.signing(ctx)
+	rules, err := r.CommitRules(ctx)
 	if err != nil {
 		return "", err
 	}
-	id, err := r.exec(ctx, command{
-		args:  []string{"commit-tree", sign, "-p", parent, tree},
-		env:   []string{"GIT_AUTHOR_NAME=" + f[0], "GIT_AUTHOR_EMAIL=" + f[1], "GIT_AUTHOR_DATE=" + f[2]},
-		stdin: f[3],
-	})
-	return strings.TrimSpace(id), err
+	return r.Create(ctx, Commit{Tree: tree, Parent: parent, Message: message, Author: author, Signed: rules.Signed})
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -35,15 +36,13 @@ func (r *Repo) ReadRef(ctx context.Context, ref string) (string, error) {
 	return r.Resolve(ctx, ref)
 }
 
-// IsOn reports whether HEAD's own file shows that ref is checked out here. False
-// is no answer, since git may keep HEAD elsewhere.
-func (r *Repo) IsOn(ref string) bool {
-	head, err := os.ReadFile(filepath.Join(r.GitDir, "HEAD"))
-	return err == nil && string(head) == "ref: "+ref+"\n"
-}
-
 // Branch returns the name of the branch that is checked out, or "".
 func (r *Repo) Branch(ctx context.Context) (string, error) {
+	// Ralph asks this at every move. In a reftable repository the file is a stub.
+	head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD"))
+	if name, ok := strings.CutPrefix(string(head), "ref: refs/heads/"); ok && r.GitDir != "" && name != ".invalid\n" {
+		return strings.TrimSpace(name), nil
+	}
 	ref, err := r.line(ctx, "symbolic-ref", "--quiet", "HEAD")
 	if name, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
 		return name, nil
@@ -59,14 +58,33 @@ func (r *Repo) ValidBranch(ctx context.Context, name string) bool {
 	return name != "HEAD" && !strings.HasPrefix(name, "-") && r.do(ctx, "check-ref-format", BranchRef(name)) == nil
 }
 
-// Switch checks out a branch, creating it from HEAD if create is set. It
-// changes nothing if that would lose an edit or an ignored file.
-func (r *Repo) Switch(ctx context.Context, name string, create bool) error {
-	args := []string{"switch", "--quiet", "--no-guess", "--no-overwrite-ignore", name}
-	if create {
-		args = []string{"switch", "--quiet", "--no-track", "--create", name}
+// Switch checks out a branch. It changes nothing if that would lose an edit or
+// an ignored file.
+func (r *Repo) Switch(ctx context.Context, name string) error {
+	return r.do(ctx, "switch", "--quiet", "--no-guess", "--no-overwrite-ignore", name)
+}
+
+// SwitchNew is Switch to a new branch, which starts from a remote-tracking branch
+// and tracks it, or from HEAD if that is "".
+func (r *Repo) SwitchNew(ctx context.Context, name, remote string) error {
+	if remote == "" {
+		return r.do(ctx, "switch", "--quiet", "--no-track", "--create", name)
 	}
-	return r.do(ctx, args...)
+	return r.do(ctx, "switch", "--quiet", "--no-overwrite-ignore", "--create", name, remote)
+}
+
+// RemoteBranch returns the remote-tracking branch of that name, or "" unless
+// origin has one, or just one other remote.
+func (r *Repo) RemoteBranch(ctx context.Context, name string) (string, error) {
+	refs, err := r.Refs(ctx, "refs/remotes/*/"+name)
+	switch usual := "refs/remotes/origin/" + name; {
+	case slices.Contains(refs, usual):
+		return usual, err
+	case len(refs) == 1:
+		return refs[0], err
+	default:
+		return "", err
+	}
 }
 
 // SetRef points ref at id.

@@ -4,11 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// keptRefs is the prefix of the refs that hold commits of submodules.
-const keptRefs = "refs/ralph/submodules/"
+// KeptRef returns the ref on which Keep holds a commit of a submodule.
+func KeptRef(commit string) string { return "refs/ralph/submodules/" + commit }
 
 // Submodule returns the working tree of the submodule at path, or nil if it is
 // not filled. It is fit for commands only: its git directories are not known.
@@ -17,7 +18,9 @@ func (r *Repo) Submodule(path string) *Repo {
 	if _, err := os.Stat(filepath.Join(root, ".git")); err != nil || !filepath.IsLocal(path) {
 		return nil
 	}
-	return &Repo{Root: root, Hold: r.Hold, Exclusive: r.Exclusive, Writable: r.Writable, Env: r.Env}
+	inner := r.At(root)
+	inner.Exclusive = r.Exclusive
+	return inner
 }
 
 // UpdateSubmodules checks out every submodule at the commit that the index
@@ -42,10 +45,15 @@ func (r *Repo) updateSubmodules(ctx context.Context, source *Repo, within string
 		if err := r.updateSubmodule(ctx, strings.TrimSuffix(key, "path")+"url", path, source, source.Submodule(whole)); err != nil {
 			return err
 		}
-		if inner := r.Submodule(path); inner != nil {
-			if err := inner.updateSubmodules(ctx, source, whole); err != nil {
-				return err
-			}
+		inner := r.Submodule(path)
+		if inner == nil {
+			continue
+		}
+		if err := inner.do(ctx, "clean", "--quiet", "--force", "-d"); err != nil {
+			return err
+		}
+		if err := inner.updateSubmodules(ctx, source, whole); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -70,8 +78,8 @@ func (r *Repo) updateSubmodule(ctx context.Context, urlKey, path string, source,
 			return err
 		}
 	}
-	if lacking == nil {
-		return nil
+	if err := inner.do(ctx, "config", "remote.origin.pushurl", nowhere); err != nil || lacking == nil {
+		return err
 	}
 	commit, err := r.Resolve(ctx, ":0:"+path)
 	if err != nil {
@@ -113,27 +121,6 @@ func (r *Repo) takeOrigin(ctx context.Context, local *Repo) error {
 	return r.do(ctx, "config", "--", key, url)
 }
 
-// ChangedSubmodules returns the submodules whose tracked files have uncommitted
-// changes, a list that is never nil, and those that the index has at another
-// commit than HEAD has.
-func (r *Repo) ChangedSubmodules(ctx context.Context) (edited, moved []string, err error) {
-	out, err := r.run(ctx, "status", "--porcelain=v2", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=untracked")
-	edited = []string{}
-	for _, line := range fields(out) { // 1 XY S<commit><tracked><untracked> mH mI mW hH hI path
-		f := strings.SplitN(line, " ", 9)
-		if f[0] != "1" || f[2][0] != 'S' {
-			continue
-		}
-		if f[2][2] == 'M' {
-			edited = append(edited, f[8])
-		}
-		if f[6] != f[7] {
-			moved = append(moved, f[8])
-		}
-	}
-	return edited, moved, err
-}
-
 // Submodules returns the paths that the index has as submodules.
 func (r *Repo) Submodules(ctx context.Context) (paths []string, err error) {
 	out, err := r.run(ctx, "ls-files", "--stage", "-z")
@@ -151,29 +138,25 @@ func (r *Repo) Unpushed(ctx context.Context) (bool, error) {
 	return out != "", err
 }
 
-// KeepHead copies the commit that from has checked out, and returns the ref that
-// holds it, or "" if one did already. Each repository's commands run in that one
-// alone, so a confined from stays so.
-func (r *Repo) KeepHead(ctx context.Context, from *Repo) (string, error) {
-	commit, err := from.Resolve(ctx, "HEAD")
-	if err != nil || commit == "" {
-		return "", err
-	}
-	ref := keptRefs + commit
+// Dirty reports whether the working tree has changes or untracked files, not
+// counting those within its submodules.
+func (r *Repo) Dirty(ctx context.Context) (bool, error) {
+	status, err := r.Status(ctx, false)
+	return slices.ContainsFunc(status.Changes, func(c Change) bool { return !c.Submodule() }), err
+}
+
+// Keep copies a commit of another repository, and returns the ref that holds it,
+// or "" if one did already.
+func (r *Repo) Keep(ctx context.Context, from *Repo, commit string) (string, error) {
+	ref := KeptRef(commit)
 	if kept, err := r.Resolve(ctx, ref); err != nil || kept != "" {
 		return "", err
 	}
-	revs := commit + "\n"
+	var shared string
 	if head, err := r.Resolve(ctx, "HEAD"); err == nil && head != "" {
-		if shared, _ := from.Resolve(ctx, head+"^{commit}"); shared != "" { // without it, the pack is only larger
-			revs += "^" + shared + "\n"
-		}
+		shared, _ = from.Resolve(ctx, head+"^{commit}") // without it, the pack is only larger
 	}
-	pack, err := from.exec(ctx, command{args: []string{"pack-objects", "--quiet", "--revs", "--stdout"}, stdin: revs})
-	if err != nil {
-		return "", err
-	}
-	if _, err := r.exec(ctx, command{args: []string{"index-pack", "--stdin"}, stdin: pack}); err != nil {
+	if err := r.Receive(ctx, from, commit, shared); err != nil {
 		return "", err
 	}
 	// A shallow from may lack history that r needs, and a ref to that would break r.
@@ -183,9 +166,40 @@ func (r *Repo) KeepHead(ctx context.Context, from *Repo) (string, error) {
 	return ref, r.SetRef(ctx, ref, commit)
 }
 
-// StashIn stashes the uncommitted changes of a submodule.
-func (r *Repo) StashIn(ctx context.Context, submodule string) error {
-	inner := *r
-	inner.Root = filepath.Join(r.Root, submodule)
-	return inner.do(ctx, "stash", "push", "--quiet", "--message", "Edits made during a step of Ralph's")
+// Receive copies a commit of another repository, with what it holds beyond the
+// commit known, which may be "". Each repository's commands run in that one alone,
+// so a confined from stays so.
+func (r *Repo) Receive(ctx context.Context, from *Repo, commit, known string) error {
+	revs := commit + "\n"
+	if known != "" {
+		revs += "^" + known + "\n"
+	}
+	pack, err := from.exec(ctx, command{args: []string{"pack-objects", "--quiet", "--revs", "--stdout"}, stdin: revs})
+	if err != nil {
+		return err
+	}
+	_, err = r.exec(ctx, command{args: []string{"unpack-objects", "-q"}, stdin: pack})
+	return err
+}
+
+// CommitAll returns a commit on HEAD of all the files here that git does not
+// ignore, and leaves HEAD, the index and the files as they are.
+func (r *Repo) CommitAll(ctx context.Context, message string) (string, error) {
+	tree, err := r.editTree(ctx, "HEAD", func(env []string) error {
+		_, err := r.exec(ctx, command{args: []string{"add", "--all"}, env: env})
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return r.CommitTree(ctx, tree, "HEAD", message)
+}
+
+// Discard makes the files agree with HEAD, and removes the untracked ones that
+// git does not ignore.
+func (r *Repo) Discard(ctx context.Context) error {
+	if err := r.ResetTree(ctx, "HEAD"); err != nil {
+		return err
+	}
+	return r.do(ctx, "clean", "--quiet", "--force", "-d")
 }

@@ -17,19 +17,12 @@ type Worktree struct {
 	Path, Head, Ref string
 }
 
-// Linked reports whether the repository may have more than one working tree.
-func (r *Repo) Linked() bool {
-	_, err := os.Stat(filepath.Join(r.CommonDir, "worktrees"))
-	return err == nil
-}
-
-// LinkedRoots returns the roots of the linked working trees, except those whose
-// name in the repository is to be skipped.
-func (r *Repo) LinkedRoots(skip func(name string) bool) (roots []string) {
+// LinkedRoots returns the roots of the linked working trees.
+func (r *Repo) LinkedRoots() (roots []string) {
 	registered, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // there may be none
 	for _, entry := range registered {
 		dir := filepath.Join(r.CommonDir, "worktrees", entry.Name())
-		if root := rootOf(dir); root != "" && !skip(entry.Name()) {
+		if root := rootOf(dir); root != "" {
 			roots = append(roots, root)
 		}
 	}
@@ -47,12 +40,6 @@ func rootOf(gitDir string) string {
 		root = filepath.Join(gitDir, root)
 	}
 	return root
-}
-
-// LinkedTo reports whether r is a linked working tree of another's repository,
-// by what both the tree and the repository say.
-func (r *Repo) LinkedTo(other *Repo) bool {
-	return r.CommonDir == other.CommonDir && filepath.Dir(r.GitDir) == filepath.Join(other.CommonDir, "worktrees") && rootOf(r.GitDir) == r.Root
 }
 
 // Rebasing reports whether a rebase of a branch is half done in any working tree.
@@ -82,13 +69,6 @@ func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 		}
 	}
 	return all, err
-}
-
-// AddWorktree registers a working tree at dir, detached at commit and without
-// its files. One that was registered there before is replaced. Git cannot add
-// two at once.
-func (r *Repo) AddWorktree(ctx context.Context, dir, commit string) error {
-	return r.do(ctx, "worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout", dir, commit)
 }
 
 // RemoveWorktree deletes a working tree, whatever is in it.

@@ -5,8 +5,8 @@ import "time"
 // Checkout is what the journal knows of the user's checkout.
 type Checkout struct {
 	CheckoutTaken
-	Taken bool
-	Loan  *Loan
+	Taken    bool
+	Handover *Handover
 	// Plan is the instance for which it was last taken.
 	Plan string
 }
@@ -34,16 +34,18 @@ func (p CheckoutTaken) apply(s *State, e Event) {
 
 // CheckoutReturned records that the checkout is the user's again.
 type CheckoutReturned struct {
-	// Loan is set when a task's work was left in it.
-	Loan *Loan `json:"loan,omitempty"`
+	// Handover is set when a task's work was left in it.
+	Handover *Handover `json:"loan,omitempty"`
 }
 
 func (CheckoutReturned) kind() string { return "checkout_returned" }
 
-func (p CheckoutReturned) apply(s *State, _ Event) { s.Checkout.Taken, s.Checkout.Loan = false, p.Loan }
+func (p CheckoutReturned) apply(s *State, _ Event) {
+	s.Checkout.Taken, s.Checkout.Handover = false, p.Handover
+}
 
-// Loan is a task's work that the manual loop has left in the checkout.
-type Loan struct {
+// Handover is a task's work that the manual loop has left in the checkout.
+type Handover struct {
 	Task string `json:"task"`
 	// Theirs lists the paths that are no part of the work.
 	Theirs []string `json:"theirs,omitempty"`

@@ -20,6 +20,7 @@ const (
 	CauseSecret    Cause = "secret"
 	CauseEvidence  Cause = "evidence"
 	CauseHook      Cause = "hook"
+	CauseRefused   Cause = "refused"
 	CauseConflict  Cause = "conflict"
 	// CauseMerged is a check that fails only together with what landed meanwhile.
 	CauseMerged Cause = "merged_check"
@@ -113,13 +114,16 @@ func (Reset) kind() string { return "reset" }
 func (Reset) apply(s *State, e Event) { s.task(e).restart() }
 
 // Skipped records that the user wants a task passed over.
-type Skipped struct{}
+type Skipped struct {
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
 
 func (Skipped) kind() string { return "skipped" }
 
-func (Skipped) apply(s *State, e Event) {
+func (p Skipped) apply(s *State, e Event) {
 	t := s.task(e)
-	t.Skipped, t.Active, t.Block, t.Question = true, false, nil, ""
+	t.Skipped, t.SkippedAs = true, p.Fingerprint
+	t.Active, t.Block, t.Question, t.Awaits = false, nil, "", nil
 }
 
 // Committed records a verified commit before the branch is moved to it, so
@@ -161,6 +165,7 @@ func (p Landed) apply(s *State, e Event) {
 	landing := Landing{Landed: p, Time: e.Time, Work: t.Work, Round: t.Round()}
 	landing.Round.Landed = true
 	s.plan(e.Plan).Archived = nil
+	t.Awaits = nil
 	t.shed()
 	if p.Partial {
 		t.Partials = append(t.Partials, landing)

@@ -11,7 +11,7 @@ import (
 
 // Version is the format of the events that this build writes, and the newest
 // that it reads.
-const Version = 1
+const Version = 2
 
 // Event is one line of the journal.
 type Event struct {
@@ -53,7 +53,8 @@ var decoders = func() map[string]decoder {
 		decoderOf[TaskStarted], decoderOf[IterationStarted], decoderOf[StepStarted], decoderOf[Activity],
 		decoderOf[StepFinished], decoderOf[WorkSaved], decoderOf[Rejected], decoderOf[Asked],
 		decoderOf[Answered], decoderOf[Blocked], decoderOf[Reopened], decoderOf[Skipped],
-		decoderOf[Committed], decoderOf[Landed], decoderOf[Reset],
+		decoderOf[Committed], decoderOf[Landed], decoderOf[Reset], decoderOf[Salvaged],
+		decoderOf[Awaiting], decoderOf[Carried],
 	} {
 		kind, decode := of()
 		all[kind] = decode

@@ -42,6 +42,11 @@ func (p *Plan) Histories() []*Task {
 	return slices.SortedFunc(maps.Values(p.byKey), func(a, b *Task) int { return cmp.Compare(a.Key, b.Key) })
 }
 
+// OpenJobs returns the tasks whose steps have not been saved.
+func (p *Plan) OpenJobs() []*Task {
+	return slices.DeleteFunc(p.Histories(), func(t *Task) bool { return len(t.Running) == 0 })
+}
+
 // Count returns how many tasks are in the given phase.
 func (p *Plan) Count(phase Phase) int {
 	n := 0
@@ -112,6 +117,9 @@ func (r PlanRead) apply(s *State, e Event) {
 			t.Landing, t.Skipped = nil, false
 			s.overtake(e.Plan)
 		}
+		if t.Title != listed.Title { // it may be another plan's task of the same id
+			t.Skipped = false
+		}
 		t.Listed, p.Tasks[i] = listed, t
 	}
 }
@@ -124,12 +132,24 @@ func (p *Plan) Lists(r PlanRead) bool {
 	return p.Path == r.Path && p.Name == r.Name && p.Branch == r.Branch && p.Flow == r.Flow && slices.EqualFunc(p.Tasks, r.Tasks, same)
 }
 
-// Instance returns the ID of the instance that r continues: the newest of its
-// path and branch with which it shares a task. Failing that, the ID is unused.
+// Instance returns the ID of the instance that r continues: the newest of its path
+// and branch that has the same titles for at least half of the ids they share.
+// Failing that, the ID is unused.
 func (s *State) Instance(r PlanRead) string {
 	for _, p := range slices.Backward(s.Plans) {
-		known := func(l Listed) bool { return p.Task(l.Key).Title == l.Title }
-		if p.Path == r.Path && p.Branch == r.Branch && slices.ContainsFunc(r.Tasks, known) {
+		if p.Path != r.Path || p.Branch != r.Branch {
+			continue
+		}
+		shared, same := 0, 0
+		for _, l := range r.Tasks {
+			if known, ok := p.byKey[l.Key]; ok {
+				shared++
+				if known.Title == l.Title {
+					same++
+				}
+			}
+		}
+		if same > 0 && 2*same >= shared {
 			return p.ID
 		}
 	}

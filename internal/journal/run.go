@@ -89,6 +89,7 @@ const (
 	ReasonUsageLimit   Reason = "usage_limit"
 	ReasonAgent        Reason = "agent_unavailable"
 	ReasonRedChecks    Reason = "red_checks"
+	ReasonInTheWay     Reason = "in_the_way"
 	ReasonInterrupted  Reason = "interrupted"
 	ReasonByHand       Reason = "by_hand"
 	ReasonError        Reason = "error"

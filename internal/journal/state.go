@@ -106,7 +106,7 @@ func (s *State) run() *Run {
 func (s *State) idle() {
 	for _, p := range s.Plans {
 		for _, t := range p.byKey {
-			t.Active = false
+			t.Active, t.Awaits = false, nil
 		}
 	}
 }

@@ -114,6 +114,16 @@ func (p StepFinished) apply(s *State, e Event) {
 	}
 }
 
+// Salvaged records what the running steps of a killed run had left in the checkout.
+// They stay open, so that the next run inspects it as if they had just ended.
+type Salvaged struct {
+	Product step.Product `json:"product"`
+}
+
+func (Salvaged) kind() string { return "salvaged" }
+
+func (p Salvaged) apply(s *State, e Event) { s.task(e).Salvaged = &p.Product }
+
 // WorkSaved records that what the running steps left is safe, or that the
 // work was moved or taken back between steps.
 type WorkSaved struct {
@@ -134,7 +144,7 @@ func (p WorkSaved) apply(s *State, e Event) {
 			r.Ended, r.Result.Outcome, r.Cut = e.Time, agent.Interrupted, true
 		}
 	}
-	t.Running = nil
+	t.Running, t.Salvaged = nil, nil
 	if p.Work != nil {
 		t.Work, t.Pending = *p.Work, nil
 	}

@@ -30,6 +30,8 @@ type Task struct {
 	Since  int
 	// Running holds the steps whose work is not saved yet.
 	Running []*Step
+	// Salvaged is what they left in the checkout, once recovery has taken it out.
+	Salvaged *step.Product
 	// Guidance is what the user has told the agent, oldest first.
 	Guidance []Guidance
 	Usage    agent.Usage
@@ -38,7 +40,11 @@ type Task struct {
 	Question string
 	Block    *Block
 	// Skipped is set when the user told Ralph to pass over the task.
-	Skipped bool
+	// SkippedAs is its Fingerprint then.
+	Skipped   bool
+	SkippedAs string
+	// Awaits holds the keys of the tasks that must land before it can go on.
+	Awaits []string
 	// Pending is a verified commit that the branch may not hold yet.
 	Pending *Committed
 	Landing *Landing
@@ -116,6 +122,20 @@ func (t *Task) SetAside() bool {
 // Unfinished reports whether the task is neither done nor skipped.
 func (t *Task) Unfinished() bool { return t.Phase() != PhaseDone && t.Phase() != PhaseSkipped }
 
+// Workable reports whether the task is open, and needs no person.
+func (t *Task) Workable() bool {
+	return t.Status.Runnable() && !t.Skipped && t.Block == nil && t.Question == ""
+}
+
+// Job returns the job of the running steps, without its inputs and prompts.
+func (t *Task) Job() step.Job {
+	job := step.Job{Slot: t.Running[0].Slot, TaskID: t.ID, From: t.Running[0].From}
+	for _, s := range t.Running {
+		job.Calls = append(job.Calls, step.Call{ID: s.ID, Step: s.Step, Agent: s.Agent, Model: s.Model})
+	}
+	return job
+}
+
 // Attempt returns the number, from 1, of the attempt that is under way or next.
 func (t *Task) Attempt() int { return t.Used + 1 }
 
@@ -161,6 +181,7 @@ func (t *Task) Steps() []*Step {
 
 // open returns the round under way, beginning it if need be.
 func (t *Task) open() *Round {
+	t.Awaits = nil
 	r := t.Round()
 	if n := len(t.Rounds); n == 0 || t.Rounds[n-1] != r {
 		t.Rounds = append(t.Rounds, r)
@@ -180,8 +201,9 @@ func (t *Task) restart() {
 type TaskStarted struct {
 	Slot        int    `json:"slot"`
 	Fingerprint string `json:"fingerprint"`
-	// Tip is where the branch stands; a task without work starts there.
-	Tip string `json:"tip"`
+	// Tip is where a task without work starts: the branch, with the work that is Ahead.
+	Tip   string            `json:"tip"`
+	Ahead []step.Dependency `json:"ahead,omitempty"`
 	// Restart drops the work so far, because the task was rewritten.
 	Restart bool `json:"restart,omitempty"`
 }
@@ -195,7 +217,7 @@ func (p TaskStarted) apply(s *State, e Event) {
 	}
 	t.Active, t.Slot, t.Fingerprint = true, p.Slot, p.Fingerprint
 	if t.Work.Empty() {
-		t.Work.Snapshot = step.At(p.Tip)
+		t.Work.Snapshot, t.Work.Ahead = step.At(p.Tip), p.Ahead
 	}
 }
 

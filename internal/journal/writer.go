@@ -24,6 +24,9 @@ type Journal struct {
 	// Killed says that the last writer ended without closing the journal.
 	Killed bool
 
+	// steps is the last ID that Log.NewStep gave out.
+	steps int
+
 	lock          *flock.Flock
 	file          *os.File
 	stopHeartbeat func()
@@ -149,7 +152,7 @@ func (j *Journal) Append(plan, task string, payloads ...Payload) error {
 // precious one syncs them too.
 func precious(p Payload) bool {
 	switch p := p.(type) {
-	case TaskStarted, IterationStarted, Notice:
+	case TaskStarted, IterationStarted, Notice, Awaiting:
 		return false
 	case StepStarted:
 		return p.Step.Kind != step.Check

@@ -15,6 +15,7 @@ import (
 	"ralph/internal/file/textfile"
 	"ralph/internal/journal"
 	"ralph/internal/memory"
+	"ralph/internal/secret"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
 )
@@ -26,22 +27,23 @@ const (
 )
 
 func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, error) {
-	a, err := agent.New(r.Agent, l.Config.Agents[r.Agent])
+	a, err := agent.New(r.Agent, l.config.Agents[r.Agent])
 	if err != nil {
 		return step.Result{Result: agent.Result{Outcome: agent.NeedsUser, Detail: err.Error()}}, nil
 	}
-	r.Prompt += l.Mask.Mask(setupNote(r.slot))
-	if err := os.WriteFile(l.Dir.StepFile(r.ID, journal.PromptFile), []byte(l.Mask.Mask(r.Prompt)), 0o600); err != nil {
+	r.Prompt += l.mask.Mask(setupNote(r.slot))
+	if err := os.WriteFile(l.dir.StepFile(r.ID, journal.PromptFile), []byte(l.mask.Mask(r.Prompt)), 0o600); err != nil {
+		return step.Result{}, err
+	}
+	base, err := l.command(r, a.StateDirs(os.Environ()))
+	if err != nil {
 		return step.Result{}, err
 	}
 	req := agent.Request{
 		Prompt: r.Prompt, Model: a.Model(r.Model),
-		Dir: string(r.slot.Folder), Root: l.Pool.Repo.Root, Log: log,
-		Timeout: l.Config.Limits.Step, Idle: l.Config.Limits.Idle, IdleSet: l.Config.Limits.IdleSet,
-		Hold: l.Pool.Repo.Hold, Writable: l.writable(r, a),
-	}
-	if req.Env, err = l.env(r); err != nil {
-		return step.Result{}, err
+		Dir: base.Dir, Root: l.machine.repo.Root, Log: log,
+		Timeout: l.config.Limits.Step, Idle: l.config.Limits.Idle, IdleSet: l.config.Limits.IdleSet,
+		Env: base.Env, Hold: base.Hold, Writable: base.Writable,
 	}
 	if req.StopOn, err = stopLine(r.Step, a); err != nil {
 		return step.Result{}, err
@@ -49,11 +51,11 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if r.Step.Signal != "" {
-		req.Stop = awaitSignal(ctx, r.slot.Folder, r.Step.Signal)
+		req.Stop = awaitSignal(ctx, r.slot.Folder(), r.Step.Signal)
 	}
-	since := Outdate(r.slot.Folder, r.Step)
+	since := Outdate(r.slot.Folder(), r.Step)
 	ended, err := a.Run(ctx, req, func(e agent.Event) {
-		e.Text = l.Mask.Mask(e.Text)
+		e.Text = l.mask.Mask(e.Text)
 		r.observer.Activity(r.ID, e)
 	})
 	if err != nil {
@@ -62,15 +64,15 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 	if err := r.slot.MakeRoom(r.job.Inputs); err != nil {
 		return step.Result{}, err
 	}
-	result := l.Read(r.Step, ended)
-	result.Files = Written(r.slot.Folder, r.Step, since, l.Mask.Mask)
-	result.Unfounded = missingFiles(ctx, r, result)
-	result.Left, err = r.slot.Read(r.job.Watch)
+	result := Read(l.mask, r.Step, ended)
+	result.Files = Written(r.slot.Folder(), r.Step, since, l.mask.Mask)
+	result.Unfounded = missingFiles(ctx, l.machine.repo, r, result)
+	result.Left, err = r.slot.Folder().Read(r.job.Watch)
 	return result, err
 }
 
 // setupNote returns the section of a prompt that tells of a failed setup, if any.
-func setupNote(slot *workspace.Slot) string {
+func setupNote(slot workspace.Slot) string {
 	failed := slot.FailedSetup()
 	if failed == nil {
 		return ""
@@ -81,8 +83,8 @@ func setupNote(slot *workspace.Slot) string {
 
 // Read returns what an agent's run amounts to. Only a run that finished can
 // claim or ask.
-func (l *Local) Read(s step.Step, ended agent.Result) step.Result {
-	ended.Message, ended.Detail = l.Mask.Mask(ended.Message), l.Mask.Mask(ended.Detail)
+func Read(mask *secret.Masker, s step.Step, ended agent.Result) step.Result {
+	ended.Message, ended.Detail = mask.Mask(ended.Message), mask.Mask(ended.Detail)
 	result := step.Result{Result: ended}
 	if ended.Outcome == agent.Finished {
 		result.Question = excerpt.Of(step.Question(ended.Message), maxMessage)

@@ -12,7 +12,7 @@ import (
 
 // missingFiles returns the files that a reviewer cites and that are not there.
 // One may be cited by the end of its path.
-func missingFiles(ctx context.Context, r run, result step.Result) []step.Citation {
+func missingFiles(ctx context.Context, repo *git.Repo, r run, result step.Result) []step.Citation {
 	if len(r.Step.Criteria) == 0 {
 		return nil
 	}
@@ -20,13 +20,13 @@ func missingFiles(ctx context.Context, r run, result step.Result) []step.Citatio
 		if c.Test {
 			return true
 		}
-		_, err := os.Lstat(r.slot.Path(c.Name))
+		_, err := os.Lstat(r.slot.Folder().Path(c.Name))
 		return err == nil
 	})
 	if len(missing) == 0 {
 		return nil
 	}
-	files, err := r.slot.Repo().Blobs(ctx, r.job.From.Commit)
+	files, err := repo.Blobs(ctx, r.job.From.Commit)
 	if err != nil {
 		return nil // the review is paid for, and only what is certain is held against it
 	}

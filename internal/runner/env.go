@@ -10,26 +10,19 @@ import (
 	"strconv"
 	"strings"
 
-	"ralph/internal/agent"
-	"ralph/internal/config"
 	"ralph/internal/git"
-	"ralph/internal/secret"
+	"ralph/internal/proc"
+	"ralph/internal/workspace"
 )
 
-// Masker returns a masker for the secrets among all that a step may see.
-func Masker(c *config.Config) *secret.Masker {
-	all := os.Environ()
-	for _, spec := range c.Agents {
-		for name, value := range spec.Env {
-			all = append(all, name+"="+value)
-		}
+// command returns what a step's process starts from, with the variables that it sees
+// besides Ralph's own. State are its agent's own folders.
+func (l *Local) command(r run, state []string) (proc.Cmd, error) {
+	cmd, err := r.slot.Command(workspace.Grant{Folders: []string{l.evidenceDir(r.job)}, State: state})
+	if err != nil {
+		return cmd, err
 	}
-	return secret.New(all)
-}
-
-// env returns the variables that a step sees besides Ralph's own.
-func (l *Local) env(r run) ([]string, error) {
-	env := []string{
+	for _, entry := range []string{
 		git.AgentEnv,
 		"RALPH_TASK_ID=" + r.job.TaskID,
 		"RALPH_STEP=" + r.Step.Name,
@@ -38,57 +31,47 @@ func (l *Local) env(r run) ([]string, error) {
 		"RALPH_MODEL=" + r.Model,
 		"RALPH_SLOT=" + strconv.Itoa(r.job.Slot),
 		"RALPH_EVIDENCE_DIR=" + l.evidenceDir(r.job),
+	} {
+		cmd.Env = append(cmd.Env, strings.ReplaceAll(entry, "\x00", "")) // no variable can hold one
 	}
-	for i, entry := range env {
-		env[i] = strings.ReplaceAll(entry, "\x00", "") // no variable can hold one
-	}
-	env = append(env, r.slot.Env()...)
-	if path := l.Config.Browser.Path; path != "" {
-		env = append(env, "RALPH_BROWSER="+path)
+	if path := l.config.Browser.Path; path != "" {
+		cmd.Env = append(cmd.Env, "RALPH_BROWSER="+path)
 	}
 	if self, err := os.Executable(); err == nil { // for 'ralph browse'
-		env = append(env, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(self))
+		cmd.Env = append(cmd.Env, "PATH="+pathIn(cmd.Env)+string(os.PathListSeparator)+filepath.Dir(self))
 	}
-	if l.Config.Jobs > 1 {
-		port, err := l.machine().port(r.job.Slot)
-		if err != nil {
-			return nil, err
+	if l.config.Jobs == 1 {
+		return cmd, nil
+	}
+	port, err := l.machine.port(r.job.Slot)
+	cmd.Env = append(cmd.Env, "PORT="+strconv.Itoa(port))
+	return cmd, err
+}
+
+// pathIn returns the PATH of a process that has some variables besides Ralph's own.
+func pathIn(env []string) string {
+	for _, entry := range slices.Backward(env) {
+		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
+			return path
 		}
-		env = append(env, "PORT="+strconv.Itoa(port))
 	}
-	return env, nil
+	return os.Getenv("PATH")
 }
 
 // port returns a slot's own port, which was free when it was first asked for.
-func (l *Local) port(slot int) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for l.ports[slot] == 0 {
+func (m *Machine) port(slot int) (int, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for m.ports[slot] == 0 {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return 0, fmt.Errorf("find a free port: %w", err)
 		}
 		port := listener.Addr().(*net.TCPAddr).Port
 		_ = listener.Close()
-		if l.ports == nil {
-			l.ports = map[int]int{}
-		}
-		if !slices.Contains(slices.Collect(maps.Values(l.ports)), port) {
-			l.ports[slot] = port
+		if !slices.Contains(slices.Collect(maps.Values(m.ports)), port) {
+			m.ports[slot] = port
 		}
 	}
-	return l.ports[slot], nil
-}
-
-// writable returns what a step may write to, or nil if it is not confined. The
-// agent is nil for a check.
-func (l *Local) writable(r run, a *agent.Agent) []string {
-	paths := r.slot.Writable()
-	if paths == nil {
-		return nil
-	}
-	if a != nil {
-		paths = append(paths, a.StateDirs(os.Environ())...)
-	}
-	return append(paths, l.evidenceDir(r.job))
+	return m.ports[slot], nil
 }

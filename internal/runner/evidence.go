@@ -11,7 +11,7 @@ import (
 )
 
 func (l *Local) evidenceDir(job step.Job) string {
-	return filepath.Join(l.Dir.Evidence(), job.Evidence)
+	return filepath.Join(l.dir.Evidence(), job.Evidence)
 }
 
 // Screenshots returns the images in dir. A file is one by its content, so that

@@ -3,37 +3,30 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"ralph/internal/agent"
 	"ralph/internal/config"
+	"ralph/internal/git"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/secret"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
 )
 
-// Local is the step.Runner of one machine. Jobs in different slots may run at
-// once.
-type Local struct {
-	Pool   *workspace.Pool
-	Config config.Config
-	// Dir receives each step's prompt, output and screenshots.
-	Dir  journal.Dir
-	Mask *secret.Masker
-
-	origin *Local // set by With
+// Machine is what all jobs on this machine share. Jobs in different slots may run at once.
+type Machine struct {
+	repo  *git.Repo
+	slots workspace.Slots
+	mask  *secret.Masker
 
 	serial sync.Mutex // held by a check that must run alone
 
@@ -41,47 +34,67 @@ type Local struct {
 	ports map[int]int // by slot
 }
 
-// With returns a runner with other settings and another folder, which shares
-// l's slots, its ports and its lock for serial checks.
-func (l *Local) With(c config.Config, dir journal.Dir) *Local {
-	return &Local{Pool: l.Pool, Config: c, Dir: dir, Mask: l.Mask, origin: l.machine()}
+// NewMachine returns the machine that has the slots of a checkout.
+func NewMachine(repo *git.Repo, slots workspace.Slots, mask *secret.Masker) *Machine {
+	return &Machine{repo: repo, slots: slots, mask: mask, ports: map[int]int{}}
 }
 
-// machine returns the runner that holds what all jobs on this machine share.
-func (l *Local) machine() *Local { return cmp.Or(l.origin, l) }
+// Local is the step.Runner of a machine, under one run's settings.
+type Local struct {
+	machine *Machine
+	config  config.Config
+	// dir receives each step's prompt, output and screenshots.
+	dir  journal.Dir
+	mask *secret.Masker
+}
+
+// With returns a runner that has some settings, and keeps its steps' files in dir.
+func (m *Machine) With(c config.Config, dir journal.Dir) *Local {
+	return &Local{machine: m, config: c, dir: dir, mask: m.mask}
+}
 
 // Run performs a job in its slot.
 func (l *Local) Run(ctx context.Context, job step.Job, o step.Observer) (step.Product, error) {
+	if l.runsNothing(job) {
+		return skip(job, o)
+	}
 	keep := context.WithoutCancel(ctx) // an interrupt must not keep work from being saved
-	slot, err := l.Pool.Slot(keep, job.Slot, job.From.Commit)
+	slot, err := l.machine.slots.Slot(keep, job.Slot, job.Kind())
 	if err != nil {
 		return step.Product{}, err
 	}
-	slot.Own = job.Own
-	if runsNothing(slot, job) {
-		return step.Product{Snapshot: job.From, Unchanged: true}, l.perform(ctx, slot, job, o)
-	}
-	if err := slot.Show(keep, job.From, job.Edits()); err != nil {
+	if err := slot.Show(keep, job); err != nil {
 		return step.Product{}, err
 	}
 	err = l.perform(ctx, slot, job, o)
 	product, captureErr := slot.Capture(keep)
 	if captureErr != nil {
-		product = step.Product{}
+		return step.Product{}, errors.Join(err, fmt.Errorf("save what the step left: %w", captureErr))
 	}
-	return product, errors.Join(err, captureErr)
+	return product, err
 }
 
-// Resume returns what a killed run left in the job's slot. Its steps ended
-// with that run.
+// runsNothing reports whether a job is a check step that has no check, and can find none.
+func (l *Local) runsNothing(job step.Job) bool {
+	s := job.Calls[0].Step
+	return s.Kind == step.Check && len(s.Checks) == 0 && !s.Browse && !s.Detect && l.config.Workspace.Setup == ""
+}
+
+// skip is Run for such a job, which needs no slot.
+func skip(job step.Job, o step.Observer) (step.Product, error) {
+	if err := o.Started(); err != nil {
+		return step.Product{}, err
+	}
+	err := o.Finished(job.Calls[0].ID, step.Result{Result: agent.Result{Outcome: agent.Finished}})
+	return step.Product{Snapshot: job.From, Unchanged: true}, err
+}
+
+// Resume returns what a killed run left in the job's slot. Its steps ended with that run.
 func (l *Local) Resume(ctx context.Context, job step.Job, _ step.Observer) (step.Product, error) {
-	return l.Pool.Salvage(context.WithoutCancel(ctx), job.Slot, job.From)
+	return l.machine.slots.Salvage(context.WithoutCancel(ctx), job)
 }
 
-func (l *Local) perform(ctx context.Context, slot *workspace.Slot, job step.Job, o step.Observer) error {
-	if err := supply(slot, job); err != nil {
-		return err
-	}
+func (l *Local) perform(ctx context.Context, slot workspace.Slot, job step.Job, o step.Observer) error {
 	if err := os.MkdirAll(l.evidenceDir(job), 0o700); err != nil {
 		return fmt.Errorf("make a folder for screenshots: %w", err)
 	}
@@ -103,7 +116,7 @@ func (l *Local) perform(ctx context.Context, slot *workspace.Slot, job step.Job,
 
 // run is one call of a job, in its slot.
 type run struct {
-	slot *workspace.Slot
+	slot workspace.Slot
 	job  step.Job
 	step.Call
 	observer step.Observer
@@ -111,7 +124,7 @@ type run struct {
 
 func (l *Local) call(ctx context.Context, r run) (result step.Result, err error) {
 	var log io.WriteCloser
-	if log, err = OpenLog(l.Dir, l.Pool.Repo.Root, l.Mask, r.Call); err != nil {
+	if log, err = OpenLog(l.dir, l.machine.repo.Root, l.mask, r.Call); err != nil {
 		return result, err
 	}
 	if r.Step.Kind == step.Agent {
@@ -123,35 +136,4 @@ func (l *Local) call(ctx context.Context, r run) (result step.Result, err error)
 	}
 	result.Evidence = Screenshots(l.evidenceDir(r.job))
 	return result, errors.Join(err, log.Close())
-}
-
-// supply writes the job's inputs into its slot.
-func supply(slot *workspace.Slot, job step.Job) error {
-	inputs := plan.Files{}
-	if slot.InPlace() {
-		// The watched files here are the user's own, and newer than any copy.
-		maps.Copy(inputs, job.Inputs)
-		maps.DeleteFunc(inputs, func(name string, _ []byte) bool { return workspace.Matches(job.Watch, name) })
-	} else {
-		stale, err := slot.Glob(job.Watch)
-		if err != nil {
-			return err
-		}
-		for _, name := range stale {
-			inputs[name] = nil
-		}
-		maps.Copy(inputs, job.Inputs)
-	}
-	for _, call := range job.Calls {
-		if call.Step.Signal != "" {
-			inputs[call.Step.Signal] = nil
-			if err := slot.Unlink(call.Step.Signal); err != nil {
-				return err
-			}
-			if err := os.MkdirAll(filepath.Dir(slot.Path(call.Step.Signal)), 0o755); err != nil {
-				return err
-			}
-		}
-	}
-	return slot.Write(workspace.Inside(inputs))
 }

@@ -12,6 +12,8 @@ type Job struct {
 	Slot    int    `json:"slot"`
 	TaskID  string `json:"task_id,omitempty"`
 	Attempt int    `json:"attempt,omitempty"`
+	// Branch is the name of the branch that the work is for.
+	Branch string `json:"branch,omitempty"`
 	// From is the code that the steps start on.
 	From Snapshot `json:"from"`
 	// Inputs are written into the slot first; a nil one is removed.
@@ -20,6 +22,8 @@ type Job struct {
 	Watch []string `json:"watch,omitempty"`
 	// Own are globs of Ralph's own files, which enter no snapshot.
 	Own []string `json:"own,omitempty"`
+	// Mendable are the files in which a check's rewrite joins the work.
+	Mendable []string `json:"mendable,omitempty"`
 	// Evidence names the attempt's folder for screenshots.
 	Evidence string `json:"evidence,omitempty"`
 	Calls    []Call `json:"calls"`
@@ -35,6 +39,19 @@ type Call struct {
 	Model  string       `json:"model,omitempty"`
 	Effort agent.Effort `json:"effort,omitempty"`
 	Prompt string       `json:"prompt,omitempty"`
+}
+
+// Kind returns the kind of the job's steps.
+func (j Job) Kind() Kind { return j.Calls[0].Step.Kind }
+
+// Signals returns the files that end the job's steps by appearing.
+func (j Job) Signals() (names []string) {
+	for _, c := range j.Calls {
+		if c.Step.Signal != "" {
+			names = append(names, c.Step.Signal)
+		}
+	}
+	return names
 }
 
 // Edits reports whether the job's changes to the code are kept.
@@ -64,10 +81,9 @@ type Product struct {
 	// Tampered lists protected files outside git that were changed, and are
 	// back as they were.
 	Tampered []string `json:"tampered,omitempty"`
-	// Ignored is Work.Ignored after a job that edits, and Rewritten lists the
-	// tracked files that any other job changed.
-	Ignored   []string `json:"ignored,omitempty"`
-	Rewritten []string `json:"rewritten,omitempty"`
+	// Ignored and Refused are the Work's, after a job that edits.
+	Ignored []string  `json:"ignored,omitempty"`
+	Refused []Refusal `json:"refused,omitempty"`
 	// Warnings say what else the job did that a person should know.
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 	"ralph/internal/check/proof"
 	"ralph/internal/memory"
 	"ralph/internal/plan"
+	"ralph/internal/secret/leak"
 )
 
 // Result is how a step ended. A check step that ran to its end is Finished,
@@ -30,6 +31,13 @@ type Result struct {
 	// Notes are what the agent left for the progress log.
 	Notes  memory.Notes `json:"notes,omitzero"`
 	Checks []Checked    `json:"checks,omitempty"`
+	// Mended lists the work's files that a check rewrote. The checks stopped there,
+	// to run again on the work with that rewrite.
+	Mended []string `json:"mended,omitempty"`
+	// PlanGone is set when the agent of a plan's last task took its files away.
+	PlanGone bool `json:"plan_gone,omitempty"`
+	// Void is set when the step judged the work on a base that did not land.
+	Void bool `json:"-"`
 	// Proof is what a check step showed about the work; nil if it judged none.
 	Proof *proof.Evidence `json:"proof,omitempty"`
 	// Evidence lists the attempt's screenshots so far, by absolute path.
@@ -57,12 +65,12 @@ type Checked struct {
 }
 
 // Settled reports whether the result says something about the task. One that
-// does not was an interrupt, a question or a fault of the environment, and its
-// step is run again.
+// does not was an interrupt, a question, a check's rewrite or a fault of the
+// environment, and its step is run again.
 func (r Result) Settled() bool {
 	switch r.Outcome {
 	case agent.Finished, agent.Failed, agent.TimedOut, agent.ContextOverflow:
-		return r.Question == ""
+		return r.Question == "" && len(r.Mended) == 0 && !r.Void
 	default:
 		return false
 	}
@@ -76,6 +84,8 @@ func (r Result) Red() []Checked {
 // Work is a task's attempt as it stands, and what Ralph saw in it.
 type Work struct {
 	Snapshot
+	// Ahead is the unlanded work of other tasks that the base held.
+	Ahead []Dependency `json:"ahead,omitempty"`
 	// Revision is the step that last changed the work. Moving the work to a
 	// newer base keeps it.
 	Revision int      `json:"revision,omitempty"`
@@ -84,14 +94,28 @@ type Work struct {
 	Message string `json:"message,omitempty"`
 	// Findings are the places where the work may weaken a test or a check.
 	Findings []guard.Finding `json:"findings,omitempty"`
-	// Ignored lists the source files that agents wrote for it where git ignores them.
-	Ignored []string `json:"ignored,omitempty"`
-	// Secrets names the variables whose values the work would commit.
-	Secrets []string `json:"secrets,omitempty"`
+	// Ignored lists the files that agents wrote for it where git ignores them, and
+	// Refused those that git would not take. Neither kind is in the snapshot.
+	Ignored []string  `json:"ignored,omitempty"`
+	Refused []Refusal `json:"refused,omitempty"`
+	// Leaks is what the work must not commit.
+	Leaks leak.Leaks `json:"leaks,omitempty"`
 	// Conflicts lists the files that still hold conflict markers.
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Unmerged lists the conflicts with the branch that left no markers.
 	Unmerged []Unmerged `json:"unmerged,omitempty"`
+}
+
+// Dependency is a task's work, at a Work.Revision.
+type Dependency struct {
+	Key      string `json:"key"`
+	Revision int    `json:"revision,omitempty"`
+}
+
+// Refusal is a file that git would not stage, and its reason.
+type Refusal struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
 }
 
 // Unmerged is a file of which a merge kept one side, as it does with a binary one.

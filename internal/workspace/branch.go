@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -26,6 +27,9 @@ type Branch struct {
 	unborn string
 	// agents holds the commits that agents are known to have made.
 	agents map[string]bool
+	// ahead is where the branch would be if it could have moved, or "". It is read
+	// from its ref with the first look.
+	ahead string
 }
 
 // NewBranch returns the branch of that name, which need have no commit yet.
@@ -33,9 +37,15 @@ func NewBranch(repo *git.Repo, name string) *Branch {
 	return &Branch{Name: name, Ref: git.BranchRef(name), repo: repo, agents: map[string]bool{}}
 }
 
-// Tip returns the branch's newest commit. If an agent has moved the branch,
-// Tip first moves it back, keeping what the user committed meanwhile.
-func (b *Branch) Tip(ctx context.Context) (string, error) { return b.settle(ctx, nil) }
+// Tip returns the commit on which the next task lands: the branch's newest, unless
+// the branch is Behind. If an agent has moved the branch, Tip first moves it back,
+// keeping what the user committed meanwhile.
+func (b *Branch) Tip(ctx context.Context) (string, error) {
+	own, err := b.settle(ctx, nil)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return cmp.Or(b.ahead, own), err
+}
 
 // Recall says where a killed run knew the branch to be, so that Tip takes back
 // what its agents did afterwards. It must be the first call.
@@ -57,19 +67,8 @@ func (b *Branch) Unborn(commit string) bool {
 	return commit == b.unborn
 }
 
-// Move calls move, which puts the branch on next, while nothing else of
-// Ralph's looks at the branch.
-func (b *Branch) Move(next string, move func() error) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if err := move(); err != nil {
-		return err
-	}
-	b.known = next
-	return nil
-}
-
-// settle is Tip, given how a slot's HEAD has moved. Commits that the user made
+// settle returns the branch's newest commit, given how the checkout's HEAD has moved.
+// Commits that the user made
 // there while it was off the branch are put on the branch too.
 func (b *Branch) settle(ctx context.Context, head []git.Move) (string, error) {
 	b.mu.Lock()
@@ -84,8 +83,9 @@ func (b *Branch) settle(ctx context.Context, head []git.Move) (string, error) {
 		}
 	}
 	if b.known == "" {
-		if b.known = found; found == "" {
-			b.known = b.unborn
+		b.known = cmp.Or(found, b.unborn)
+		if b.ahead, err = b.repo.ReadRef(ctx, b.AheadRef()); err != nil {
+			return "", err
 		}
 	}
 	tip, err := b.rightTip(ctx, found, head)

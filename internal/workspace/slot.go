@@ -1,213 +1,115 @@
-// Package workspace provides the places where steps run: the user's own
-// checkout, or a pool of worktrees. A slot shows a snapshot of the code, and
-// turns whatever a step left there into the next one.
+// Package workspace provides the places where steps run, and the branch that
+// their work lands on. A slot shows a snapshot of the code, and turns whatever a
+// step left there into the next one.
+//
+// There are two kinds. [Worktrees] are folders outside the user's checkout: one
+// for each job's agents, and a clean room for its checks and hooks. [Checkout]
+// is the user's own, for a run in place.
 package workspace
 
 import (
 	"context"
 	"fmt"
-	"path"
-	"slices"
-	"time"
+	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"ralph/internal/check"
 	"ralph/internal/git"
+	"ralph/internal/plan"
+	"ralph/internal/proc"
 	"ralph/internal/step"
 )
 
-// Slot is a working tree in which one job runs at a time. Every Show must be
-// followed by a Capture before the next.
-type Slot struct {
-	Folder
-	// Own are globs of Ralph's own files, which enter no snapshot.
-	Own []string
+// FirstSlot is the number of the first slot, and of the checkout when it is one.
+const FirstSlot = 1
 
-	repo   *git.Repo
-	branch *Branch
-	// checkout is set in the user's checkout, and tree in a worktree.
-	checkout *checkout
-	tree     *worktree
+// AttemptMessage is the message of a snapshot's commit.
+const AttemptMessage = "Attempt saved by Ralph"
 
-	// theirs are the paths that enter no snapshot and are never touched: the
-	// user's untracked and ignored files, or what a worktree's setup made.
-	theirs pathSet
-	// head is where Ralph left HEAD.
-	head head
-	// holds is the commit that the index and the files agree with, apart from
-	// Own and theirs. It is stale between Show and Capture.
-	holds string
-	// shown is the snapshot of the last Show, and dirty is set until it is captured.
-	shown step.Snapshot
-	dirty bool
-	// shownAt is the time of that Show, and editing its argument.
-	shownAt time.Time
-	editing bool
-	// ignored is what ignoredSources last found.
-	ignored []string
-	// edited lists the submodules that had edits at that Show, if it looked.
-	edited []string
-	// warnings and rewound are for the next Capture to report.
-	warnings, rewound []string
+// Slots hands out the slots of one run. Different ones may be used at once.
+type Slots interface {
+	// Slot returns where job number n runs a kind of step. Commits are made where
+	// checks run.
+	Slot(ctx context.Context, n int, kind step.Kind) (Slot, error)
+	// Salvage returns what a killed run left of a job.
+	Salvage(ctx context.Context, job step.Job) (step.Product, error)
+	// Omitted returns what the user's checkout has and the slots lack.
+	Omitted(ctx context.Context) Omitted
 }
 
-// head is a position of HEAD: on the branch, or detached.
-type head struct {
-	commit   string
-	attached bool
+// Omitted lists paths of the user's checkout, by why they are not in a slot.
+type Omitted struct {
+	Edited, Untracked, Ignored []string
+	// Nothing is set when the checkout itself is the slot.
+	Nothing bool
 }
 
-// InPlace reports whether the slot is the user's checkout.
-func (s *Slot) InPlace() bool { return s.checkout != nil }
-
-// Show makes the slot hold a snapshot. For editing, HEAD is its base and its
-// changes are uncommitted, as an agent expects to find its own work. Otherwise
-// HEAD is the snapshot itself, so that checks and reviewers see a clean commit.
-func (s *Slot) Show(ctx context.Context, snap step.Snapshot, editing bool) error {
-	if !s.InPlace() {
-		s.tree.base = snap.Base
+// Some names the first few of many paths.
+func Some(paths []string) string {
+	const most = 8
+	if len(paths) <= most {
+		return strings.Join(paths, ", ")
 	}
-	if err := s.hold(ctx, snap.Commit); err != nil {
-		return err
-	}
-	at := head{commit: snap.Commit}
-	if editing {
-		at.commit = snap.Base
-	}
-	if s.InPlace() && at.commit == snap.Base {
-		tip, err := s.branch.Tip(ctx)
-		if err != nil {
-			return err
-		}
-		at.attached = tip == at.commit && !s.branch.Private()
-	}
-	if err := s.setHead(ctx, at); err != nil {
-		return err
-	}
-	edited, _, err := s.changedSubmodules(ctx)
-	if err != nil {
-		return err
-	}
-	s.shown, s.dirty, s.edited = snap, true, edited
-	s.shownAt, s.editing = time.Now(), editing
-	if editing && !snap.Empty() {
-		return s.repo.Unstage(ctx)
-	}
-	return nil
+	return fmt.Sprintf("%s, and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
 }
 
-func (s *Slot) setHead(ctx context.Context, at head) (err error) {
-	switch {
-	case at == s.head:
-	case at.attached:
-		err = s.repo.Attach(ctx, s.branch.Ref)
-	default:
-		err = s.repo.Detach(ctx, at.commit)
-	}
-	if err == nil {
-		s.head = at
-	}
-	return err
+// Slot is a folder in which one job runs at a time.
+type Slot interface {
+	// Folder returns where the slot is.
+	Folder() Folder
+	// Show makes the slot hold a job's snapshot and inputs. If the job edits, HEAD
+	// is the snapshot's base and its changes are uncommitted, as an agent expects to
+	// find its own work. Otherwise HEAD is the snapshot itself.
+	Show(ctx context.Context, job step.Job) error
+	// FailedSetup returns how installing failed on the snapshot on show, or nil. It
+	// passes on the branch, so the snapshot is at fault.
+	FailedSetup() *check.Result
+	// Command returns what a step's process starts from, with the variables to add
+	// to Ralph's own. If it is confined, it may also write to the grant.
+	Command(grant Grant) (proc.Cmd, error)
+	// MakeRoom moves aside whatever a step has put in the place of some files.
+	MakeRoom(files plan.Files) error
+	// Rewind must follow every check. It undoes what that has done to the snapshot's
+	// files, so that the next one judges the code that would land. New files stay,
+	// since one check may build what another runs, unless the same is to run again.
+	//
+	// If the check rewrote any of the job's Mendable files, Rewind only returns
+	// those, and they become the job's product.
+	Rewind(ctx context.Context, again bool) (mended []string, err error)
+	// Capture returns what the job has left as one commit, whatever it did with git.
+	Capture(ctx context.Context) (step.Product, error)
+
+	// Commit makes a commit for the branch, with the user's hooks and signing. The
+	// branch stays. Cancelling hooks ends the hooks; a refusal is a *git.HookError.
+	Commit(ctx, hooks context.Context, c Commit) (string, error)
 }
 
-// hold makes the index and the files agree with a commit, ready for a step.
-func (s *Slot) hold(ctx context.Context, commit string) error {
-	if !s.InPlace() {
-		if err := s.holdInWorktree(ctx, commit); err != nil {
-			return err
-		}
-		return s.install(ctx)
-	}
-	changed, err := s.differences(ctx, commit)
-	if err != nil {
-		return err
-	}
-	for _, e := range changed {
-		if s.theirs.has(e.Path) && !Matches(s.Own, e.Path) {
-			return fmt.Errorf("your file %s is in the way of the saved attempt; move it, or run with --worktree", e.Path)
-		}
-	}
-	return s.switchTo(ctx, commit, changed)
+// Grant is what a confined step may write to besides its slot.
+type Grant struct {
+	Folders []string
+	// State are an agent's own folders and files.
+	State []string
 }
 
-// holdInWorktree has no file to spare, so it need not know beforehand which differ.
-func (s *Slot) holdInWorktree(ctx context.Context, commit string) error {
-	var changed []git.Entry
-	if commit != s.holds {
-		err := together(
-			func() (err error) { changed, err = s.differences(ctx, commit); return err },
-			func() error { return s.repo.SwitchTree(ctx, s.holds, commit) },
-		)
-		if err := s.switched(ctx, commit, changed, err); err != nil {
-			return err
-		}
-	}
-	return s.equip(ctx, slices.ContainsFunc(changed, git.Entry.Submodule))
+// Commit is a commit to be made for the branch.
+type Commit struct {
+	// Snapshot is the code, and its base the parent.
+	step.Snapshot
+	// Files go into the commit besides the code.
+	Files   plan.Files
+	Message string
+	Author  git.Author
+	Rules   git.CommitRules
+	Hooks   Hooks
 }
 
-func (s *Slot) differences(ctx context.Context, commit string) ([]git.Entry, error) {
-	if commit == s.holds {
-		return nil, nil
-	}
-	return s.repo.Changed(ctx, s.holds, commit)
-}
+// Hooks says which of the user's hooks a Commit runs.
+type Hooks int
 
-// switchTo changes the files in which commit differs from what the slot holds.
-// In the user's checkout it spares theirs, and the plan and progress log there,
-// which are the true ones.
-func (s *Slot) switchTo(ctx context.Context, commit string, changed []git.Entry) error {
-	if len(changed) == 0 {
-		s.holds = commit
-		return nil
-	}
-	spared := slices.DeleteFunc(slices.Clone(changed), func(e git.Entry) bool { return !s.InPlace() || !s.excludes(e.Path) })
-	err := s.repo.SetIndex(ctx, spared)
-	if err == nil {
-		err = s.repo.SwitchTree(ctx, s.holds, commit)
-	}
-	return s.switched(ctx, commit, changed, err)
-}
-
-// switched takes note of a switch to commit that ended with err.
-func (s *Slot) switched(ctx context.Context, commit string, changed []git.Entry, err error) error {
-	if err != nil {
-		s.dirty = true // some files may have been written
-		return err
-	}
-	s.holds = commit
-	for _, e := range changed {
-		if !s.InPlace() {
-			delete(s.theirs, e.Path) // it is tracked now
-		}
-	}
-	if slices.ContainsFunc(changed, func(e git.Entry) bool { return path.Base(e.Path) == ".gitignore" }) {
-		return s.disown(ctx) // files that were ignored may have come to light
-	}
-	return nil
-}
-
-// disown keeps every file that is untracked now out of later snapshots.
-func (s *Slot) disown(ctx context.Context) error {
-	status, err := s.repo.Status(ctx, false)
-	for _, c := range status.Changes {
-		if c.Untracked && !s.excludes(c.Path) {
-			s.theirs[c.Path] = true
-		}
-	}
-	return err
-}
-
-// together runs two git commands at once, which must take no lock in common.
-// Starting git is most of what a task costs Ralph.
-func together(a, b func() error) error {
-	var both errgroup.Group
-	both.Go(a)
-	both.Go(b)
-	return both.Wait()
-}
-
-// Holds reports whether the slot's files are those of a commit already.
-func (s *Slot) Holds(commit string) bool { return !s.dirty && s.holds == commit }
-
-// excludes reports whether a path enters no snapshot.
-func (s *Slot) excludes(name string) bool { return s.theirs.has(name) || Matches(s.Own, name) }
+// The choices of hooks.
+const (
+	AllHooks Hooks = iota
+	// SkipVerify passes over those that can refuse.
+	SkipVerify
+	// OnlyPreCommit runs that one, and makes no commit.
+	OnlyPreCommit
+)

@@ -3,85 +3,104 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 
+	"ralph/internal/git"
 	"ralph/internal/step"
 )
 
-// changedSubmodules is git.Repo.ChangedSubmodules, but edited is nil if the
-// project has no submodules.
-func (s *Slot) changedSubmodules(ctx context.Context) (edited, moved []string, err error) {
-	if _, err := os.Stat(s.Path(".gitmodules")); err != nil {
-		return nil, nil, nil // most projects have none
+// submodules returns the filled submodules of a working tree by path, with those
+// within them. One whose repository a step has broken has none.
+func submodules(ctx context.Context, repo *git.Repo) (paths []string) {
+	own, _ := repo.Submodules(ctx)
+	for _, name := range own {
+		inner := repo.Submodule(name)
+		if inner == nil {
+			continue
+		}
+		for _, below := range submodules(ctx, inner) {
+			paths = append(paths, path.Join(name, below))
+		}
+		paths = append(paths, name)
 	}
-	return s.repo.ChangedSubmodules(ctx)
+	return paths
 }
 
-// saveSubmodules keeps what the step has committed within submodules, and takes
-// out what it has only edited there. No commit here can hold those edits, so the
-// checks must not pass because of them.
-func (s *Slot) saveSubmodules(ctx context.Context, p *step.Product) error {
-	before := s.edited
-	if s.edited = nil; before == nil && s.InPlace() {
-		return nil
-	}
-	edited, moved, err := s.changedSubmodules(ctx)
-	if err != nil {
-		return err
-	}
-	for _, name := range moved {
-		if err := s.keepSubmodule(ctx, name, p); err != nil {
+// editedSubmodules returns those of submodules that have uncommitted changes.
+func editedSubmodules(ctx context.Context, repo *git.Repo) []string {
+	return slices.DeleteFunc(submodules(ctx, repo), func(name string) bool {
+		dirty, _ := repo.Submodule(name).Dirty(ctx) // one that git cannot read has nothing to save
+		return !dirty
+	})
+}
+
+// keepSubmodules copies to the user's checkout what a step in a worktree has
+// committed or edited within submodules.
+func keepSubmodules(ctx context.Context, worktree, checkout *git.Repo, p *step.Product) error {
+	for _, name := range submodules(ctx, worktree) {
+		if err := keepCommit(ctx, worktree, checkout, name, p); err != nil {
 			return fmt.Errorf("keep the commit of the submodule %s: %w", name, err)
 		}
 	}
+	return takeOutEdits(ctx, worktree, checkout, editedSubmodules(ctx, worktree), p)
+}
+
+// keeperOf returns the user's repository that keeps the commits of a submodule, and
+// what to call it.
+func keeperOf(checkout *git.Repo, name string) (keeper *git.Repo, place string) {
+	if own := checkout.Submodule(name); own != nil {
+		return own, "your copy of it"
+	}
+	return checkout, "this repository"
+}
+
+// takeOutEdits saves and undoes uncommitted changes within submodules. No commit of
+// the project can hold them, so no task may be done on their strength.
+func takeOutEdits(ctx context.Context, tree, checkout *git.Repo, edited []string, p *step.Product) error {
 	for _, name := range edited {
-		if before == nil || slices.Contains(before, name) {
-			continue
+		inner := tree.Submodule(name)
+		commit, err := inner.CommitAll(ctx, "Edits made during a step of Ralph's")
+		if err != nil {
+			return fmt.Errorf("save the edits within the submodule %s: %w", name, err)
 		}
-		if err := s.repo.StashIn(ctx, name); err != nil {
-			return err
+		keeper, place := keeperOf(checkout, name)
+		if _, err := keeper.Keep(ctx, inner, commit); err != nil {
+			return fmt.Errorf("save the edits within the submodule %s: %w", name, err)
+		}
+		if err := inner.Discard(ctx); err != nil {
+			return fmt.Errorf("undo the edits within the submodule %s: %w", name, err)
 		}
 		p.Tampered = append(p.Tampered, name)
-		p.Warnings = append(p.Warnings, "edits within the submodule "+name+" cannot land, and are kept in its stash")
+		p.Warnings = append(p.Warnings, fmt.Sprintf("edits within the submodule %s cannot land without a commit there; they are kept on %s in %s",
+			name, git.KeptRef(commit), place))
 	}
 	return nil
 }
 
-// keepSubmodule copies the commit of a worktree's submodule, and of those within
-// it, to the user's checkout, from which other worktrees are filled too.
-func (s *Slot) keepSubmodule(ctx context.Context, name string, p *step.Product) error {
-	inner := s.repo.Submodule(name)
-	if s.InPlace() || inner == nil {
-		return nil
+// keepCommit copies the commit of a worktree's submodule, if the user lacks it. Other
+// worktrees are filled from there too.
+func keepCommit(ctx context.Context, worktree, checkout *git.Repo, name string, p *step.Product) error {
+	inner := worktree.Submodule(name)
+	commit, err := inner.Resolve(ctx, "HEAD")
+	if err != nil || commit == "" {
+		return err
+	}
+	keeper, place := keeperOf(checkout, name)
+	if has, err := keeper.Resolve(ctx, commit+"^{commit}"); err != nil || has != "" {
+		return err
 	}
 	unpushed, err := inner.Unpushed(ctx)
-	if err != nil {
+	if err != nil || !unpushed && keeper == checkout {
 		return err
 	}
-	keeper, place := s.tree.pool.Repo.Submodule(name), "your copy of it"
-	if keeper == nil {
-		if !unpushed {
-			return nil
-		}
-		keeper, place = s.tree.pool.Repo, "this repository"
-	}
-	switch ref, err := keeper.KeepHead(ctx, inner); {
+	switch ref, err := keeper.Keep(ctx, inner, commit); {
 	case !unpushed: // the origin has it, so the copy only spares a fetch
 	case err != nil:
-		p.Warnings = append(p.Warnings, fmt.Sprintf("a commit in the submodule %s is not pushed, and only %s has it; push it from there before 'ralph clean' (copy it: %v)", name, inner.Root, err))
-	case ref != "":
-		p.Warnings = append(p.Warnings, "a commit in the submodule "+name+" is not pushed, so other clones cannot check it out; push it from "+ref+" in "+place)
-	}
-	nested, err := inner.Submodules(ctx)
-	if err != nil {
 		return err
-	}
-	for _, below := range nested {
-		if err := s.keepSubmodule(ctx, path.Join(name, below), p); err != nil {
-			return err
-		}
+	default:
+		p.Warnings = append(p.Warnings, fmt.Sprintf("a commit in the submodule %s is not pushed, so other clones cannot check it out; push it from %s in %s",
+			name, ref, place))
 	}
 	return nil
 }

@@ -1,128 +1,255 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"ralph/internal/check"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/git"
 	"ralph/internal/plan"
+	"ralph/internal/proc"
+	"ralph/internal/proc/sandbox"
+	"ralph/internal/step"
 )
 
-// worktree is what makes a slot one of the pool's worktrees.
+// worktree is a slot outside the user's checkout. Steps get a throw-away
+// repository there, made anew for each job. Ralph trusts nothing in it, and sees
+// the files through an index of its own in the user's repository.
 type worktree struct {
-	pool *Pool
-	// record is kept in the worktree's git directory between runs.
-	record struct {
-		// Setup digests the command and the lock files that setup last ran with.
-		Setup string `json:"setup"`
-		// Made lists what setup and copying made.
-		Made []string `json:"made"`
-	}
-	// link is the content of its .git file.
-	link []byte
-	// fresh is set until the worktree is equipped for this run.
-	fresh bool
-	// base is that of the last Show. It stands in for the branch's tip on a
-	// machine that has no branch.
-	base string
-	// failedSetup is what Slot.FailedSetup returns.
+	run  *common
+	site site
+	// view is how Ralph sees the folder, and inner the repository in it.
+	view, inner *git.Repo
+	env         environmentCopy
+
+	// job is the one on show, and head where the inner repository was put for it.
+	job  step.Job
+	head git.Head
+	// holds is the commit that the index and the tracked files agree with, apart
+	// from Ralph's own; "" while that is not known.
+	holds string
+	// others lists the paths that the index lacks; nil while that is not known.
+	others []string
+	// built holds those that earlier checks of the job have made.
+	built pathSet
+	// mended is what Rewind last returned.
+	mended      []string
 	failedSetup *check.Result
-	// ties holds the files that tie a confined worktree to the repository.
-	ties plan.Files
+	// made holds what the setup of an earlier release made in the folder.
+	made pathSet
 }
 
-const (
-	slotPrefix = "slot-"
-	recordFile = "ralph-slot.json"
-)
-
-// Home returns the folder that holds the worktrees of a checkout. It is not
-// under .git, where agents and test runners refuse to work.
-func Home(repo *git.Repo) string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		cache = filepath.Join(os.TempDir(), "ralph-"+strconv.Itoa(os.Getuid()))
-	}
-	digest := sha256.Sum256([]byte(repo.GitDir))
-	return filepath.Join(cache, "ralph", fmt.Sprintf("%s-%x", filepath.Base(repo.Root), digest[:6]))
-}
-
-// SlotName returns the name of worktree n within its home.
-func SlotName(n int) string { return slotPrefix + strconv.Itoa(n) }
-
-// IsSlot reports whether a worktree's name in the repository is that of a slot.
-// Git adds digits to a name that is taken.
-func IsSlot(name string) bool {
-	n, ok := strings.CutPrefix(name, slotPrefix)
-	return ok && strings.Trim(n, "0123456789") == ""
-}
-
-func (p *Pool) dir(n int) string { return filepath.Join(cmp.Or(p.Home, Home(p.Repo)), SlotName(n)) }
-
-// existing returns worktree n as an earlier run left it, or nil if there is
-// none that git can use.
-func (p *Pool) existing(ctx context.Context, n int) *Slot {
-	link, err := os.ReadFile(filepath.Join(p.dir(n), ".git"))
-	if err != nil {
-		return nil
-	}
-	repo, err := git.Open(ctx, p.dir(n))
-	if err != nil || !repo.LinkedTo(p.Repo) || !SameFolder(repo.Root, p.dir(n)) {
-		return nil
-	}
-	// Hooks such as husky's are ignored files, which only the checkout has.
-	repo.Hooks, repo.Hold, repo.Exclusive = p.Repo.Hooks, p.Repo.Hold, true
-	s := &Slot{Folder: Folder(repo.Root), Own: p.Own, repo: repo, branch: p.Branch, tree: &worktree{pool: p, link: link, fresh: true}}
-	if p.Sandbox != nil && (p.confine(s) != nil || s.retie() != nil) {
-		return nil
-	}
-	if data, err := Folder(repo.GitDir).File(recordFile); err == nil {
-		_ = json.Unmarshal(data, &s.tree.record) // without a record, setup runs again
-	}
-	s.theirs = newPathSet(s.tree.record.Made)
-	return s
-}
-
-// worktree returns worktree n holding a commit and nothing of earlier runs but
-// what setup made and what git ignores.
-func (p *Pool) worktree(ctx context.Context, n int, commit string) (*Slot, error) {
-	s := p.existing(ctx, n)
-	reused := s != nil
-	if !reused {
-		p.adding.Lock()
-		err := errors.Join(os.RemoveAll(p.dir(n)), os.MkdirAll(filepath.Dir(p.dir(n)), 0o700))
-		if err == nil {
-			err = p.Repo.AddWorktree(ctx, p.dir(n), commit)
-		}
-		p.adding.Unlock()
-		if err != nil {
-			return nil, fmt.Errorf("make a worktree: %w", err)
-		}
-		if s = p.existing(ctx, n); s == nil {
-			return nil, fmt.Errorf("git cannot use the new worktree %s; run 'ralph clean'", p.dir(n))
-		}
-		s.head = head{commit: commit}
-	}
-	if err := errors.Join(s.repo.Quit(ctx), s.setHead(ctx, head{commit: commit}), s.repo.ResetTree(ctx, commit)); err != nil {
+func newWorktree(c *common, site site) (*worktree, error) {
+	if err := site.make(); err != nil {
 		return nil, err
 	}
-	if s.holds = commit; !reused {
-		return s, nil
+	w := &worktree{run: c, site: site, view: c.Repo.View(site.folder, site.path("index")), env: noEnvironment{}}
+	if c.environment != nil {
+		w.env = c.environment.At(site.folder, site.path("environment"))
 	}
-	status, err := s.repo.Status(ctx, false)
-	for _, c := range status.Changes {
-		if c.Untracked && !s.theirs.has(c.Path) {
-			err = errors.Join(err, s.Unlink(c.Path), os.RemoveAll(s.Path(c.Path)))
+	return w, w.confine()
+}
+
+// confine settles how git runs in the inner repository. A grant is of the folder as
+// it is now, so this is done again when the folder is made anew.
+func (w *worktree) confine() error {
+	grant, err := w.grant(Grant{})
+	w.inner = w.run.template.In(w.site.folder, grant.Writable, slices.Concat(w.env.Vars(), grant.Env))
+	return err
+}
+
+func (w *worktree) grant(g Grant) (sandbox.Grant, error) {
+	return w.run.sandbox.Grant(sandbox.Step{Folders: append(g.Folders, w.site.folder), State: g.State, Temp: w.site.path("tmp")})
+}
+
+// Folder implements Slot.
+func (w *worktree) Folder() Folder { return Folder(w.site.folder) }
+
+// FailedSetup implements Slot.
+func (w *worktree) FailedSetup() *check.Result { return w.failedSetup }
+
+// MakeRoom implements Slot.
+func (w *worktree) MakeRoom(files plan.Files) error { return w.stager().makeRoom(files) }
+
+// Command implements Slot.
+func (w *worktree) Command(g Grant) (proc.Cmd, error) {
+	grant, err := w.grant(g)
+	env := slices.Concat(w.env.Vars(), grant.Env)
+	if len(w.job.Calls) > 0 && w.job.Kind() == step.Agent {
+		// Checks go without, since a project's tests may set up a home folder of their own.
+		env = append(env, w.inner.OwnConfigEnv()...)
+	}
+	return proc.Cmd{Dir: w.site.folder, Env: env, Hold: w.run.Repo.Hold, Writable: grant.Writable}, err
+}
+
+// Show implements Slot. An agent's ignored files stay for as long as it works on
+// one task and base. Checks start from nothing but the snapshot and the environment.
+func (w *worktree) Show(ctx context.Context, job step.Job) error {
+	afresh := job.Kind() == step.Check || len(w.job.Calls) == 0 || job.TaskID != w.job.TaskID || job.From.Base != w.job.From.Base
+	head := git.Head{Commit: job.From.Commit}
+	if job.Edits() {
+		head = git.Head{Commit: job.From.Base, Branch: job.Branch}
+	}
+	w.job, w.mended, w.built = job, nil, nil
+	if err := w.prepare(ctx, job.From, head, afresh); err != nil {
+		w.job = step.Job{}
+		return err
+	}
+	if job.Edits() && !job.From.Empty() {
+		if err := w.inner.Unstage(ctx); err != nil {
+			return err
 		}
 	}
-	return s, err
+	err := w.supply(job)
+	w.holds = "" // until it is seen what the step did
+	return err
+}
+
+// hold makes the index and the tracked files agree with a commit.
+func (w *worktree) hold(ctx context.Context, commit string) error {
+	if w.holds == commit {
+		return nil
+	}
+	w.holds = ""
+	if err := w.site.make(); err != nil {
+		return err
+	}
+	if err := w.view.ResetTree(ctx, commit); err != nil {
+		return fmt.Errorf("fill the worktree: %w", err)
+	}
+	w.holds = commit
+	if len(w.others) > 0 { // some may be tracked now
+		w.others = nil
+	}
+	return nil
+}
+
+// supply writes a job's inputs, and removes the watched files that are not among them.
+func (w *worktree) supply(job step.Job) error {
+	stale, err := w.Folder().Glob(job.Watch)
+	if err != nil {
+		return err
+	}
+	inputs := plan.Files{}
+	for _, name := range stale {
+		inputs[name] = nil
+	}
+	maps.Copy(inputs, job.Inputs)
+	for _, signal := range job.Signals() {
+		inputs[signal] = nil
+		if dir := filepath.Dir(signal); !w.Folder().leadsOut(dir) {
+			err = errors.Join(err, os.MkdirAll(w.Folder().Path(dir), 0o755))
+		}
+	}
+	return errors.Join(err, w.write(inputs))
+}
+
+// write is Folder.Write, but follows no link that a step may have left. The files
+// are only copies, which are not worth waiting for the disk.
+func (w *worktree) write(files plan.Files) error {
+	files = Inside(files)
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return w.Folder().leadsOut(filepath.Dir(name)) })
+	if err := w.MakeRoom(files); err != nil {
+		return err
+	}
+	return w.Folder().write(files, atomicfile.WriteUnsynced)
+}
+
+func (w *worktree) stager() stager {
+	return stager{folder: w.Folder(), repo: w.view, aside: w.site.state, excludes: w.excludes}
+}
+
+// excludes reports whether a path enters no snapshot.
+func (w *worktree) excludes(name string) bool { return Matches(w.job.Own, name) || w.made.has(name) }
+
+// Rewind implements Slot.
+func (w *worktree) Rewind(ctx context.Context, again bool) (mended []string, err error) {
+	left, err := w.view.Leftovers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w.holds, w.others = "", nil
+	rewritten := slices.DeleteFunc(left.Changed, w.excludes)
+	if w.mended = mendable(w.job, rewritten); len(w.mended) > 0 {
+		return w.mended, nil
+	}
+	if err := w.view.CheckOut(ctx, rewritten); err != nil {
+		return nil, err
+	}
+	if !again {
+		w.holds, w.others, w.built = w.job.From.Commit, append([]string{}, left.Others...), newPathSet(left.Others)
+		return nil, nil
+	}
+	spared := func(name string) bool { return w.built.has(name) || Matches(w.job.Own, name) }
+	if err := w.env.Reset(ctx, slices.DeleteFunc(left.Others, spared)); err != nil {
+		return nil, fmt.Errorf("clear what the check left: %w", err)
+	}
+	return nil, w.supply(w.job)
+}
+
+// Commit implements Slot.
+func (w *worktree) Commit(ctx, hooks context.Context, c Commit) (commit string, err error) {
+	hooked, branch := c.hooked(w.run.Repo), w.run.Branch
+	head := git.Head{Commit: c.parent(branch), Branch: branch.Name}
+	if hooked {
+		err = w.prepare(ctx, c.Snapshot, head, true)
+	} else {
+		err = w.hold(ctx, c.Commit)
+	}
+	if err != nil {
+		return "", err
+	}
+	w.holds = ""
+	if err := w.write(c.Files); err != nil {
+		return "", err
+	}
+	if err := w.view.Stage(ctx, slices.Collect(maps.Keys(c.Files))); err != nil {
+		return "", err
+	}
+	if !hooked {
+		return c.ofIndex(hooks, w.view, branch)
+	}
+	w.others = nil
+	if err := w.run.template.Make(w.view, head); err != nil {
+		return "", err
+	}
+	draft, err := w.draft(ctx, hooks, c)
+	if err != nil || draft == "" {
+		return "", err
+	}
+	if err := w.run.Repo.Receive(ctx, w.inner, draft, c.Base); err != nil {
+		return "", fmt.Errorf("take the commit from the clean room: %w", err)
+	}
+	return c.ofDraft(hooks, w.run.Repo, branch, draft)
+}
+
+// draft is Commit.draft in the inner repository. If a hook has made a commit of its
+// own, its files join the draft.
+func (w *worktree) draft(ctx, hooks context.Context, c Commit) (string, error) {
+	draft, err := c.draft(ctx, hooks, w.inner, "")
+	if !git.Overtaken(err) {
+		return draft, err
+	}
+	message, err := w.inner.Draft()
+	if err != nil {
+		return "", err
+	}
+	return w.inner.IndexCommit(ctx, c.Base, message)
+}
+
+// together runs two git commands at once, which must take no lock in common.
+// Starting git is most of what a task costs Ralph.
+func together(a, b func() error) error {
+	var both errgroup.Group
+	both.Go(a)
+	both.Go(b)
+	return both.Wait()
 }

@@ -11,10 +11,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"ralph/internal/engine"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/project"
 	"ralph/internal/workspace"
 )
 
@@ -27,39 +28,54 @@ type Sweep struct {
 	Kept []string
 
 	repo *git.Repo
-	// registered holds the worktrees that git knows of.
-	registered map[string]bool
+	// names are those of the Worktrees.
+	names []string
 }
 
 // Find returns what can go, given the checkout's history. No run may be live.
 func Find(ctx context.Context, repo *git.Repo, state *journal.State) (*Sweep, error) {
-	s := &Sweep{repo: repo, registered: map[string]bool{}}
+	s := &Sweep{repo: repo}
 	dir := journal.In(repo.GitDir)
-	landed, unsaved := map[string]bool{}, map[string]bool{}
+	landed, unsaved := map[string]func(ref string) bool{}, map[string]bool{}
 	for _, p := range state.Plans {
 		for _, t := range p.Histories() {
-			switch refs := engine.TaskRefs(repo, p.ID, t.Key); {
+			switch refs := project.TaskRefs(repo, p.ID, t.Key); {
 			case t.Key == "":
 				s.addLogs(dir, slices.DeleteFunc(t.Steps(), explainsAStop))
 			case t.Landing != nil && t.Phase() == journal.PhaseDone:
-				landed[refs] = true
+				landed[refs] = spent(t, ranInPlace(state, p))
 				s.addLogs(dir, t.Steps())
 				s.addLog(filepath.Join(dir.Evidence(), p.ID, path.Base(refs)))
 			case len(t.Steps()) > 0:
 				s.Kept = append(s.Kept, t.ID)
-				for _, open := range t.Running { // a killed run left its work there
-					unsaved[workspace.SlotName(open.Slot)] = true
+				if len(t.Running) > 0 && t.Salvaged == nil { // a killed run left its work there
+					unsaved[workspace.SlotName(t.Job().Slot, t.Job().Kind())] = true
 				}
 			}
 		}
 	}
 	s.addLog(string(dir.Planning()))
-	refs, err := repo.Refs(ctx, engine.Refs(repo))
+	refs, err := repo.Refs(ctx, project.Refs(repo))
 	if err != nil {
 		return nil, err
 	}
-	s.Refs = slices.DeleteFunc(refs, func(ref string) bool { return !landed[path.Dir(ref)] })
-	return s, s.findWorktrees(ctx, unsaved)
+	s.Refs = slices.DeleteFunc(refs, func(ref string) bool {
+		spent := landed[path.Dir(ref)]
+		return spent == nil || !spent(ref)
+	})
+	return s, s.findWorktrees(unsaved)
+}
+
+// spent returns the test for those refs of a landed task that hold nothing of value. In
+// place, any attempt but the one that landed may hold edits of the user's.
+func spent(t *journal.Task, inPlace bool) func(ref string) bool {
+	return func(ref string) bool {
+		return !inPlace || strings.HasSuffix(ref, fmt.Sprintf("-%.7s", t.Landing.Work.Commit))
+	}
+}
+
+func ranInPlace(state *journal.State, p *journal.Plan) bool {
+	return slices.ContainsFunc(state.Runs, func(r *journal.Run) bool { return r.Plan == p.ID && r.InPlace })
 }
 
 // explainsAStop reports whether a check of the branch itself was red.
@@ -77,42 +93,25 @@ func (s *Sweep) addLog(folder string) {
 	}
 }
 
-// findWorktrees looks both on disk and in git's list, since either may have
-// lost one that the other has.
-func (s *Sweep) findWorktrees(ctx context.Context, unsaved map[string]bool) error {
-	home := workspace.Home(s.repo)
-	entries, err := os.ReadDir(home)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("list worktrees: %w", err)
+func (s *Sweep) findWorktrees(unsaved map[string]bool) error {
+	home := workspace.HomeOf(s.repo)
+	names, err := home.Names(s.repo)
+	s.names = slices.DeleteFunc(names, func(name string) bool { return unsaved[name] })
+	for _, name := range s.names {
+		s.Worktrees = append(s.Worktrees, home.Folder(name))
 	}
-	if resolved, err := filepath.EvalSymlinks(home); err == nil {
-		home = resolved // as git reports its paths
-	}
-	for _, entry := range entries {
-		s.Worktrees = append(s.Worktrees, filepath.Join(home, entry.Name()))
-	}
-	known, err := s.repo.Worktrees(ctx)
-	for _, w := range known {
-		if filepath.Dir(w.Path) == home {
-			s.Worktrees, s.registered[w.Path] = append(s.Worktrees, w.Path), true
-		}
-	}
-	slices.Sort(s.Worktrees)
-	s.Worktrees = slices.DeleteFunc(slices.Compact(s.Worktrees), func(dir string) bool { return unsaved[filepath.Base(dir)] })
 	return err
 }
 
 // Remove deletes all that was found.
 func (s *Sweep) Remove(ctx context.Context) error {
 	var errs []error
-	for _, dir := range slices.Concat(s.Worktrees, s.Logs) {
-		if s.registered[dir] {
-			errs = append(errs, s.repo.RemoveWorktree(ctx, dir))
-		} else {
-			errs = append(errs, os.RemoveAll(dir))
-		}
+	for _, name := range s.names {
+		errs = append(errs, workspace.HomeOf(s.repo).Remove(ctx, s.repo, name))
 	}
-	_ = os.Remove(workspace.Home(s.repo)) // it stays if a worktree does
+	for _, dir := range s.Logs {
+		errs = append(errs, os.RemoveAll(dir))
+	}
 	if len(s.Refs) > 0 {
 		errs = append(errs, s.repo.DeleteRefs(ctx, s.Refs...))
 	}

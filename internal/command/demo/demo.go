@@ -67,7 +67,7 @@ func (s *Stage) build(ctx context.Context, root string, pace time.Duration) (err
 	if err := s.Repo.Stage(ctx, names); err != nil {
 		return err
 	}
-	if _, err := s.Repo.Commit(ctx, "Plan a book of haiku"); err != nil {
+	if _, err := s.Repo.CommitHooked(ctx, git.Hooked{Message: "Plan a book of haiku"}); err != nil {
 		return err
 	}
 	return os.Chdir(root)

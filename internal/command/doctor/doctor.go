@@ -15,7 +15,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/proc"
+	"ralph/internal/project"
 	"ralph/internal/view"
 )
 
@@ -124,13 +124,10 @@ func Browser(c *config.Config, p *plan.Plan, excused bool) []Finding {
 	return []Finding{{Level: Aside, Topic: "browser", Text: "none found, and none needed"}}
 }
 
-// Sandbox looks at whether the sandbox, if it is asked for, can be enforced.
+// Sandbox looks at whether a sandbox that is asked for can be enforced.
 func Sandbox(c *config.Config) []Finding {
-	if !c.Sandbox {
-		return nil
+	if _, _, err := project.Sandbox(c); err != nil {
+		return []Finding{Failure(Stop, "sandbox", err)}
 	}
-	if err := proc.SandboxAvailable(); err != nil {
-		return []Finding{{Stop, "sandbox", err.Error(), "set sandbox = false, or run Ralph in a container"}}
-	}
-	return []Finding{fine("sandbox", "can be enforced")}
+	return nil
 }

@@ -85,12 +85,12 @@ func (d Drafter) draft(ctx context.Context, b Brief) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	desk, err := d.openDesk(ctx, b)
+	scratch, err := d.openScratch(ctx, b)
 	if err != nil {
 		return nil, err
 	}
 	defer func() {
-		if err := desk.close(context.WithoutCancel(ctx)); err != nil {
+		if err := scratch.close(context.WithoutCancel(ctx)); err != nil {
 			d.Observer.Warn(fmt.Sprintf("the scratch copy could not be removed (%v); 'ralph clean' tries again", err))
 		}
 	}()
@@ -101,7 +101,7 @@ func (d Drafter) draft(ctx context.Context, b Brief) (*plan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		if answer, err = desk.ask(ctx, text, answer); err != nil {
+		if answer, err = scratch.ask(ctx, text, answer); err != nil {
 			return nil, err
 		}
 		var p *plan.Plan

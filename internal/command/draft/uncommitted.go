@@ -18,7 +18,7 @@ const (
 // uncommitted returns the user's edited and untracked files, with nil for those
 // that they have deleted. A goal often names a file written a minute ago. The
 // files go to the worktree as copies, so that no commit ever holds them.
-func (d *desk) uncommitted(ctx context.Context) (plan.Files, error) {
+func (d *scratch) uncommitted(ctx context.Context) (plan.Files, error) {
 	status, err := d.Repo.Status(ctx, false)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (d *desk) uncommitted(ctx context.Context) (plan.Files, error) {
 }
 
 // keepCopies saves what the agent made of its copies of the user's uncommitted files.
-func (d *desk) keepCopies(left plan.Files) error {
+func (d *scratch) keepCopies(left plan.Files) error {
 	changed := plan.Files{}
 	for name, given := range d.copies {
 		if left[name] != nil && !workspace.Same(left[name], given) {
@@ -54,7 +54,7 @@ func (d *desk) keepCopies(left plan.Files) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	kept := d.runner.Dir.StepFile(d.steps, "changed")
+	kept := d.dir.StepFile(d.steps, "changed")
 	d.Observer.Warn("the agent changed its copies of your uncommitted files; yours are untouched, and its versions are in " + kept)
 	return workspace.Folder(kept).Write(changed)
 }

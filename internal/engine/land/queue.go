@@ -8,6 +8,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"ralph/internal/workspace"
 )
 
 // Top is the branch as it is, or as it will be if those ahead in the queue land.
@@ -34,7 +36,7 @@ type Candidate interface {
 var ErrUnfit = errors.New("does not fit the branch")
 
 // ErrMoved is returned by Land when the branch or the plan changed under it.
-var ErrMoved = errors.New("the branch or the plan keeps changing while a task lands")
+var ErrMoved = workspace.ErrMoved
 
 // maxMoves is how often one candidate starts over because of ErrMoved.
 const maxMoves = 10

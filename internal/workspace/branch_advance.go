@@ -1,0 +1,250 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ralph/internal/git"
+)
+
+// ErrMoved reports that the branch, or the plan, is no longer what a commit was made for.
+var ErrMoved = errors.New("the branch or the plan keeps changing while a task lands")
+
+// ErrHalfDone reports an Advance that may have changed files without moving the
+// branch. Retreat undoes that.
+var ErrHalfDone = errors.New("move the branch")
+
+// InTheWay reports that the branch stays behind the tasks that have landed, because
+// moving it would touch something of the user's.
+type InTheWay struct {
+	// What ends the sentence "the branch has not moved, because".
+	What string
+	// Diverged is set when the branch has new commits of its own.
+	Diverged bool
+}
+
+func (w *InTheWay) Error() string { return w.What }
+
+// AheadRef returns the ref that tasks land on while the branch cannot move.
+func (b *Branch) AheadRef() string {
+	return "refs/ralph/ahead/" + strings.TrimPrefix(b.Ref, "refs/heads/")
+}
+
+// Behind reports whether tasks have landed that the branch lacks, as of the last Tip.
+func (b *Branch) Behind() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.ahead != ""
+}
+
+// Holds reports whether a commit has landed.
+func (b *Branch) Holds(ctx context.Context, commit string) (bool, error) {
+	commit, err := b.repo.Resolve(ctx, commit+"^{commit}")
+	if err != nil || commit == "" {
+		return false, err
+	}
+	for _, ref := range []string{b.Ref, b.AheadRef()} {
+		tip, err := b.repo.Resolve(ctx, ref)
+		if err != nil {
+			return false, err
+		}
+		if tip == "" {
+			continue
+		}
+		if held, err := b.repo.Contains(ctx, tip, commit); err != nil || held {
+			return held, err
+		}
+	}
+	return false, nil
+}
+
+// Advance lands a child of the Tip. Where the branch is checked out the files follow,
+// except records in Ralph's own checkout, which are left for the caller to write. If
+// something of the user's is in the way, the commit lands on AheadRef instead, and
+// the first time Advance says why.
+func (b *Branch) Advance(ctx context.Context, from, to string, records []string) (inTheWay *InTheWay, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ahead == "" {
+		err = b.move(ctx, from, to, records)
+		if inTheWay, _ = errors.AsType[*InTheWay](err); inTheWay == nil {
+			return nil, err
+		}
+	} else if b.ahead != from {
+		return nil, ErrMoved
+	}
+	return inTheWay, b.setAhead(ctx, to)
+}
+
+func (b *Branch) setAhead(ctx context.Context, commit string) (err error) {
+	if commit == "" {
+		err = b.repo.DeleteRefs(ctx, b.AheadRef())
+	} else {
+		err = b.repo.Advance(ctx, b.AheadRef(), b.ahead, commit, "land")
+	}
+	if err == nil {
+		b.ahead = commit
+	}
+	return err
+}
+
+// CatchUp moves a branch that is Behind to the tasks that have landed, or returns
+// an *InTheWay. Own are globs of Ralph's files, which the checkout has ahead of the
+// branch; any that the user has since put back are brought forward again.
+func (b *Branch) CatchUp(ctx context.Context, own []string) error {
+	tip, err := b.settle(ctx, nil)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err != nil || b.ahead == "" {
+		return err
+	}
+	fork := tip
+	if tip != b.unborn {
+		if fork, err = b.repo.MergeBase(ctx, tip, b.ahead); err != nil {
+			return err
+		}
+	}
+	if fork == b.ahead { // the user has merged it
+		return b.setAhead(ctx, "")
+	}
+	records, err := b.bringForward(ctx, fork, own)
+	if err != nil {
+		return err
+	}
+	if fork != tip {
+		return &InTheWay{What: "you have committed to it meanwhile", Diverged: true}
+	}
+	if err := b.move(ctx, tip, b.ahead, records); err != nil {
+		return err
+	}
+	return b.setAhead(ctx, "")
+}
+
+// bringForward returns those of Ralph's own files that have changed since fork. Any
+// that the checkout has as they were there it brings up to date.
+func (b *Branch) bringForward(ctx context.Context, fork string, own []string) (records []string, err error) {
+	if current, err := b.repo.Branch(ctx); err != nil || current != b.Name || fork == "" {
+		return nil, err
+	}
+	changed, err := b.repo.Changed(ctx, fork, b.ahead)
+	if err != nil {
+		return nil, err
+	}
+	root := Folder(b.repo.Root)
+	for _, e := range slices.DeleteFunc(changed, func(e git.Entry) bool { return !Matches(own, e.Path) }) {
+		records = append(records, e.Path)
+		have, haveErr := root.File(e.Path)
+		was, wasErr := b.repo.File(ctx, fork, e.Path)
+		want, wantErr := b.repo.File(ctx, b.ahead, e.Path)
+		if err := errors.Join(haveErr, wasErr, wantErr); err != nil {
+			return nil, err
+		}
+		if !Same(have, was) {
+			continue
+		}
+		if err := root.Write(map[string][]byte{e.Path: want}); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+// move takes the branch itself from one commit to a descendant.
+func (b *Branch) move(ctx context.Context, from, to string, records []string) error {
+	old := from
+	if from == b.unborn {
+		old = ""
+	}
+	if b.repo.Rebasing(b.Ref) {
+		return &InTheWay{What: "you are rebasing it"}
+	}
+	tree, err := b.checkedOut(ctx)
+	switch {
+	case err != nil:
+	case tree == nil:
+		err = b.advanceRef(ctx, old, to)
+	case tree.Head != old:
+		err = ErrMoved
+	case SameFolder(tree.Path, b.repo.Root):
+		err = fastForward(ctx, b.repo, from, to, records)
+	default:
+		err = fastForward(ctx, b.repo.At(tree.Path), from, to, nil)
+	}
+	if err == nil {
+		b.known = to
+	}
+	return err
+}
+
+// checkedOut returns the user's working tree that is on the branch, or nil.
+func (b *Branch) checkedOut(ctx context.Context) (*git.Worktree, error) {
+	if current, err := b.repo.Branch(ctx); err != nil || git.BranchRef(current) == b.Ref {
+		head, readErr := b.repo.ReadRef(ctx, b.Ref)
+		return &git.Worktree{Path: b.repo.Root, Head: head, Ref: b.Ref}, errors.Join(err, readErr)
+	}
+	elsewhere, err := b.Elsewhere(ctx)
+	if len(elsewhere) == 0 {
+		return nil, err
+	}
+	return &elsewhere[0], nil
+}
+
+// Elsewhere returns the user's other working trees that are on the branch.
+func (b *Branch) Elsewhere(ctx context.Context) ([]git.Worktree, error) {
+	if len(b.repo.LinkedRoots()) == 0 {
+		return nil, nil
+	}
+	trees, err := b.repo.Worktrees(ctx)
+	return slices.DeleteFunc(trees, func(t git.Worktree) bool {
+		_, gone := os.Stat(t.Path)
+		return t.Ref != b.Ref || gone != nil || SameFolder(t.Path, b.repo.Root) || filepath.Dir(t.Path) == string(HomeOf(b.repo))
+	}), err
+}
+
+func (b *Branch) advanceRef(ctx context.Context, old, to string) error {
+	err := b.repo.Advance(ctx, b.Ref, old, to, "land")
+	if err == nil {
+		return nil
+	}
+	if now, resolveErr := b.repo.Resolve(ctx, b.Ref); resolveErr == nil && now != old {
+		return ErrMoved
+	}
+	return err
+}
+
+// fastForward stages the records first: they may hold edits of the user's, which
+// the commit includes, and git refuses to pass over an edit that is not staged.
+func fastForward(ctx context.Context, repo *git.Repo, from, to string, records []string) error {
+	stage := func(was, is string) error {
+		changed, err := repo.Changed(ctx, was, is)
+		if err != nil {
+			return err
+		}
+		return repo.SetIndex(ctx, slices.DeleteFunc(changed, func(e git.Entry) bool { return !slices.Contains(records, e.Path) }))
+	}
+	err := stage(from, to)
+	if err == nil {
+		err = repo.FastForward(ctx, to)
+	}
+	if lock, locked := errors.AsType[*git.LockError](err); locked {
+		return &InTheWay{What: "another git command holds " + lock.Path}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case !git.InTheWay(err):
+		return fmt.Errorf("%w: %w", ErrHalfDone, err)
+	}
+	if err := stage(to, from); err != nil {
+		return err
+	}
+	if files := git.Obstacles(err); len(files) > 0 {
+		return &InTheWay{What: "your changes to " + Some(files) + " are in the way"}
+	}
+	return &InTheWay{What: "a merge or a conflict of yours is unfinished in " + repo.Root}
+}
