@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 
+	"ralph/internal/config"
 	"ralph/internal/control"
 	"ralph/internal/engine/manual"
 	"ralph/internal/engine/turn"
@@ -53,7 +53,7 @@ func Rehearse(ctx context.Context, p *project.Project, j *journal.Journal, remot
 	}
 	rehearsal.Steps, err = turn.Ask(r.turns, rehearsal.Tasks[0].Key, p.Flow.Forecast)
 	for i, call := range rehearsal.Steps {
-		rehearsal.Steps[i].Agent = cmp.Or(call.Agent, p.Config.Agent)
+		rehearsal.Steps[i].Agent = p.Config.Choose(config.Wish{Step: call.Name, Agent: call.Agent}).Agent
 	}
 	return rehearsal, err
 }

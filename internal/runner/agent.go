@@ -40,7 +40,7 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 		return step.Result{}, err
 	}
 	req := agent.Request{
-		Prompt: r.Prompt, Model: a.Model(r.Model),
+		Prompt: r.Prompt, Model: a.Model(r.Model), Effort: r.Effort, MCPConfig: r.Step.MCPConfig,
 		Dir: base.Dir, Root: l.machine.repo.Root, Log: log,
 		Timeout: l.config.Limits.Step, Idle: l.config.Limits.Idle, IdleSet: l.config.Limits.IdleSet,
 		Env: base.Env, Hold: base.Hold, Writable: base.Writable,
@@ -92,7 +92,7 @@ func Read(mask *secret.Masker, s step.Step, ended agent.Result) step.Result {
 		result.Notes = memory.FromMessage(ended.Message)
 	}
 	result.Message = excerpt.Of(ended.Message, maxMessage)
-	return result
+	return s.Conclude(result)
 }
 
 // stopLine returns the test for a line with which the agent has said its last.

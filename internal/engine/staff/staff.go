@@ -3,7 +3,6 @@
 package staff
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"sync"
@@ -44,8 +43,8 @@ func New(c *config.Config, log journal.Log, stopping <-chan struct{}) (*Staff, e
 // Note takes in how a run of an agent ended.
 func (s *Staff) Note(name string, r agent.Result) { s.agents.note(name, r) }
 
-// Assign gives a task's call its agent and model. If no agent can be called now, it
-// returns the wait until one can.
+// Assign gives a task's call its agent, model and effort. If no agent can be called
+// now, it returns the wait until one can.
 func (s *Staff) Assign(key string, c *step.Call) (*journal.Waiting, error) {
 	var spent agent.Usage
 	var windows map[string]agent.Window
@@ -55,22 +54,24 @@ func (s *Staff) Assign(key string, c *step.Call) (*journal.Waiting, error) {
 	if err := s.afford(spent, wallClock()); err != nil {
 		return nil, err
 	}
-	wish := cmp.Or(c.Step.Agent, s.config.Agent)
-	name, wait, err := s.agents.pick(wish, windows)
+	wish := config.Wish{
+		Step: c.Step.Name, Agent: c.Step.Agent, Model: c.Step.Model,
+		LastAttempt: c.Step.Effect == step.Builds && s.log.Task(key).Used+1 >= s.config.Attempts,
+	}
+	first := s.config.Choose(wish).Agent
+	name, wait, err := s.agents.pick(first, windows)
 	if err != nil {
 		return nil, err
 	}
 	if wait != nil {
 		return wait, s.afford(agent.Usage{}, wait.Until)
 	}
-	c.Agent, c.Model = name, c.Step.Model
-	if name == s.config.Agent && s.config.Model != "" {
-		c.Model = s.config.Model
-	}
-	if name == wish {
+	choice := s.config.ChooseFor(name, wish)
+	c.Agent, c.Model, c.Effort = choice.Agent, choice.Model, choice.Effort
+	if name == first {
 		return nil, nil
 	}
-	return nil, s.log.Record(key, journal.Notice{Text: wish + " is not available, so " + name + " stands in"})
+	return nil, s.log.Record(key, journal.Notice{Text: first + " is not available, so " + name + " stands in"})
 }
 
 // afford returns the halt of a limit that forbids starting an agent at a time.
