@@ -4,6 +4,7 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -34,14 +35,20 @@ type Payload interface {
 	apply(s *State, e Event)
 }
 
-type decoder func(json.RawMessage) (Payload, error)
+// A decoder reads a whole line whose payload is of one type.
+type decoder func(line []byte, e *Event) error
 
 func decoderOf[P Payload]() (string, decoder) {
 	var zero P
-	return zero.kind(), func(raw json.RawMessage) (Payload, error) {
-		var p P
-		err := json.Unmarshal(raw, &p)
-		return p, err
+	return zero.kind(), func(line []byte, e *Event) error {
+		type plain Event
+		typed := struct {
+			*plain
+			Data P `json:"data"`
+		}{plain: (*plain)(e)}
+		err := json.Unmarshal(line, &typed)
+		e.Data = typed.Data
+		return err
 	}
 }
 
@@ -71,25 +78,26 @@ func (e *NewerError) Error() string {
 
 // UnmarshalJSON decodes the payload that the event's type names.
 func (e *Event) UnmarshalJSON(line []byte) error {
-	type plain Event
-	raw := struct {
-		*plain
-		Data json.RawMessage `json:"data"`
-	}{plain: (*plain)(e)}
-	err := json.Unmarshal(line, &raw)
-	if err != nil { // a later format may have another shape
-		_ = json.Unmarshal(line, &struct{ Version *int }{&e.Version})
+	// Ralph writes the type before the data, so a glance saves reading the line twice.
+	_, rest, _ := bytes.Cut(line, []byte(`"type":"`))
+	kind, _, _ := bytes.Cut(rest, []byte(`"`))
+	if decode, ok := decoders[string(kind)]; ok && decode(line, e) == nil && e.Type == string(kind) && e.Version <= Version {
+		return nil
 	}
-	if e.Version > Version {
-		return &NewerError{e.Version}
+	var head struct {
+		Version int
+		Type    string
+	}
+	err := json.Unmarshal(line, &head)
+	if head.Version > Version { // whatever else is wrong: a later format may have another shape
+		return &NewerError{head.Version}
 	}
 	if err != nil {
 		return err
 	}
-	decode, ok := decoders[e.Type]
+	decode, ok := decoders[head.Type]
 	if !ok {
-		return fmt.Errorf("unknown event type %q", e.Type)
+		return fmt.Errorf("unknown event type %q", head.Type)
 	}
-	e.Data, err = decode(raw.Data)
-	return err
+	return decode(line, e)
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"sync"
 )
 
 // Reader follows a journal that another process may be writing. It writes
@@ -77,22 +79,60 @@ func (l *lineReader) next(path string, each func(Event)) error {
 		return fmt.Errorf("read journal: %w", err)
 	}
 	lines := bufio.NewReader(f)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
+	for more := true; more; {
+		var batch []decoded
+		if batch, more, err = readBatch(lines); err != nil {
 			return fmt.Errorf("read journal: %w", err)
 		}
-		var e Event
-		if err := e.UnmarshalJSON(line); err != nil {
-			return damaged(path, l.line+1, err)
+		decodeAll(batch)
+		for _, d := range batch {
+			if d.err != nil {
+				return damaged(path, l.line+1, d.err)
+			}
+			l.offset += int64(len(d.line))
+			l.line++
+			each(d.event)
 		}
-		l.offset += int64(len(line))
-		l.line++
-		each(e)
 	}
+	return nil
+}
+
+// decoded is a line, and then what it holds.
+type decoded struct {
+	line  []byte
+	event Event
+	err   error
+}
+
+// batchBytes is about how much is read before it is decoded.
+const batchBytes = 512 << 10
+
+func readBatch(lines *bufio.Reader) (batch []decoded, more bool, err error) {
+	for size := 0; size < batchBytes; {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return batch, false, nil
+		}
+		if err != nil {
+			return nil, false, err
+		}
+		batch, size = append(batch, decoded{line: line}), size+len(line)
+	}
+	return batch, true, nil
+}
+
+// decodeAll uses every core, since decoding is most of what a view waits for.
+func decodeAll(batch []decoded) {
+	const share = 128 // lines
+	var workers sync.WaitGroup
+	for part := range slices.Chunk(batch, share) {
+		workers.Go(func() {
+			for i := range part {
+				part[i].err = part[i].event.UnmarshalJSON(part[i].line)
+			}
+		})
+	}
+	workers.Wait()
 }
 
 func damaged(path string, line int, err error) error {
