@@ -100,8 +100,8 @@ func flagGroups(cmd *cobra.Command) []flagGroup {
 	})
 	groups := []flagGroup{{"Flags:", byFlow[""]}}
 	if common := byFlow[""]; len(common) > len(leadingFlags) {
-		rest := slices.DeleteFunc(slices.Clone(common), func(f *pflag.Flag) bool { return slices.Contains(leadingFlags, f.Name) })
-		groups = []flagGroup{{"Flags:", nil}, {"More flags:", rest}}
+		leads := func(f *pflag.Flag) bool { return slices.Contains(leadingFlags, f.Name) }
+		groups = []flagGroup{{"Flags:", nil}, {"More flags:", slices.DeleteFunc(slices.Clone(common), leads)}}
 		for _, name := range leadingFlags {
 			if f := cmd.Flags().Lookup(name); slices.Contains(common, f) {
 				groups[0].flags = append(groups[0].flags, f)

@@ -51,7 +51,8 @@ func openOutput(cmd *cobra.Command, flags outputFlags, s *session, stop func() b
 	case flags.json:
 		o.summary = o.stderr
 		events := json.NewEncoder(stdout)
-		s.Journal.Subscribe(func(e journal.Event, _ *journal.State) { _ = events.Encode(e) }) // a run goes on when nobody reads
+		// A run goes on when nobody reads.
+		s.Journal.Subscribe(func(e journal.Event, _ *journal.State) { _ = events.Encode(e) })
 	case !flags.plain && isTerminal(stdin) && isTerminal(stdout) && inForeground():
 		o.screen = tui.New(s.Journal, tui.Options{
 			Options: lines, In: stdin, Out: stdout, Stop: func() { stop() }, Send: s.sender(cmd.Root()),

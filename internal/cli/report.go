@@ -42,7 +42,7 @@ what landed and on what evidence, and where time and money went.`,
 	}
 	addPlanFlag(cmd, &planPath)
 	cmd.Flags().BoolVar(&markdown, "markdown", false, "print Markdown")
-	cmd.Flags().StringVar(&htmlPath, "html", "", "write one self-contained page to `FILE`, which is new or an earlier report")
+	cmd.Flags().StringVar(&htmlPath, "html", "", "write a self-contained page to `FILE`; only a report is overwritten")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "html")
 	return cmd
 }

@@ -54,7 +54,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true }) // 'ralph run --help' has them
 	root.SuggestionsMinimumDistance = 2
 	root.SetVersionTemplate("ralph {{.Version}}\n")
-	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { _ = help(cmd.OutOrStdout(), cmd) }) // nobody need be reading
+	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { _ = help(cmd.OutOrStdout(), cmd) }) // nobody need read it
 	root.SetFlagErrorFunc(flagError)
 	addCommands(root, remote)
 	addCompletions(root)

@@ -20,7 +20,8 @@ func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show every task's state, attempts and cost",
-		Long:  "Show every task's state, attempts and cost. It runs nothing and writes nothing,\nand it also reads a plan outside any repository.",
+		Long: `Show every task's state, attempts and cost. It runs nothing and writes nothing,
+and it also reads a plan outside any repository.`,
 		Example: `  ralph status
   ralph status --json --plan docs/specs/001-login`,
 		Args: cobra.NoArgs,

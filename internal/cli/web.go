@@ -38,7 +38,7 @@ address that it prints.`,
 			board := web.New(s.dir(), s.loader.Place, s.loader.Follow(s.relative(planPath)), s.sender(cmd.Root()))
 			return board.Serve(ctx, int(port), func(address string) {
 				fmt.Fprintln(cmd.OutOrStdout(), address)
-				fmt.Fprintln(cmd.ErrOrStderr(), "Open this address in a browser. Ctrl-C ends the dashboard; a run goes on.")
+				fmt.Fprintln(cmd.ErrOrStderr(), "Open this in a browser. Ctrl-C ends the dashboard; a run goes on.")
 			})
 		},
 	}

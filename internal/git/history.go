@@ -39,7 +39,8 @@ func (r *Repo) Log(ctx context.Context, commits []string) ([]Logged, error) {
 	for record := range strings.SplitSeq(out, "\x00") {
 		if lines := strings.SplitN(strings.TrimLeft(record, "\n"), "\n", 3); len(lines) == 3 {
 			authored, _ := strconv.ParseInt(lines[1], 10, 64) // a commit may lack a date
-			all = append(all, Logged{ID: strings.TrimPrefix(lines[0], "commit "), Authored: authored, Message: lines[2]})
+			id := strings.TrimPrefix(lines[0], "commit ")
+			all = append(all, Logged{ID: id, Authored: authored, Message: lines[2]})
 		}
 	}
 	return all, err

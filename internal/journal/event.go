@@ -8,6 +8,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Version is the format of the events that this build writes, and the newest
@@ -35,6 +38,9 @@ type Payload interface {
 	apply(s *State, e Event)
 }
 
+// reading reads what encoding/json writes, in half the time that it would take.
+var reading = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
 // A decoder reads a whole line whose payload is of one type.
 type decoder func(line []byte, e *Event) error
 
@@ -46,7 +52,7 @@ func decoderOf[P Payload]() (string, decoder) {
 			*plain
 			Data P `json:"data"`
 		}{plain: (*plain)(e)}
-		err := json.Unmarshal(line, &typed)
+		err := jsonv2.Unmarshal(line, &typed, reading)
 		e.Data = typed.Data
 		return err
 	}
@@ -81,7 +87,8 @@ func (e *Event) UnmarshalJSON(line []byte) error {
 	// Ralph writes the type before the data, so a glance saves reading the line twice.
 	_, rest, _ := bytes.Cut(line, []byte(`"type":"`))
 	kind, _, _ := bytes.Cut(rest, []byte(`"`))
-	if decode, ok := decoders[string(kind)]; ok && decode(line, e) == nil && e.Type == string(kind) && e.Version <= Version {
+	decode, ok := decoders[string(kind)]
+	if ok && decode(line, e) == nil && e.Type == string(kind) && e.Version <= Version {
 		return nil
 	}
 	var head struct {
@@ -95,7 +102,7 @@ func (e *Event) UnmarshalJSON(line []byte) error {
 	if err != nil {
 		return err
 	}
-	decode, ok := decoders[head.Type]
+	decode, ok = decoders[head.Type]
 	if !ok {
 		return fmt.Errorf("unknown event type %q", head.Type)
 	}

@@ -144,7 +144,8 @@ func (c Commands) naming() string {
 
 // shell joins the words that are not empty.
 func (c Commands) shell(program string, words []string) string {
-	line := shellWord(program) + " " + strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), " ")
+	words = slices.DeleteFunc(words, func(w string) bool { return w == "" })
+	line := shellWord(program) + " " + strings.Join(words, " ")
 	if c.at.Folder == "" && c.at.Root != "" {
 		return "cd " + shellWord(c.at.Root) + " && " + line
 	}

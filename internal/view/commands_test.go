@@ -43,7 +43,8 @@ func TestRunCommand(t *testing.T) {
 		},
 		"ralph run --plan ../prd.json --done-path ../docs/done.md": {
 			given("ralph", journal.Flag{Name: "done-path", Value: "docs/done.md", Path: true}),
-			journal.ReasonBlocked, view.Place{Root: "/r", Folder: "/r/src", Usual: "src/prd.json"},
+			journal.ReasonBlocked,
+			view.Place{Root: "/r", Folder: "/r/src", Usual: "src/prd.json"},
 		},
 		"cd '/my r' && ralph run": {given("ralph"), journal.ReasonBlocked, view.Place{Root: "/my r", Usual: "prd.json"}},
 		`ralph run --check 'curl -u '"$TOKEN"' x'`: {

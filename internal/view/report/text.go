@@ -28,8 +28,8 @@ func (r Report) Short(w io.Writer, term view.Terminal) error {
 	p.looks(slices.DeleteFunc(slices.Clone(r.Looks), func(l Look) bool { return !l.recent }))
 	landed := slices.DeleteFunc(slices.Clone(r.Landed), func(l Landing) bool { return !l.recent })
 	section(p, "Landed", landed, func(l Landing) {
-		about := fmt.Sprintf("%s %s %s  (%s: %s)", p.Dim(l.Commit), p.Bold(l.ID), l.Title, p.Proven(l.Proof), l.Proof.Summary())
-		p.Raw(p.Fold("  ", margin, about))
+		proof := fmt.Sprintf("(%s: %s)", p.Proven(l.Proof), l.Proof.Summary())
+		p.Raw(p.Fold("  ", margin, fmt.Sprintf("%s %s %s  %s", p.Dim(l.Commit), p.Bold(l.ID), l.Title, proof)))
 		criteria := l.Proof.Criteria
 		p.Criteria(margin, criteria[:min(len(criteria), maxShortCriteria)])
 		if more := len(criteria) - maxShortCriteria; more > 0 {

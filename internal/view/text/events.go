@@ -107,7 +107,8 @@ func (o *entry) finished(s *journal.Step) {
 	}
 	switch {
 	case r.Outcome != agent.Finished:
-		o.warn("%s %s after %s", label, outcomes[r.Outcome], strings.TrimSuffix(figures+": "+view.Phrase(r.Detail), ": "))
+		detail := strings.TrimSuffix(figures+": "+view.Phrase(r.Detail), ": ")
+		o.warn("%s %s after %s", label, outcomes[r.Outcome], detail)
 		if r.Cure != "" {
 			o.note("%s", view.Line(r.Cure))
 		}
@@ -163,9 +164,9 @@ func (o *entry) checks(r step.Result) {
 	}
 }
 
-// failure adds a failed check's output: all of it if it is short, else what failed.
+// failure adds a failed check's output: what failed, unless the user asks for all.
 func (o *entry) failure(output string) {
-	if o.verbose || len(output) <= maxQuote {
+	if o.verbose {
 		o.quote(output)
 		return
 	}

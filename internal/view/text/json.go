@@ -77,7 +77,8 @@ type spendJSON struct {
 }
 
 func spent(s view.Spend) spendJSON {
-	return spendJSON{Tokens: s.Usage.Tokens(), CostUSD: s.Usage.CostUSD, CostPartial: s.Unpriced && s.Usage.CostUSD != nil}
+	cost := s.Usage.CostUSD
+	return spendJSON{Tokens: s.Usage.Tokens(), CostUSD: cost, CostPartial: s.Unpriced && cost != nil}
 }
 
 // WriteStatusJSON writes the status as one line of JSON.
@@ -109,8 +110,9 @@ func WriteStatusJSON(w io.Writer, s view.Standing) error {
 
 func taskOf(standing view.Standing, t *journal.Task) taskJSON {
 	out := taskJSON{
-		ID: t.ID, Title: t.Title, State: t.Phase(), SetAside: t.SetAside(), DependsOn: append([]string{}, t.DependsOn...),
-		Attempts: view.Tried(t), Question: t.Question, spendJSON: spent(view.TaskSpend(t)),
+		ID: t.ID, Title: t.Title, State: t.Phase(), SetAside: t.SetAside(),
+		DependsOn: append([]string{}, t.DependsOn...),
+		Attempts:  view.Tried(t), Question: t.Question, spendJSON: spent(view.TaskSpend(t)),
 	}
 	if t.Landing != nil {
 		proof := standing.Proof(t, *t.Landing)

@@ -122,7 +122,8 @@ func (o *entry) header(r journal.RunStarted, plan *journal.Plan) {
 			o.text.WriteString(o.Hang(o.Dim(view.Pad(name+":", 7))+" ", value) + "\n")
 		}
 	}
-	field("Plan", fmt.Sprintf("%s, %d of %s open", view.Line(plan.Path), plan.Unfinished(), view.Count(len(plan.Tasks), "task")))
+	tasks := view.Count(len(plan.Tasks), "task")
+	field("Plan", fmt.Sprintf("%s, %d of %s open", view.Line(plan.Path), plan.Unfinished(), tasks))
 	field("Flow", view.Line(r.Flow))
 	field("Branch", view.Line(r.Branch))
 	field("Agent", view.Line(agents(r)))

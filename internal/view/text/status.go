@@ -37,7 +37,8 @@ func WriteStatus(w io.Writer, standing view.Standing, term view.Terminal) error 
 	s.page.Raw("")
 	s.lastRun(time.Now())
 	if total := view.SpendSince(s.Plan, time.Time{}); total.Steps > 0 {
-		s.page.Item("All runs: ", "%s", total.After(view.Count(total.Steps, "step"), view.Duration(total.Time)+" of work"))
+		work := view.Duration(total.Time) + " of work"
+		s.page.Item("All runs: ", "%s", total.After(view.Count(total.Steps, "step"), work))
 	}
 	s.next()
 	return s.page.Flush(w)

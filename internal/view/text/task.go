@@ -76,17 +76,18 @@ func (t Task) attempts(p *view.Page) {
 		for _, s := range a.Steps() {
 			spend.Add(s)
 		}
-		var pointer string
+		pointer := " "
 		if a.Number == t.Attempt.Number {
 			pointer = ">"
 		}
 		outcome := t.outcome(p.Palette, a, a.Number == len(all))
-		rows = append(rows, []string{view.Pad(pointer, 1), strconv.Itoa(a.Number), view.Duration(spend.Time), spend.Cost(), outcome})
+		rows = append(rows, []string{pointer, strconv.Itoa(a.Number), view.Duration(spend.Time), spend.Cost(), outcome})
 	}
 	p.Heading("Attempts")
 	p.Table("", rows)
 	if len(all) > 1 {
-		p.Item("   ", "%s", p.Dim(fmt.Sprintf("Shown below: %d of %d. --attempt N shows another.", t.Attempt.Number, len(all))))
+		note := fmt.Sprintf("Shown below: %d of %d. --attempt N shows another.", t.Attempt.Number, len(all))
+		p.Item("   ", "%s", p.Dim(note))
 	}
 }
 
@@ -140,8 +141,8 @@ func (t Task) evidence(p *view.Page) {
 func (t Task) diff(p *view.Page) {
 	p.Heading("Diff")
 	if t.Diff == "" {
-		worked := slices.ContainsFunc(t.Attempt.Steps(), func(s *journal.Step) bool { return len(s.Before.Changes) > 0 })
-		if worked && t.Task.Ref != "" {
+		hadWork := func(s *journal.Step) bool { return len(s.Before.Changes) > 0 }
+		if slices.ContainsFunc(t.Attempt.Steps(), hadWork) && t.Task.Ref != "" {
 			p.Item("  ", "It has been cleaned away. The task's last work was saved on %s.", view.Line(t.Task.Ref))
 		} else {
 			p.Item("  ", "No change to the code is kept.")

@@ -167,10 +167,11 @@ func (f frame) checked() bool {
 func (f frame) key(name, does string) string { return name + " " + f.Dim(does) + "  " }
 
 func (f frame) footer() string {
-	var orders string
+	var offered []string
 	for _, offer := range f.offers() {
-		orders += f.key(keys[offer], offer.Verb)
+		offered = append(offered, f.key(keys[offer], offer.Verb))
 	}
+	orders := strings.Join(offered, "")
 	switch {
 	case f.stops == 1:
 		return f.Warn("Stopping when the current step ends. Ctrl-C again stops now; the work is kept.")

@@ -67,7 +67,8 @@ func New(j *journal.Journal, o Options) *Screen {
 	closed, quit := context.WithCancel(context.Background())
 	m := &model{Palette: view.Palette(o.Color), opts: o, journal: j, feed: s.feed, cursor: following}
 	m.closed, s.quit = closed.Done(), quit
-	s.program = tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
+	s.program = tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out),
+		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	return s
 }
 

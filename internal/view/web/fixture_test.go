@@ -168,7 +168,7 @@ func checked(output string) step.Result {
 // hostileRun puts the hostile text everywhere that a user's or an agent's text can go.
 func hostileRun(t *testing.T) *fixture {
 	f := newFixture(t, plan.Task{ID: hostile, Title: hostile + "\x1b[31m\u202e", Description: hostile, Criteria: []string{hostile}, Status: plan.Open},
-		task("B", hostile))
+		task("B", hostile), task("C", "B"))
 	f.startRun()
 	f.build(hostile, hostile, hostile)
 	f.run(hostile, verify, checked(hostile))
@@ -176,6 +176,10 @@ func hostileRun(t *testing.T) *fixture {
 	id := f.begin(hostile, 1, step.Step{Kind: step.Agent, Name: hostile, Role: hostile})
 	f.journal.Announce("p1", hostile, journal.Activity{Step: id, Kind: agent.ToolCall, Tool: hostile, Text: hostile})
 	f.add("B", journal.Asked{Question: hostile})
+	approval := said(hostile)
+	approval.Criteria = []step.Criterion{{Text: hostile, Verdict: hostile, Evidence: hostile}}
+	f.run("C", review, approval)
+	f.add("C", journal.Landed{Subject: hostile})
 	return f
 }
 

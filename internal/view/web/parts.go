@@ -24,8 +24,9 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"clean": view.Clean, "line": view.Phrase, "duration": view.Duration, "cost": view.Cost,
 		"words": words, "count": view.Count, "mark": view.Mark,
-		"prose": view.Prose,
-		"clock": func(t time.Time) string { return view.Clock(t, time.Now()) },
+		"prose":   view.Prose,
+		"failing": func(output string) string { return strings.Join(view.Failing(output), "\n") },
+		"clock":   func(t time.Time) string { return view.Clock(t, time.Now()) },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
 
@@ -58,6 +59,7 @@ func (s *scene) parts(query url.Values) []part {
 	return []part{
 		{"summary", stamp(moment), func() any { return s.summary() }},
 		{"timeline", stamp(run, s.timelineTick(run)), func() any { return s.timeline(run) }},
+		{"proofs", stamp(), func() any { return s.proofs() }},
 		{"graph", stamp(), func() any { return s.graph() }},
 		{"detail", stamp(picked, key, moment), func() any { return s.detail(key, picked) }},
 	}

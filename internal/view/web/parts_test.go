@@ -15,6 +15,7 @@ import (
 	"ralph/internal/agent"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/step"
 )
 
 // layers returns the graph as "A | B C": the ids of each layer, top first.
@@ -114,6 +115,26 @@ func TestAttempts(t *testing.T) {
 	if html := strings.TrimSpace(f.detail("unknown")); html != "" {
 		t.Errorf("an unknown task shows %s", html)
 	}
+}
+
+func TestProofsAndMovedCommits(t *testing.T) {
+	f := newFixture(t, task("A"), task("B"))
+	f.startRun()
+	approval := said("Result: APPROVED\n" + step.Done)
+	approval.Criteria = []step.Criterion{{Text: "Adds up", Verdict: step.Met, Evidence: "cart.go:3"}}
+	f.build("A", "cart.go", "total := 3")
+	f.run("A", review, approval)
+	f.add("A", journal.Landed{Commit: "aaaaaaa"})
+	f.build("B", "till.go", "paid := true")
+	f.add("B", journal.Landed{Commit: "bbbbbbb"}, journal.RunEnded{Reason: journal.ReasonComplete})
+	done := []plan.Task{task("A"), task("B")}
+	done[0].Status, done[1].Status = plan.Done, plan.Done
+	f.setPlan(done...)
+	shows(t, f.part("proofs"), "1 unproven", "Build B", "unproven", "Build A", "reviewed", "Adds up", "cart.go:3")
+	hides(t, f.detail("A"), "promise")
+
+	f.moved = map[string]string{"aaaaaaa": "ccccccc"}
+	shows(t, f.detail("A"), "Landed as", "ccccccc")
 }
 
 func TestKilledRun(t *testing.T) {

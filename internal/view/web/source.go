@@ -99,7 +99,8 @@ func (s *source) compose() error {
 	standing := view.Stand(s.reader.Dir, &s.reader.State, shown, s.at)
 	standing.Wording, standing.Moved = s.file, s.scene.Moved
 	s.scene = scene{
-		Standing: standing, version: s.scene.version + 1, outline: outline(shown, s.file), steps: map[int]*journal.Step{},
+		Standing: standing, version: s.scene.version + 1,
+		outline: outline(shown, s.file), steps: map[int]*journal.Step{},
 	}
 	for _, st := range view.Steps(shown) {
 		s.scene.steps[st.ID] = st

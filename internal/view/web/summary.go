@@ -19,8 +19,6 @@ type summary struct {
 	Message  []string
 	Omitted  []string
 	Warnings []view.Warning
-	// Unproven lists the tasks that landed without proof.
-	Unproven []ref
 	// Run is the plan's newest, or nil.
 	Run          *journal.Run
 	Status, Tone string
@@ -80,7 +78,8 @@ func (s *scene) summary() summary {
 		m.Elapsed = s.runEnd(len(s.Runs) - 1).Sub(m.Run.Started)
 	}
 	if s.Live {
-		m.Remaining, _ = view.Remaining(s.Plan, m.Run, s.now)
+		left, _ := view.Remaining(s.Plan, m.Run, s.now)
+		m.Remaining = left.Truncate(time.Second)
 		if wait := m.Run.Wait; wait != nil && wait.Until.After(s.now) {
 			m.Wait, m.Pause = wait, wait.Until.Sub(s.now)
 		}
@@ -88,9 +87,6 @@ func (s *scene) summary() summary {
 	for _, t := range s.everyTask() {
 		if c := s.call(t); c != nil {
 			m.Calls = append(m.Calls, *c)
-		}
-		if t.Landing != nil && s.Proof(t, *t.Landing).Unproven() {
-			m.Unproven = append(m.Unproven, refTo(t))
 		}
 		for _, st := range s.running(t) {
 			m.Busy = append(m.Busy, busy{refTo(t), s.stepView(st)})
