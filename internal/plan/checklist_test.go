@@ -189,6 +189,7 @@ func TestOtherLists(t *testing.T) {
 		{"p.json", `[{"id": 1, "title": "a", "status": "done", "subtasks": [{"title": "b", "status": "deferred"}]}]`, `note: set aside: the subtask "b" of 1`},
 		{"p.yaml", "development_status:\n  epic-1: backlog\n", "p.yaml:2: error: epic-1 has no stories"},
 		{gsdFile, "<task>\n</task>\n\n<task>\n<task>\n</task>", "PLAN.md:4: error: this <task> is never closed"},
+		{gsdFile, "<task>\n</task>\n<task type=\"auto\"\n", "PLAN.md:3: error: this tag belongs to no task"},
 		{gsdFile, "<task>\n</task>\n```\n<task>\n</task>", "PLAN.md:3: error: this block is never closed"},
 	} {
 		got := mustRead(t, tt.file, tt.text).Omissions("")

@@ -166,7 +166,7 @@ var readTests = []struct{ name, file, text, want string }{
 	{
 		"blocks", gsdFile, "<tasks>\n<task type=\"auto\" status=\"done\">\n  <name>Task 1: a</name>\n  <action>\n```\nif x < 1 && y\n</action>\n  <done>b</done>\n</task>\n" +
 			"<task type=\"checkpoint:decision\"><decision>c</decision><options><name>no</name></options></task>\n</tasks>\n<verification>\n- [ ] d\n</verification>\n",
-		"1 a done (b); 2 c open (d)",
+		"1 a done (b); 2 c open",
 	},
 	{
 		"backlog", backlogFile, "---\nid: task-1\ntitle: 'It''s a'\nstatus: in review\nassignee: @me\n---\n## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 b\n",

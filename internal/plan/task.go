@@ -188,15 +188,16 @@ var (
 	vagueWords = strings.Fields(`work idea task item enhancement improvement feature goal extra addition extension
 		consideration plan step thing todo story stories scope phase release version follow up possible potential
 		maybe for and or to do the of v s`)
-	deferringPhrase = regexp.MustCompile(`nice.to.haves?|out.of.scope|not.in.scope`)
+	deferringPhrases = strings.NewReplacer(
+		"nice to haves", "later", "nice to have", "later", "out of scope", "later", "not in scope", "later")
 )
 
 // Defers reports whether a heading says no more than that what is under it is
 // not for now: "Future work" does, and "Optional chaining support" does not.
 func Defers(heading string) bool {
-	heading = deferringPhrase.ReplaceAllString(strings.ToLower(heading), "optional")
+	words := strings.FieldsFunc(strings.ToLower(heading), func(r rune) bool { return !unicode.IsLetter(r) })
 	defers := false
-	for word := range strings.FieldsFuncSeq(heading, func(r rune) bool { return !unicode.IsLetter(r) }) {
+	for word := range strings.FieldsSeq(deferringPhrases.Replace(strings.Join(words, " "))) {
 		switch {
 		case slices.Contains(deferringWords, word):
 			defers = true

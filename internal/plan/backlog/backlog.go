@@ -95,6 +95,10 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 		ID: id, Title: cmp.Or(front.Scalar("title"), heading, id), Criteria: criteria, Body: markdown.Body(text),
 		Status: s.Config.meaning(front.Scalar("status")), File: name, Line: 1,
 	}}
+	if word := front.Scalar("status"); word != "" && f.task.Status == plan.Open && s.Config.column(word) < 0 {
+		message := fmt.Sprintf("%s has the status %q, which the configuration does not list, so it is open", id, word)
+		f.problems = append(f.problems, plan.Problem{File: name, Line: 1, Severity: plan.Warning, Message: message})
+	}
 	var ranked bool
 	if f.task.Priority, ranked = plan.ParsePriority(front.Scalar("priority")); !ranked {
 		f.task.Priority, _ = plan.ParsePriority("medium")

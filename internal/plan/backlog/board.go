@@ -2,7 +2,9 @@ package backlog
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,15 +24,24 @@ type Config struct {
 	Default, Prefix string
 }
 
+var (
+	comment     = regexp.MustCompile(`(?m)^#[^\r\n]*`)
+	statusesKey = regexp.MustCompile(`(?:^|[\r\n])statuses:`)
+)
+
 // ReadConfig reads a configuration; nil gives the defaults. Like Backlog.md,
 // it takes each key alone, and so passes over faults in the others.
 func ReadConfig(data []byte) (Config, error) {
-	front := frontmatter.Read("---\n" + strings.TrimPrefix(textfile.Text(data), "---\n") + "\n---\n")
+	text := comment.ReplaceAllString(strings.TrimPrefix(textfile.Text(data), "---\n"), "")
+	front := frontmatter.Read("---\n" + text + "\n---\n")
 	c := Config{
 		Name: front.Scalar("project_name"), Folder: front.Scalar("backlog_directory", "backlogdirectory"),
 		Default: front.Scalar("default_status"), Prefix: cmp.Or(front.Scalar("task_prefix"), "task"),
 	}
-	entry, _ := front.Find("statuses")
+	entry, found := front.Find("statuses")
+	if !found && statusesKey.MatchString(text) {
+		return c, errors.New(`its statuses cannot be read; make each line above them "key: value", ended by LF or CRLF`)
+	}
 	statuses, ok := front.List(entry, true)
 	if !ok {
 		return c, fmt.Errorf(`line %d: statuses is not a list; write it as ["To Do", "In Progress", "Done"]`, entry.Line-1)
@@ -64,7 +75,7 @@ func sideline(word string) (plan.Status, bool) {
 // doneColumn returns the place of the project's word for done. To Backlog.md
 // that is the last, but boards do put the likes of "Won't Do" after it.
 func (c Config) doneColumn() int {
-	if i := slices.IndexFunc(c.Statuses, func(word string) bool { return normal(word) == "done" }); i >= 0 {
+	if i := c.column("done"); i >= 0 {
 		return i
 	}
 	for i, word := range slices.Backward(c.Statuses) {
@@ -75,9 +86,15 @@ func (c Config) doneColumn() int {
 	return len(c.Statuses) - 1
 }
 
+// column returns the place of a status on the board, or -1.
+func (c Config) column(word string) int {
+	word = normal(word)
+	return slices.IndexFunc(c.Statuses, func(other string) bool { return normal(other) == word })
+}
+
 // meaning reads a status by its place on the board.
 func (c Config) meaning(word string) plan.Status {
-	column := slices.IndexFunc(c.Statuses, func(other string) bool { return normal(other) == normal(word) })
+	column := c.column(word)
 	status, aside := sideline(word)
 	switch done := c.doneColumn(); {
 	case column == done:

@@ -31,6 +31,8 @@ type block struct {
 
 var (
 	openingTag = regexp.MustCompile(`^(?i)(?:<tasks>\s*)?(<task(?:\s[^<>]*)?>)`)
+	strayTag   = regexp.MustCompile(`^<task(\s|$)|</task>$`)
+	nextTag    = regexp.MustCompile(`\n[ \t]*<task[\s>]`)
 	statusAttr = regexp.MustCompile(`\s+status\s*=\s*["']([^"']*)["']`)
 	checkpoint = regexp.MustCompile(`\stype\s*=\s*["']checkpoint`)
 	taskNumber = regexp.MustCompile(`^(?i:task)\s+(\d+(?:\.\d+)*[a-z]?)\s*[:.)–—-]\s*`)
@@ -71,7 +73,14 @@ func (d *document) readOn(at, above int) (int, int) {
 			d.boxes = append(d.boxes, l)
 		}
 		m := openingTag.FindStringSubmatchIndex(l.Text)
-		if m == nil || l.Kind != markdown.Text {
+		if l.Kind != markdown.Text {
+			continue
+		}
+		if m == nil {
+			if strayTag.MatchString(l.Text) {
+				const message = `this tag belongs to no task that can be read; open each on a line, as <task type="auto">`
+				d.problems = append(d.problems, plan.Unplaced(d.file, above+l.Number, message))
+			}
 			continue
 		}
 		text := at + l.Start + strings.Index(rest[l.Start:], "<")
@@ -93,8 +102,6 @@ func (d *document) readOn(at, above int) (int, int) {
 	}
 	return -1, 0
 }
-
-var nextTag = regexp.MustCompile(`\n[ \t]*<task[\s>]`)
 
 // element returns what stands between the tags of a name, or "".
 func element(text, name string) string {
@@ -163,13 +170,13 @@ func (d *document) tasks(series string) []plan.Task {
 		}
 		tasks[i] = t
 	}
+	// These are not among its criteria, or adding a task after it would rewrite it.
 	last, whole := &tasks[len(tasks)-1], element(tail, "verification")+"\n"+element(tail, "success_criteria")
 	if len(d.boxes) > 0 {
 		texts := make([]string, len(d.boxes))
 		for i, box := range d.boxes {
 			texts[i] = box.Text
 		}
-		last.Criteria = append(last.Criteria, texts...)
 		whole = withoutBoxes(whole) + "- " + strings.Join(texts, "\n- ")
 	}
 	if whole = strings.TrimSpace(whole); whole != "" {

@@ -40,9 +40,11 @@ func IsPlan(name string) bool {
 	return strings.HasSuffix(name, "-"+planEnding) && strings.ContainsAny(name[:1], "0123456789")
 }
 
-// summaryOf returns the file that says a plan is done; "" for a name that GSD would not know.
+// summaryOf returns the file that says a plan is done. That is "" for a plan
+// that GSD would not know, where a SUMMARY.md may well be something else.
 func summaryOf(file string) string {
-	if stem, ok := strings.CutSuffix(file, planEnding); ok {
+	stem, ok := strings.CutSuffix(file, planEnding)
+	if ok && (IsPlan(path.Base(file)) || strings.Contains("/"+file, "/.planning/")) {
 		return stem + summaryEnding
 	}
 	return ""
@@ -87,6 +89,9 @@ func (at Place) Read(files plan.Files) (*plan.Plan, error) {
 		if err := markdown.CheckEndings(d.text); err != nil {
 			return nil, fmt.Errorf("read plan %s: %w", d.file, err)
 		}
+		if at.Scope == File && len(d.blocks)+len(d.problems) == 0 {
+			return nil, fmt.Errorf("read plan %s: %w; restore its <task> blocks", d.file, plan.ErrNoTasks)
+		}
 		s.add(p, d, files)
 	}
 	return plan.New(p)
@@ -130,7 +135,7 @@ func (at Place) holds(file string) bool {
 // Owns reports whether a file is one of the plans, or the summary of one.
 func (at Place) Owns(file string) bool {
 	if stem, ok := strings.CutSuffix(file, summaryEnding); ok && at.holds(stem+planEnding) {
-		return true
+		return summaryOf(stem+planEnding) == file
 	}
 	return at.holds(file)
 }

@@ -189,7 +189,7 @@ func box(text string) (mark byte, length int) {
 	}
 	inside, rest, closed := strings.Cut(text[1:], "]")
 	switch word := strings.TrimSpace(inside); {
-	case !closed, strings.HasPrefix(rest, "(") && inside != " ", inside == "" && !spaceAt(rest, 0): // a link, or []int
+	case !closed, strings.HasPrefix(rest, "("), inside == "" && !spaceAt(rest, 0): // a link, or []int
 	case inside == "" && aboutArray(rest):
 	case word == "":
 		return ' ', len(inside) + 2

@@ -47,13 +47,13 @@ func TestOtherTools(t *testing.T) {
 			changed: tree{".planning/phases/02-a/02-01-PLAN.md": `status="done"`, ".planning/phases/02-a/02-01-SUMMARY.md": "- a\n"},
 		},
 		{
-			name: "one GSD plan", path: "PLAN.md", files: tree{"PLAN.md": "<objective>Ship</objective>\n" + block + "- [ ] b"},
-			want: "1:open", prompt: "Ship", changed: tree{"PLAN.md": "- [x] b", "SUMMARY.md": "- a\n"},
+			name: "one GSD plan", path: "PLAN.md", files: tree{"PLAN.md": "<objective>Ship</objective>\n" + block + "- [ ] b", "SUMMARY.md": "A book"},
+			want: "1:open", prompt: "Ship", changed: tree{"PLAN.md": "- [x] b"},
 		},
 		{
 			name: "Backlog.md", path: "backlog/tasks",
 			files: tree{
-				"backlog/config.yml":              "project_name: Shop\nstatuses:\n  - Offen\n  - Implemented\n  - Fertig\ntask_prefix: shop\n",
+				"backlog/config.yml":              "project_name: Shop\n## Board\nstatuses:\n  - Offen\n  - Implemented\n  - Fertig\ntask_prefix: shop\n",
 				"backlog/completed/shop-9 - z.md": "",
 				"backlog/tasks/shop-1 - a.md":     "---\nid: SHOP-1\nstatus: Implemented\n---\n",
 				"backlog/tasks/shop-1.1 - b.md":   "---\nid: SHOP-1.1\nstatus: Offen\nparent_task_id: task-1\ndependencies: [task-9, task-002]\n---\nUse a map",
@@ -126,9 +126,19 @@ func TestOtherTools(t *testing.T) {
 	}
 }
 
-func TestUnknownTag(t *testing.T) {
-	root := tree{".taskmaster/state.json": `{"currentTag": "gone"}`, ".taskmaster/tasks/tasks.json": `{"master": {"tasks": []}}`}.write(t, t.TempDir())
-	if _, err := planfile.Open(root, ".taskmaster", planfile.Options{}); err == nil || !strings.Contains(err.Error(), `no tag "gone", only master`) {
-		t.Errorf("error %v", err)
+func TestSettingsThatCannotBeRead(t *testing.T) {
+	for want, files := range map[string]tree{
+		`no tag "gone", only master`: {".taskmaster/state.json": `{"currentTag": "gone"}`, ".taskmaster/tasks/tasks.json": `{"master": {"tasks": []}}`},
+		"state.json: unexpected end": {".taskmaster/state.json": "{", ".taskmaster/tasks/tasks.json": `{"master": {"tasks": []}}`},
+		"statuses cannot be read":    {"backlog/config.yml": "project_name: a\rstatuses: [A, B]\r"},
+	} {
+		root := files.write(t, t.TempDir())
+		name, err := planfile.Find(root, ".")
+		if err == nil {
+			_, err = planfile.Open(root, name, planfile.Options{})
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("error %v, want %q", err, want)
+		}
 	}
 }

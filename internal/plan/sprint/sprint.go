@@ -96,8 +96,9 @@ func (f File) Read(doc *yamltext.Document, files plan.Files) (*plan.Plan, error)
 func folders(file string, doc *yamltext.Document) []string {
 	dirs := []string{path.Dir(file), path.Join(path.Dir(file), "stories")}
 	named := strings.TrimPrefix(yamltext.Text(doc.Root, "storylocation"), "{project-root}/")
-	if filepath.IsLocal(named) && !slices.Contains(dirs, path.Clean(named)) {
-		dirs = slices.Insert(dirs, 0, path.Clean(named))
+	if filepath.IsLocal(named) {
+		named = path.Clean(named)
+		dirs = slices.Insert(slices.DeleteFunc(dirs, func(dir string) bool { return dir == named }), 0, named)
 	}
 	return dirs
 }
@@ -115,8 +116,11 @@ func (s *source) readLines() error {
 		if _, nested := yamltext.Get(l.status, "status"); nested != nil {
 			l.status = nested
 		}
-		if !yamltext.Settable(l.status) || l.key.Value == "" {
+		if !yamltext.Settable(l.status) {
 			return fmt.Errorf("line %d: %q has no plain status; write one, such as backlog", l.key.Line, l.key.Value)
+		}
+		if l.key.Value == "" || strings.ContainsAny(l.key.Value, `/\`) { // it names a file
+			return fmt.Errorf("line %d: %q is no name for a story; write it like 1-1-login", l.key.Line, l.key.Value)
 		}
 		if m := storyKey.FindStringSubmatch(l.key.Value); m != nil {
 			l.epic, l.story = m[1], m[2]
@@ -194,22 +198,16 @@ func (s *source) Read(files plan.Files) (*plan.Plan, error) {
 func (s *source) Folders() []string        { return s.folders }
 func (s *source) Problems() []plan.Problem { return s.problems }
 
-// Owns takes any file that is named like a story, since its line may be new too.
 func (s *source) Owns(file string) bool {
 	key, isMarkdown := strings.CutSuffix(path.Base(file), ".md")
-	numbered := isMarkdown && key != "" && '0' <= key[0] && key[0] <= '9' && storyKey.MatchString(key)
-	return file == s.Path || slices.Contains(s.folders, path.Dir(file)) && (numbered || isMarkdown && s.keys[key])
+	return file == s.Path || isMarkdown && s.keys[key] && slices.Contains(s.folders, path.Dir(file))
 }
 
+// Globs names each story, since its folder holds other files with names like theirs.
 func (s *source) Globs() []string {
 	globs := []string{plan.Literal(s.Path)}
 	for _, l := range s.stories {
-		if l.file != "" && !strings.ContainsAny(l.key.Value[:1], "0123456789") {
-			globs = append(globs, plan.Literal(l.file))
-		}
-	}
-	for _, dir := range s.folders {
-		globs = append(globs, path.Join(plan.Literal(dir), "[0-9]{,[0-9],[0-9][0-9]}{,[a-z]}[-.][0-9]*.md"))
+		globs = append(globs, plan.Literal(cmp.Or(l.file, path.Join(s.folders[0], l.key.Value+".md"))))
 	}
 	return globs
 }
