@@ -168,11 +168,11 @@ func TestAllPreviousStaysSmall(t *testing.T) {
 
 func TestLongRangesStaySmall(t *testing.T) {
 	const tasks = 2000
-	text := "## Task 1\n"
+	var text strings.Builder
 	for i := 1; i < tasks; i++ {
-		text += fmt.Sprintf("## Task %d\nDepends on: Tasks 1-%d\n", i+1, i)
+		fmt.Fprintf(&text, "## Task %d\nDepends on: Tasks 1-%d\n", i+1, i)
 	}
-	p, edges := mustRead(t, "p.md", text), 0
+	p, edges := mustRead(t, "p.md", "## Task 1\n"+text.String()), 0
 	for _, task := range p.Tasks {
 		edges += len(p.Dependencies(task))
 	}

@@ -143,7 +143,9 @@ func (d *document) tasks(series string) []plan.Task {
 	if len(d.blocks) == 0 {
 		first, _, _ := strings.Cut(element(d.text, "objective"), "\n")
 		id := strings.TrimSuffix(series, ".")
-		return []plan.Task{{ID: id, Title: cmp.Or(first, id), Body: markdown.Body(d.text), Status: plan.Open, File: d.file, Line: 1}}
+		return []plan.Task{{
+			ID: id, Title: cmp.Or(first, id), Body: markdown.Body(d.text), Status: plan.Open, File: d.file, Line: 1,
+		}}
 	}
 	head, tail := d.text[:d.blocks[0].start], d.text[d.blocks[len(d.blocks)-1].end:]
 	around := strings.TrimSpace(element(head, "objective") + "\n\n" + element(head, "context"))

@@ -89,7 +89,10 @@ func (at Place) Read(files plan.Files) (*plan.Plan, error) {
 		if err := markdown.CheckEndings(d.text); err != nil {
 			return nil, fmt.Errorf("read plan %s: %w", d.file, err)
 		}
-		if at.Scope == File && len(d.blocks)+len(d.problems) == 0 {
+		if at.Scope == File && len(d.blocks) == 0 {
+			if len(d.problems) > 0 {
+				return nil, fmt.Errorf("read plan %s: line %d: %s", d.file, d.problems[0].Line, d.problems[0].Message)
+			}
 			return nil, fmt.Errorf("read plan %s: %w; restore its <task> blocks", d.file, plan.ErrNoTasks)
 		}
 		s.add(p, d, files)

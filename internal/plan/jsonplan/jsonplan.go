@@ -182,7 +182,9 @@ func (r *reader) priority(f *fields, name string) (float64, bool) {
 	return n, ok
 }
 
-var unbegunWords = []string{"pending", "open", "todo", "to do", "to-do", "not_started", "not-started", "not started", "new"}
+var unbegunWords = []string{
+	"pending", "open", "todo", "to do", "to-do", "not_started", "not-started", "not started", "new",
+}
 
 // learn notes the first spelling it sees of each thing in the style.
 func (r *reader) learn(f *fields, state plan.Status) {

@@ -60,7 +60,8 @@ func (f *fields) subtasksThatAre(state plan.Status) (found []fields) {
 func (r *reader) lintSubtasks(f *fields, t *plan.Task, name string) {
 	if t.Status == plan.Done && len(f.subtasksThatAre(plan.Open)) > 0 {
 		t.Status = plan.Open
-		r.report(f.value(status), plan.Warning, "%s has status %q but a subtask is not done, so it is open", name, f.text(status))
+		const message = "%s has status %q but a subtask is not done, so it is open"
+		r.report(f.value(status), plan.Warning, message, name, f.text(status))
 	}
 	for _, sub := range f.subtasksThatAre(plan.SetAside) {
 		line := r.lines.At(sub.value(status).StartOffset)

@@ -39,8 +39,8 @@ func chooseTag(root *hujson.Value, current string) (*hujson.Value, []hujson.Obje
 		return nil, nil, fmt.Errorf(`it has no tag %q, only %s; set "currentTag" in .taskmaster/state.json to one of those`,
 			current, plan.Few(names))
 	case len(tags) > 1:
-		return nil, nil, fmt.Errorf(`it has several lists of tasks (%s); name one as "currentTag" in .taskmaster/state.json, `+
-			`or put them under "phases" to run them in turn`, plan.Few(names))
+		return nil, nil, fmt.Errorf(`it has several lists of tasks (%s); `+
+			`name one as "currentTag" in .taskmaster/state.json, or put them under "phases" to run them in turn`, plan.Few(names))
 	}
 	return &tags[0].Value, nil, nil
 }

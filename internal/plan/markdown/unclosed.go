@@ -23,6 +23,9 @@ type Block struct {
 // opens, and, since one missing fence pairs all later ones wrongly, every code
 // block of a text that ends inside one.
 func (d Document) Unclosed() []Block {
+	if !strings.Contains(d.Text, "```") && !strings.Contains(d.Text, "~~~") && !strings.Contains(d.Text, "<!--") {
+		return nil
+	}
 	var (
 		s             = scanner{nested: d.Nested}
 		blocks        []Block
@@ -47,5 +50,6 @@ func (d Document) Unclosed() []Block {
 			from = start
 		}
 	}
-	return slices.DeleteFunc(blocks, func(b Block) bool { return !b.Endless && !b.suspect && (b.Comment || s.fence == "") })
+	sound := func(b Block) bool { return !b.Endless && !b.suspect && (b.Comment || s.fence == "") }
+	return slices.DeleteFunc(blocks, sound)
 }

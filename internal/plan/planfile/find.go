@@ -18,7 +18,8 @@ import (
 )
 
 // ErrNone says that no plan is in any of the usual places.
-var ErrNone = errors.New(`no plan found; write a prd.json, have one drafted with 'ralph plan "a goal"', or name one with --plan`)
+var ErrNone = errors.New(
+	`no plan found; write a prd.json, have one drafted with 'ralph plan "a goal"', or name one with --plan`)
 
 // The usual places, below both the current folder and the root.
 var (

@@ -68,7 +68,8 @@ func TestFind(t *testing.T) {
 		{"only the names of plans", ".", tree{"tasks.yml": "- name: a play", "backlog/a.go": "", "PRD.md": "| Need | Status |"}, planfile.ErrNone.Error()},
 		{"a fault, and a finished plan", ".", tree{"PLAN.md": "- [x] a\n```\n- [ ] b", "TASKS.md": "- [x] a", "PRD.md": "- [x] a"}, "PLAN.md"},
 		{
-			"a fault, and an open plan", ".", tree{"PLAN.md": "```\n- [ ] b", "TODO.md": "- [ ] a"},
+			"a fault, and an open plan", ".",
+			tree{"PLAN.md": "```\n- [ ] b", "TODO.md": "- [ ] a"},
 			"read plan PLAN.md: line 1: this code block is never closed, and hides the tasks after it; close it\n" +
 				"several unfinished plans: PLAN.md, TODO.md; choose one with --plan",
 		},

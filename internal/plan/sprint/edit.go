@@ -106,7 +106,8 @@ func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, er
 	const status = "ready-for-dev"
 	number := plan.NextID(model.story, taken)
 	key := model.epic + "-" + number + "-" + t.Slug()
-	text := fmt.Sprintf("# Story %s.%s: %s\n\nStatus: %s\n%s", model.epic, number, t.Title, status, markdown.Criteria(t.Criteria))
+	text := fmt.Sprintf("# Story %s.%s: %s\n\nStatus: %s\n", model.epic, number, t.Title, status)
+	text += markdown.Criteria(t.Criteria)
 	edits := append(s.reopenEpic(model.epic), s.lineAfter(model, key, status))
 	files := p.Files.With(s.Path, splice.File(p.Files[s.Path], edits...))
 	files[path.Join(dir, key+".md")] = splice.NewFile(p.Files[s.Path], text)

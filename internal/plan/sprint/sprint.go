@@ -106,7 +106,8 @@ func folders(file string, doc *yamltext.Document) []string {
 func (s *source) readLines() error {
 	_, s.list = yamltext.Get(s.doc.Root, statusKey)
 	if s.list == nil || s.list.Kind != yaml.MappingNode || s.list.Style != 0 {
-		return fmt.Errorf(`%w; under "development_status:", give each story a line such as "1-1-login: backlog"`, plan.ErrNoTasks)
+		const cure = `under "development_status:", give each story a line such as "1-1-login: backlog"`
+		return fmt.Errorf("%w; %s", plan.ErrNoTasks, cure)
 	}
 	if key := cmp.Or(yamltext.Repeated(s.doc.Root), yamltext.Repeated(s.list)); key != nil {
 		return fmt.Errorf("line %d: %q is there twice; remove one", key.Line, key.Value)

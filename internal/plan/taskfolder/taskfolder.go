@@ -218,7 +218,7 @@ func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, er
 	if at := firstNumber.FindStringIndex(last.ID); at != nil {
 		series = last.ID[:at[0]]
 	}
-	text := fmt.Sprintf("---\nid: %s\ntitle: %s\nstatus: pending\n", yamltext.Scalar(series+next), yamltext.Scalar(t.Title))
+	text := "---\nid: " + yamltext.Scalar(series+next) + "\ntitle: " + yamltext.Scalar(t.Title) + "\nstatus: pending\n"
 	if p.Declared && after >= 0 {
 		text += "dependencies: [" + yamltext.Scalar(p.Tasks[after].ID) + "]\n"
 	} else if p.Declared {
