@@ -54,6 +54,10 @@ var addTests = []struct{ name, file, text, after, want string }{
 		"formatted JSON", "p.json", "[\n\t{\n\t\t\"id\": 1,\n\t\t\"name\": \"a\",\n\t\t\"steps\": [\"b\"],\n\t\t\"deps\": [],\n\t\t\"status\": \"todo\"\n\t}\n]", "1",
 		"+,\n\t{\n\t\t\"id\": 2,\n\t\t\"name\": \"New\",\n\t\t\"steps\": [\"c\", \"d\"],\n\t\t\"deps\": [1],\n\t\t\"status\": \"todo\"\n\t}",
 	},
+	{
+		"JSON too long for a line", "p.json", "[\n  { \"id\": \"FEATURE-1\", \"title\": \"a\", \"passes\": true }\n]", "",
+		"+,\n  {\n    \"id\": \"FEATURE-2\",\n    \"title\": \"New\",\n    \"passes\": false,\n    \"acceptanceCriteria\": [\"c\", \"d\"]\n  }",
+	},
 	{"compact JSON", "p.json", `[{"description":"a","done":1}]`, "", `[{"description":"a","done":1},{"description":"New","done":0,"acceptanceCriteria":["c","d"]}]`},
 	{"JSON map", "p.json", `{"tasks": {"A1": {"title": "a"}}}`, "", `{"tasks": {"A1": {"title": "a"}, "A2": {"title": "New", "acceptanceCriteria": ["c", "d"]}}}`},
 	{"JSON comment", "p.json", "[\n {\"title\": \"a\"} // why\n]", "", "[\n {\"title\": \"a\"}, // why\n {\"title\": \"New\", \"acceptanceCriteria\": [\"c\", \"d\"]}\n]"},
@@ -92,7 +96,7 @@ var addTests = []struct{ name, file, text, after, want string }{
 	{
 		"backlog", backlogFile, "---\nid: task-1\n---\n", "task-1",
 		"b/tasks/task-2 - new.md: ---\nid: task-2\ntitle: New\nstatus: Ready\nassignee: []\nlabels: []\ndependencies:\n  - task-1\n---\n\n" +
-			"## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 c\n- [ ] #2 d\n<!-- AC:END -->\n",
+			"## Acceptance Criteria\n\n<!-- AC:BEGIN -->\n\n- [ ] #1 c\n- [ ] #2 d\n\n<!-- AC:END -->\n",
 	},
 }
 

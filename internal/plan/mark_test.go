@@ -92,8 +92,8 @@ func TestMark(t *testing.T) {
 		{"front matter", taskFile, "---\nstatus: 'pending' # why\n---\n", "---\nstatus: 'completed' # why\n---\n"},
 		{"empty status", taskFile, "---\nstatus: \"\" # why\n---\n", "---\nstatus: completed # why\n---\n"},
 		{"no status", taskFile, "---\r\nid: A\r\n---\r\n", "---\r\nid: A\r\nstatus: completed\r\n---\r\n"},
-		{"no front matter", taskFile, "# a\n", "---\nstatus: completed\n---\n# a\n"},
-		{"status below text", taskFile, "a\n\n---\nStatus: pending\n---\n", "---\nstatus: completed\n---\na\n\n---\nStatus: pending\n---\n"},
+		{"no front matter", taskFile, "# a\n", "---\nstatus: completed\n---\n\n# a\n"},
+		{"status below text", taskFile, "a\n\n---\nStatus: pending\n---\n", "---\nstatus: completed\n---\n\na\n\n---\nStatus: pending\n---\n"},
 		{"new list", doneFile, "", "- s/0001-a.md\n"},
 		{"open last line", doneFile, "# Done\r\n- x", "# Done\r\n- x\r\n- s/0001-a.md\r\n"},
 	}

@@ -207,11 +207,15 @@ func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, er
 	}
 	text.WriteString("---\n")
 	if len(t.Criteria) > 0 {
-		text.WriteString("\n## Acceptance Criteria\n<!-- AC:BEGIN -->\n")
+		gap := "\n" // as a formatter leaves it
+		if like == nil || strings.Contains(textfile.Text(like), "Criteria\n<!--") {
+			gap = ""
+		}
+		text.WriteString("\n## Acceptance Criteria\n" + gap + "<!-- AC:BEGIN -->\n" + gap)
 		for i, criterion := range t.Criteria {
 			fmt.Fprintf(&text, "- [ ] #%d %s\n", i+1, criterion)
 		}
-		text.WriteString("<!-- AC:END -->\n")
+		text.WriteString(gap + "<!-- AC:END -->\n")
 	}
 	name := path.Join(s.dir(), strings.ToLower(id)+" - "+t.Slug()+".md")
 	return p.Files.With(name, splice.NewFile(like, text.String())), nil

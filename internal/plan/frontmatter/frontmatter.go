@@ -241,7 +241,11 @@ func (f *Matter) SetStatus(word string) splice.Edit {
 	}
 	switch {
 	case !f.present:
-		return splice.Insert(0, strings.Join([]string{"---", "status: " + word, "---", ""}, newline))
+		lines := []string{"---", "status: " + word, "---", ""}
+		if f.text != "" && !strings.HasPrefix(f.text, newline) { // formatters want a blank line below
+			lines = append(lines, "")
+		}
+		return splice.Insert(0, strings.Join(lines, newline))
 	case !ok:
 		return splice.Insert(f.end, newline+f.margin+"status: "+word)
 	case old == "": // at most empty quotes and a comment

@@ -22,28 +22,14 @@ func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, er
 		model = len(s.spans) - 1
 	}
 	o, at := s.object(model), s.spans[model]
-	w := writer{source: s, model: o, layout: o.layout(), arrays: s.arrayStyle()}
-	var newID, key string
-	if p.Tasks[model].HasID() {
-		newID = plan.NextID(p.Tasks[model].ID, p.IDs())
+	text := s.write(p, t, after, model, o.layout())
+	// A formatter that keeps short objects on a line spreads out a long one.
+	indent := strings.TrimLeft(o.lead, "\r\n")
+	if !o.layout().spread() && indent != o.lead && strings.HasPrefix(o.raw, "{ ") &&
+		width(indent+o.raw) <= usualWidth && width(indent+text+",") > usualWidth {
+		text = s.write(p, t, after, model, s.spreadLayout(o.lead))
 	}
-	if at.start < at.object {
-		key = quote(newID) + w.colon
-	}
-	if o.fields[id] != nil && newID != "" {
-		w.set(id, "", s.idValue(newID))
-	}
-	w.describe(p, t)
-	w.rank(p, after)
-	w.reopen()
-	if p.Declared {
-		var needs []string
-		if after >= 0 {
-			needs = append(needs, s.idValue(p.Tasks[after].ID))
-		}
-		w.setList(dependsOn, s.dependsName(p), needs)
-	}
-	text := cmp.Or(o.lead, w.colon[1:]) + key + w.object(w.members())
+	text = cmp.Or(o.lead, o.layout().colon[1:]) + text
 	// A comment on the same line stays with the task that it is about.
 	rest, _, _ := strings.Cut(s.text[at.end:], "\n")
 	if comment := strings.TrimLeft(rest, ", \t"); strings.HasPrefix(comment, "//") && strings.Contains(o.lead, "\n") {
@@ -56,16 +42,40 @@ func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, er
 	return s.files(p, splice.Apply(s.text, splice.Insert(at.end, ","+text))), nil
 }
 
+// write returns a new task like the model, with its key if the list is a map.
+func (s *source) write(p *plan.Plan, t plan.NewTask, after, model int, l layout) string {
+	w := writer{source: s, model: s.object(model), layout: l, arrays: s.arrayStyle()}
+	var newID, key string
+	if p.Tasks[model].HasID() {
+		newID = plan.NextID(p.Tasks[model].ID, p.IDs())
+	}
+	if at := s.spans[model]; at.start < at.object {
+		key = quote(newID) + w.colon
+	}
+	if w.model.fields[id] != nil && newID != "" {
+		w.set(id, "", s.idValue(newID))
+	}
+	w.describe(p, t)
+	w.rank(p, after)
+	w.reopen()
+	if p.Declared {
+		var needs []string
+		if after >= 0 {
+			needs = append(needs, s.idValue(p.Tasks[after].ID))
+		}
+		w.setList(dependsOn, s.dependsName(p), needs)
+	}
+	return key + w.object(w.members())
+}
+
 // first returns the edit that puts a task into an empty list, in the usual keys.
 func (s *source) first(t plan.NewTask) splice.Edit {
 	l, lead, closing := layout{colon: ": ", next: " "}, "", ""
 	if strings.Contains(strings.TrimSpace(s.text), "\n") {
 		line := s.text[strings.LastIndexByte(s.text[:s.list.object], '\n')+1:]
-		_, second, _ := strings.Cut(s.text, "\n")
-		indent := func(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
-		l.step, closing = cmp.Or(indent(second), "  "), splice.Newline(s.text)+indent(line)
-		lead = closing + l.step
-		l.first, l.next, l.closing = lead+l.step, lead+l.step, lead
+		closing = splice.Newline(s.text) + indentOf(line)
+		lead = closing + s.step()
+		l = s.spreadLayout(lead)
 	}
 	const name = `"acceptanceCriteria"`
 	newID, mark := `"US-001"`, `"passes": false`

@@ -1,6 +1,7 @@
 package jsonplan
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -35,6 +36,20 @@ func (o *object) layout() layout {
 	}
 	return l
 }
+
+// spreadLayout returns that of an object which follows a line break and an indent.
+func (s *source) spreadLayout(lead string) layout {
+	step := s.step()
+	return layout{first: lead + step, next: lead + step, colon: ": ", closing: lead, step: step}
+}
+
+// step returns one level of the file's indent.
+func (s *source) step() string {
+	_, second, _ := strings.Cut(s.text, "\n")
+	return cmp.Or(indentOf(second), "  ")
+}
+
+func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 
 // spread reports whether each member has a line of its own.
 func (l layout) spread() bool { return strings.Contains(l.first, "\n") }
