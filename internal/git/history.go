@@ -15,6 +15,9 @@ type Logged struct {
 	Message  string
 }
 
+// AheadRef returns the ref that holds what has landed while a branch cannot be moved.
+func AheadRef(ref string) string { return "refs/ralph/ahead/" + strings.TrimPrefix(ref, "refs/heads/") }
+
 // maxHistory bounds how far back a history is read.
 const maxHistory = "--max-count=100000"
 

@@ -142,6 +142,8 @@ func (s Standing) Next() Advice {
 		return Advice{c.Plan("logs -f"), "to watch, or '" + c.Plain("stop") + "'"}
 	case open > 0:
 		return Advice{c.Run(), Count(open, "task") + " to do"}
+	case s.WorkLeft():
+		return Advice{c.Run(), "to catch the branch up"}
 	case landed && run != nil && run.NoCommit:
 		return Advice{"git status", "the last run left its work uncommitted"}
 	case landed:

@@ -145,6 +145,12 @@ func (s Standing) Reason() journal.Reason {
 	}
 }
 
+// WorkLeft reports whether another run has anything to do: a task, or to catch
+// the branch up with those that have landed.
+func (s Standing) WorkLeft() bool {
+	return s.Plan.Unfinished() > 0 || s.Reason() == journal.ReasonInTheWay
+}
+
 // Killed reports whether the plan's last run ended without a word.
 func (s Standing) Killed() bool { return s.Run() != nil && !s.Live && s.Run().Ended.IsZero() }
 
@@ -162,7 +168,7 @@ func (s Standing) Ending() string {
 
 // Hindrance returns what the last run said on stopping, while that still holds.
 func (s Standing) Hindrance() []string {
-	if s.Run() == nil || s.cleared() || s.Plan.Unfinished() == 0 && s.Run().Overtaken {
+	if s.Run() == nil || s.cleared() || !s.WorkLeft() && s.Run().Overtaken {
 		return nil
 	}
 	return Words(s.Run().End.Message)
@@ -187,6 +193,7 @@ var endings = map[journal.Reason]string{
 	journal.ReasonUsageLimit:   "stopped at a usage limit",
 	journal.ReasonAgent:        "stopped without a working agent",
 	journal.ReasonRedChecks:    "stopped at failing checks",
+	journal.ReasonInTheWay:     "stopped with the branch behind",
 	journal.ReasonInterrupted:  "interrupted",
 	journal.ReasonByHand:       "paused in the manual loop",
 	journal.ReasonError:        "stopped by an error",

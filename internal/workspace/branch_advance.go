@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"ralph/internal/git"
 )
@@ -32,7 +31,7 @@ func (w *InTheWay) Error() string { return w.What }
 
 // AheadRef returns the ref that tasks land on while the branch cannot move.
 func (b *Branch) AheadRef() string {
-	return "refs/ralph/ahead/" + strings.TrimPrefix(b.Ref, "refs/heads/")
+	return git.AheadRef(b.Ref)
 }
 
 // Behind reports whether tasks have landed that the branch lacks, as of the last Tip.

@@ -77,7 +77,7 @@ func (l Loader) history(ctx context.Context, runs []*journal.Run) ([]string, err
 		if tip == "" {
 			tip = "HEAD"
 		}
-		tips = append(tips, tip)
+		tips = append(tips, tip, git.AheadRef(git.BranchRef(run.Branch)))
 	}
 	return l.Repo.History(ctx, runs[0].Tip, tips...)
 }

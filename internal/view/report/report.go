@@ -74,7 +74,7 @@ func Build(s view.Standing, now time.Time) Report {
 		Branch: view.Line(plan.Branch), Flow: view.Line(plan.Flow),
 		Done: plan.Count(journal.PhaseDone), Total: len(plan.Tasks),
 		Progress: view.Progress(plan), Outcome: outcome(s, now), Message: s.Hindrance(),
-		Needs: s.Needs(), Omissions: s.Omissions(), Next: s.Next(), Open: plan.Unfinished() > 0 && !s.Live,
+		Needs: s.Needs(), Omissions: s.Omissions(), Next: s.Next(), Open: s.WorkLeft() && !s.Live,
 		Time: now, whole: s.Commands.Plan("report"), dir: s.Dir,
 	}
 	since := now

@@ -103,7 +103,7 @@ func section[T any](p *page, heading string, entries []T, write func(T)) {
 
 func (p *page) outcome() {
 	r, paint := p.report, p.Warn
-	if r.Done == r.Total {
+	if r.Done == r.Total && !r.Open {
 		paint = p.Good
 	}
 	p.Line("%s. %s.", paint(r.Progress), r.Outcome)

@@ -125,7 +125,7 @@ func (s *status) lastRun(now time.Time) {
 		p.Item("Last run: ", "%s", figures("killed; it began at "+view.Clock(r.Started, now)))
 	default:
 		p.Item("Last run: ", "%s", figures(s.Ending()+" after "+view.Duration(r.Ended.Sub(r.Started))))
-		if !s.StoppedForTask() && s.Plan.Unfinished() > 0 { // else the tasks say it better
+		if !s.StoppedForTask() && s.WorkLeft() { // else the tasks say it better
 			for _, line := range s.Hindrance() {
 				p.Item("  ", "%s", line)
 			}

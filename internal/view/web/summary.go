@@ -70,7 +70,7 @@ func (s *scene) summary() summary {
 		Spend: view.SpendSince(s.Plan, time.Time{}), Killed: s.Killed(), Message: s.Hindrance(),
 		Buttons: s.runButtons(), Omitted: view.NameOmissions(s.Omissions()), Warnings: s.Warnings(),
 	}
-	if !s.Live && s.Plan.Unfinished() > 0 {
+	if !s.Live && s.WorkLeft() {
 		m.Command = s.Commands.Run()
 	}
 	m.Status, m.Tone = s.status()
