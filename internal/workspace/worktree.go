@@ -189,7 +189,7 @@ func (w *worktree) Rewind(ctx context.Context, again bool) (mended []string, err
 		return nil, nil
 	}
 	spared := func(name string) bool { return w.built.has(name) || Matches(w.job.Own, name) }
-	if err := w.env.Reset(ctx, slices.DeleteFunc(left.Others, spared)); err != nil {
+	if err := w.env.Rewind(ctx, slices.DeleteFunc(left.Others, spared)); err != nil {
 		return nil, fmt.Errorf("clear what the check left: %w", err)
 	}
 	return nil, w.supply(w.job)

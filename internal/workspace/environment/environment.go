@@ -24,7 +24,7 @@ import (
 type Environment struct {
 	checkout *git.Repo
 	settings config.Workspace
-	own      pathSet
+	own      globSet
 	say      func(string)
 
 	survey
@@ -45,15 +45,15 @@ type Environment struct {
 	works sync.Map
 }
 
-// Open surveys the checkout, which may be a bare repository. The paths in own
-// are Ralph's, and never environment. Progress goes to say, which may be nil.
+// Open surveys the checkout, which may be a bare repository. What the patterns in
+// own match is Ralph's, and never environment. Progress goes to say, which may be nil.
 func Open(
 	ctx context.Context, checkout *git.Repo, settings config.Workspace, own []string, say func(string),
 ) (*Environment, error) {
 	if say == nil {
 		say = func(string) {}
 	}
-	e := &Environment{checkout: checkout, settings: settings, own: newPathSet(own), say: say}
+	e := &Environment{checkout: checkout, settings: settings, own: own, say: say}
 	if e.bare() {
 		return e, nil
 	}

@@ -94,7 +94,7 @@ func (s *site) tryOpen() error {
 		return err
 	}
 	say := func(text string) { s.said = append(s.said, text) }
-	s.env, err = environment.Open(s.Context(), repo, s.settings, []string{".ralph"}, say)
+	s.env, err = environment.Open(s.Context(), repo, s.settings, []string{".ralph/**", "local/*.md"}, say)
 	if err == nil {
 		s.copy = s.env.At(s.slot, filepath.Join(s.top, "record"))
 	}

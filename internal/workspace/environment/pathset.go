@@ -4,7 +4,10 @@ import (
 	"iter"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // A pathSet is a set of files and whole folders.
@@ -26,6 +29,30 @@ func (s pathSet) holds(name string) bool {
 		}
 	}
 	return false
+}
+
+// A globSet is a pathSet that is given by doublestar patterns.
+type globSet []string
+
+func (s globSet) holds(name string) bool {
+	for p := range lineage(name) {
+		if slices.ContainsFunc(s, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, p) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// parents returns the folders that the patterns name on the way to their matches.
+func (s globSet) parents() map[string]bool {
+	above := map[string]bool{}
+	for _, pattern := range s {
+		base, _ := doublestar.SplitPattern(pattern)
+		for p := range lineage(base) {
+			above[p] = true
+		}
+	}
+	return above
 }
 
 // lineage yields name and then each folder above it, short of the root.

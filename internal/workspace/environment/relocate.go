@@ -22,13 +22,9 @@ func (e *Environment) relocation(dir string) relocation {
 	if e.root == "" {
 		return nil
 	}
-	// The copy itself and Ralph's files may lie in the checkout, and stay put.
-	r := relocation{{e.root, dir}, {dir, dir}}
-	stay := func(name string) { r = append(r, move{filepath.Join(e.root, name), filepath.Join(e.root, name)}) }
-	stay(".git")
-	for name := range e.own {
-		stay(name)
-	}
+	// The copy itself and git's folder may lie in the checkout, and stay put.
+	gitDir := filepath.Join(e.root, ".git")
+	r := relocation{{e.root, dir}, {dir, dir}, {gitDir, gitDir}}
 	for name, src := range e.sources {
 		if _, inside := within(e.root, src.from); !inside {
 			r = append(r, move{src.from, filepath.Join(dir, name)})

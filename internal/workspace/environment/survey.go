@@ -58,7 +58,7 @@ func (s *source) rescan(with *scanner) error {
 // A survey sorts the checkout's ignored files by what becomes of them.
 type survey struct {
 	root string
-	own  pathSet
+	own  globSet
 
 	ignored      pathSet
 	sources      map[string]*source // none lies within another
@@ -81,7 +81,7 @@ func (s *survey) take(ctx context.Context, checkout *git.Repo, patterns []string
 		return err
 	}
 	slices.Sort(ignored)
-	split, aboveOwn := parents(slices.Values(ignored)), parents(maps.Keys(s.own))
+	split, aboveOwn := parents(slices.Values(ignored)), s.own.parents()
 	for len(ignored) > 0 {
 		name := strings.TrimSuffix(ignored[0], "/")
 		ignored = ignored[1:]
