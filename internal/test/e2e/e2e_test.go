@@ -105,6 +105,8 @@ func (c realCLI) setUp(env *testscript.Env, bin string) error {
 		env.Vars = append(env.Vars, os.Expand(pair, env.Getenv))
 	}
 	err := writeFile(filepath.Join(home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")
+	// A script that wants a review asks for it, and has the replies for it.
+	err = errors.Join(err, writeFile(filepath.Join(home, ".config/ralph/config.toml"), "review = false\n"))
 	for name, content := range c.files {
 		err = errors.Join(err, writeFile(filepath.Join(home, name), os.Expand(content, env.Getenv)))
 	}
