@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -121,6 +122,8 @@ func vetAgents(c *config.Config, root string, ofTasks ...string) (notes []string
 	return notes, nil
 }
 
+var errUnpriced = errors.New("reports no cost, so a budget in dollars cannot be kept")
+
 // vetBudget makes sure that an agent can be held to the budget.
 func vetBudget(c *config.Config, name string, a *agent.Agent, ofTasks ...string) (notes []string, err error) {
 	unpriced := func(choice config.Choice) bool { return choice.Agent == name && !a.ReportsCost(a.Model(choice.Model)) }
@@ -129,7 +132,7 @@ func vetBudget(c *config.Config, name string, a *agent.Agent, ofTasks ...string)
 		if a.ReportsTokens() {
 			cure += fmt.Sprintf(", or set prices.%s under [agents.%s] in %s", agent.DefaultPrice, name, config.FileName)
 		}
-		return nil, fmt.Errorf("%s reports no cost, so a budget in dollars cannot be kept; %s", name, cure)
+		return nil, fmt.Errorf("%s %w; %s", name, errUnpriced, cure)
 	}
 	if c.Limits.BudgetTokens > 0 && !a.ReportsTokens() {
 		notes = append(notes, "Warning: "+name+" reports no tokens, so what it uses does not count against the budget.")

@@ -68,6 +68,7 @@ func addCommands(root *cobra.Command, remote Remote) {
 		demoCommand(),
 		initCommand(),
 		planCommand(),
+		importCommand(),
 		validateCommand(),
 		doctorCommand(),
 	)
@@ -75,7 +76,7 @@ func addCommands(root *cobra.Command, remote Remote) {
 		runCommand(remote),
 		stepCommand(),
 		loopCommand(),
-		prCommand(),
+		prCommand(remote),
 	)
 	group(root, "Watch:",
 		statusCommand(),

@@ -89,6 +89,7 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 	out := openOutput(cmd, flags, s, brake.Press)
 	defer brake.Listen(out.stderr)()
 	defer s.notify(out.stderr)()
+	defer s.closeBeads(out.stderr)()
 
 	ended, err := engine.Run(ctx, options)
 	out.close()

@@ -67,6 +67,10 @@ func (s *session) close() {
 	if s.Journal != nil {
 		_ = s.Journal.Close() // every event is on disk already
 	}
+	if s.repo != nil && s.repo.Hold != nil {
+		_ = s.repo.Hold.Close() // else the next session waits until this process ends
+		s.repo.Hold = nil
+	}
 }
 
 // load reads the configuration and the plan that flags ask for, and chooses the flow.

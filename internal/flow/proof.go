@@ -110,7 +110,7 @@ func standing(t Turn) string {
 // What a forge acts on in a commit's message: an order to run no CI, or to close an issue.
 var (
 	skipsCI     = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
-	closesIssue = regexp.MustCompile(`(?i)\b((?:clos|fix|resolv|implement)\w*):? (\S*#\d+|https?://\S+)`)
+	closesIssue = regexp.MustCompile(`(?i)\b((?:clos|fix|resolv|implement)\w*):? (\S*#\d+|GH-\d+|https?://\S+)`)
 )
 
 // inert returns an agent's or a plan's text as one line on which no forge acts.

@@ -1,77 +1,168 @@
-// Package forge opens pull requests through GitHub's CLI, gh, which holds the
-// login so that Ralph need not.
+// Package forge talks to GitHub through its CLI, gh, which holds the login so
+// that Ralph need not.
 package forge
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"regexp"
+	"strconv"
 	"strings"
-	"unicode/utf8"
+	"time"
 
+	"ralph/internal/file/excerpt"
+	"ralph/internal/git"
 	"ralph/internal/proc"
 )
 
+// Bounds on one call of gh, with all the pages that it fetches.
+const (
+	patience = 3 * time.Minute
+	maxReply = 64 << 20
+)
+
 // Client runs gh in a repository.
-type Client struct{ Root string }
-
-// DefaultBranch returns the branch that pull requests go to. It changes
-// nothing, and fails if gh is missing, logged out, or knows no such repository.
-func (c Client) DefaultBranch(ctx context.Context) (string, error) {
-	return c.run(ctx, "", "repo", "view", "--json", "defaultBranchRef", "--jq", ".defaultBranchRef.name")
+type Client struct {
+	Root string
+	// Repo, as [HOST/]OWNER/NAME, overrules the repository that gh would choose
+	// among the remotes.
+	Repo string
 }
 
-// Request describes a pull request.
-type Request struct {
-	// Head is the branch to merge. Empty means the one that is checked out,
-	// which gh then finds in a fork too.
-	Head, Base  string
-	Title, Body string
+// Cause is why a call failed, as far as a caller can act on it.
+type Cause int
+
+// The causes of a failed call.
+const (
+	Other Cause = iota
+	LoggedOut
+	RateLimited
+	// Unavailable covers the network, GitHub's own faults and replies cut short.
+	Unavailable
+	Forbidden
+	Missing
+)
+
+// Error is a call of gh that failed.
+type Error struct {
+	Command, Message string
+	Cause            Cause
 }
 
-// Draft opens a draft pull request and returns its address. If the branch has
-// an open one already, that one is returned and left as it is.
-func (c Client) Draft(ctx context.Context, r Request) (url string, existed bool, err error) {
-	args := []string{"pr", "create", "--draft", "--base=" + r.Base, "--title=" + r.Title, "--body-file=-"}
-	if r.Head != "" {
-		args = append(args, "--head="+r.Head)
+func (e *Error) Error() string {
+	text := "gh " + e.Command + ": " + e.Message
+	switch e.Cause {
+	case LoggedOut:
+		return text + "\nGitHub does not take gh's login; run 'gh auth login', then this command again."
+	case RateLimited:
+		return text + "\nGitHub's rate limit is used up; 'gh api rate_limit' says when it resets."
+	default:
+		return text
 	}
-	url, err = c.run(ctx, fit(r.Body), args...)
-	if err != nil {
-		if _, url, existed = strings.Cut(err.Error(), "already exists:"); existed {
-			return strings.TrimSpace(url), true, nil
+}
+
+// CauseOf returns why a call failed; Other, if err is no *Error.
+func CauseOf(err error) Cause {
+	if failed, ok := errors.AsType[*Error](err); ok {
+		return failed.Cause
+	}
+	return Other
+}
+
+// causes match gh's messages. The first counts: a rate limit is a 403 too.
+var causes = []struct {
+	words *regexp.Regexp
+	cause Cause
+}{
+	{regexp.MustCompile(`(?i)rate limit|HTTP 429`), RateLimited},
+	{regexp.MustCompile(`HTTP 401|gh auth login`), LoggedOut},
+	{regexp.MustCompile(`HTTP 403`), Forbidden},
+	{regexp.MustCompile(`HTTP (404|410)`), Missing},
+	{regexp.MustCompile(`HTTP 5\d\d|error connecting|dial |timeout|connection reset|EOF|unexpected end`), Unavailable},
+}
+
+// commandOf names a call in messages.
+func commandOf(args []string) string {
+	command, _, _ := strings.Cut(args[0]+" "+args[1], "?")
+	return command
+}
+
+func failure(command, message string) *Error {
+	for _, c := range causes {
+		if c.words.MatchString(message) {
+			return &Error{command, message, c.cause}
 		}
 	}
-	return url, false, err
+	return &Error{command, message, Other}
 }
 
-// maxBody is the longest description that GitHub takes, in characters.
-const maxBody = 65536
-
-// fit cuts a description between lines to the size that GitHub takes.
-func fit(body string) string {
-	const note = "\nThe rest does not fit here; `ralph report` has all of it.\n"
-	if utf8.RuneCountInString(body) <= maxBody {
-		return body
+// stream runs gh and passes its output to stdout. The call is supervised, so
+// that a killed Ralph posts nothing behind the back of the next one.
+func (c Client) stream(ctx context.Context, stdin string, stdout io.Writer, args ...string) error {
+	command := commandOf(args)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience,
+		&Error{command, "no answer within " + patience.String(), Unavailable})
+	defer cancel()
+	env := append(git.Environ(), "GH_PROMPT_DISABLED=1", "GH_FORCE_TTY=", "GH_DEBUG=", "CLICOLOR_FORCE=", "NO_COLOR=1")
+	if c.Repo != "" {
+		env = append(env, "GH_REPO="+c.Repo)
 	}
-	head := string([]rune(body)[:maxBody-len(note)])
-	return head[:strings.LastIndexByte(head, '\n')+1] + note
-}
-
-func (c Client) run(ctx context.Context, stdin string, args ...string) (string, error) {
-	var stdout, stderr strings.Builder
-	code, err := proc.RunDirect(ctx, proc.Cmd{
-		Args: append([]string{"gh"}, args...), Dir: c.Root,
-		Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr,
+	stderr := excerpt.Head{Limit: 4 << 10}
+	code, err := proc.Run(ctx, proc.Cmd{
+		Args: append([]string{"gh"}, args...), Dir: c.Root, Env: env,
+		Stdin: strings.NewReader(stdin), Stdout: stdout, Stderr: &stderr,
 	})
 	switch {
 	case errors.Is(err, proc.ErrNotFound):
-		return "", errors.New("gh is not installed; get it from https://cli.github.com, or push yourself and paste the output of 'ralph report --markdown'")
+		return errors.New("gh is not installed; get it from https://cli.github.com, then run 'gh auth login'")
 	case err != nil:
-		return "", err
+		return err
 	case code != 0:
-		return "", fmt.Errorf("gh %s %s: %s", args[0], args[1], strings.TrimSpace(stderr.String()))
+		message := strings.TrimPrefix(strings.TrimSpace(string(stderr.Bytes())), "gh: ")
+		if message == "" {
+			message = "exit code " + strconv.Itoa(code)
+		}
+		return failure(command, message)
 	default:
-		return strings.TrimSpace(stdout.String()), nil
+		return nil
 	}
+}
+
+// run is stream for a reply that is held whole, and is never empty.
+func (c Client) run(ctx context.Context, stdin string, args ...string) (string, error) {
+	stdout := excerpt.Head{Limit: maxReply}
+	if err := c.stream(ctx, stdin, &stdout, args...); err != nil {
+		return "", err
+	}
+	command := commandOf(args)
+	reply := bytes.TrimSpace(stdout.Bytes())
+	switch {
+	case stdout.Cut():
+		return "", &Error{command, "the reply is larger than 64 MB; ask for less", Other}
+	case len(reply) == 0:
+		return "", &Error{command, "the reply is empty; try again", Unavailable}
+	default:
+		return string(reply), nil
+	}
+}
+
+// decode runs gh, and returns each JSON value that it prints.
+func decode[T any](ctx context.Context, c Client, stdin string, args ...string) ([]T, error) {
+	reply, err := c.run(ctx, stdin, args...)
+	if err != nil {
+		return nil, err
+	}
+	var values []T
+	for d := json.NewDecoder(strings.NewReader(reply)); d.InputOffset() < int64(len(reply)); {
+		var value T
+		if err := d.Decode(&value); err != nil {
+			return nil, &Error{commandOf(args), fmt.Sprintf("the reply cannot be read (%v); try again", err), Unavailable}
+		}
+		values = append(values, value)
+	}
+	return values, nil
 }

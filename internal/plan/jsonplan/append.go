@@ -46,7 +46,9 @@ func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, er
 func (s *source) write(p *plan.Plan, t plan.NewTask, after, model int, l layout) string {
 	w := writer{source: s, model: s.object(model), layout: l, arrays: s.arrayStyle()}
 	var newID, key string
-	if p.Tasks[model].HasID() {
+	if get(&w.model.root, "imported") != nil {
+		newID = plan.NextID("OWN", p.IDs()) // the next of the model's series is a tracker's to give
+	} else if p.Tasks[model].HasID() {
 		newID = plan.NextID(p.Tasks[model].ID, p.IDs())
 	}
 	if at := s.spans[model]; at.start < at.object {

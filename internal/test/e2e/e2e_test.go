@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"errors"
-	"net"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -15,6 +14,7 @@ import (
 
 	"ralph/internal/cli"
 	"ralph/internal/proc"
+	"ralph/internal/test/scripttest"
 )
 
 func TestMain(m *testing.M) {
@@ -27,7 +27,7 @@ func TestAgents(t *testing.T) {
 	if install == "" {
 		t.Skip("needs real agent CLIs in RALPH_TEST_AGENTS; run `bash .ci/agents`")
 	}
-	requireOffline(t)
+	scripttest.RequireOffline(t)
 	for _, c := range realCLIs {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -45,19 +45,6 @@ func TestAgents(t *testing.T) {
 			}
 			testscript.Run(t, params)
 		})
-	}
-}
-
-// requireOffline ends the test if a CLI could reach anything but the mock.
-func requireOffline(t *testing.T) {
-	interfaces, err := net.Interfaces()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, i := range interfaces {
-		if i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 {
-			t.Fatalf("real CLIs run only in a network namespace with nothing but loopback, and %s is up; run `bash .ci/agents`", i.Name)
-		}
 	}
 }
 
