@@ -54,16 +54,26 @@ type Config struct {
 }
 
 // Switch is a setting that the user has turned on or off, or has left to Ralph.
-type Switch struct{ set, on bool }
+type Switch int8
+
+const (
+	switchedOn  Switch = 1
+	switchedOff Switch = -1
+)
 
 // Turned returns the Switch that the user has set so.
-func Turned(on bool) Switch { return Switch{set: true, on: on} }
+func Turned(on bool) Switch {
+	if on {
+		return switchedOn
+	}
+	return switchedOff
+}
 
 // On reports whether the user has turned it on.
-func (s Switch) On() bool { return s.set && s.on }
+func (s Switch) On() bool { return s == switchedOn }
 
 // Off reports whether the user has turned it off.
-func (s Switch) Off() bool { return s.set && !s.on }
+func (s Switch) Off() bool { return s == switchedOff }
 
 // What a run may do about a check that is red before any work.
 const (

@@ -86,8 +86,8 @@ func TestUnreadableLineIsRefusedAndKept(t *testing.T) {
 		"null":     damage,
 		`{"version":1,"type":"invented","data":{}}`:            damage,
 		`{"version":1,"type":"run_started","data":{"pid":""}}`: damage,
-		`{"version":2,"type":"invented","data":{}}`:            newer,
-		`{"time":7,"version":2,"type":["of another shape"]}`:   newer,
+		`{"version":99,"type":"invented","data":{}}`:           newer,
+		`{"time":7,"version":99,"type":["of another shape"]}`:  newer,
 	} {
 		dir, whole := written(t)
 		bad := whole + line + "\n" + whole

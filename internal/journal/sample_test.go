@@ -16,6 +16,9 @@ import (
 // must open it: add lines, and change none.
 const sample Dir = "testdata/v1"
 
+// additions holds a line for each event that version 2 added. The same rule holds for it.
+const additions Dir = "testdata/v2"
+
 func TestSampleFoldsToItsState(t *testing.T) {
 	state, err := Read(sample)
 	must(t, err)
@@ -48,7 +51,7 @@ func TestSampleFoldsToItsState(t *testing.T) {
 // is also written again and must hold all that it held.
 func TestSampleHasEveryEventAndLosesNoField(t *testing.T) {
 	seen := map[string]bool{}
-	for _, path := range []string{sample.journal(), sample.StepFile(2, activityFile)} {
+	for _, path := range []string{sample.journal(), sample.StepFile(2, activityFile), additions.journal()} {
 		data, err := os.ReadFile(path)
 		must(t, err)
 		for line := range bytes.Lines(data) {

@@ -43,8 +43,8 @@ func (s scenario) random() *rand.Rand {
 // points further on, so that many kills hit the recovery from the one before.
 func TestSample(t *testing.T) {
 	all := scenarios()
-	for i := range len(all) / len(slotFlags) {
-		s := all[i*len(slotFlags)+(i+setting("RALPH_TEST_SEED", 1)-1)%len(slotFlags)]
+	for i := range len(all) / len(modes) {
+		s := all[i*len(modes)+(i+setting("RALPH_TEST_SEED", 1)+1)%len(modes)]
 		t.Run(s.String(), func(t *testing.T) {
 			t.Parallel()
 			want, random, w := s.reference(t), s.random(), s.world(t)
@@ -72,6 +72,9 @@ func TestEveryPoint(t *testing.T) {
 // TestFullDisk lets no write succeed from a point on.
 func TestFullDisk(t *testing.T) {
 	atEveryPoint(t, func(w *world, point int) {
+		if w.byHand {
+			w.t.Skip("the points of the manual loop lie in several processes")
+		}
 		cmd := w.command(w.t.Context(), "ralph", w.args...)
 		cmd.Env = append(cmd.Env, "CRASH_FAULT=full", fmt.Sprint("CRASH_AT=", point))
 		out, err := cmd.CombinedOutput()
@@ -108,8 +111,7 @@ func atEveryPoint(t *testing.T, disturb func(w *world, point int)) {
 // Ralph's private ref. A kill before HEAD has moved there must not lose them.
 func TestKillAsTheCheckoutIsTakenWithoutCommits(t *testing.T) {
 	edited := func() *world {
-		w := scenarios()[0].world(t)
-		w.args = append(w.args, "--no-commit")
+		w := scenario{"classic", mode{flags: []string{"--no-commit"}}}.world(t)
 		w.run("sh", "-c", "echo old >notes && git add notes && git commit -qnm Notes && echo new >notes")
 		return w
 	}

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 }
 
 // queries are the git commands that change nothing, or only add an object.
-var queries = strings.Fields(`cat-file check-ignore check-ref-format commit-tree config diff diff-tree for-each-ref
+var queries = strings.Fields(`cat-file check-ignore check-ref-format commit-tree config diff diff-index diff-tree for-each-ref
 	hash-object log ls-files ls-tree merge-base merge-tree mktree rev-parse status var version write-tree`)
 
 // faults are what can befall Ralph at a point.
@@ -49,12 +49,13 @@ var faults = map[string]func(){
 // strikeAt returns a hook that lists each point in a file, and calls fault at
 // the one with the given number, counting from 1.
 func strikeAt(last int, fault func(), list string) func(when, action, object string) {
-	file, err := os.Create(list)
+	file, err := os.OpenFile(list, os.O_APPEND|os.O_CREATE|os.O_RDWR, 0o644)
 	if err != nil {
 		panic(err)
 	}
+	earlier, _ := io.ReadAll(file) // those of the manual loop's earlier calls
 	var mu sync.Mutex
-	passed := 0
+	passed := bytes.Count(earlier, []byte("\n"))
 	return func(when, action, object string) {
 		if action == "git" && slices.Contains(queries, object) {
 			return

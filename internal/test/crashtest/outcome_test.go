@@ -29,7 +29,7 @@ type outcome struct {
 	Status []string
 	// Steps lists the agent steps that the journal has a result of, and the rejections.
 	Steps []string
-	// Litter lists locks, half-written files and broken worktrees.
+	// Litter lists locks and half-written files.
 	Litter []string
 }
 
@@ -42,12 +42,12 @@ func sortedLines(text string) []string {
 
 func (w *world) outcome() outcome {
 	o := outcome{Files: map[string][]string{}, Steps: w.steps(), Litter: w.litter()}
-	o.Commits = slices.Sorted(strings.SplitSeq(w.run("git", "log", "--format=%x00%s", "--name-only"), "\x00"))
+	o.Commits = slices.Sorted(strings.SplitSeq(w.run("git", "log", "--branches", "--format=%x00%s", "--name-only"), "\x00"))
 	o.Status = slices.Compact(sortedLines(w.run("git", "status", "--porcelain", "--branch", "--ignored")))
-	for name := range strings.FieldsSeq(w.run("git", "ls-files") + " mine.txt") {
+	for name := range strings.FieldsSeq(w.run("git", "ls-files") + " mine.txt a.txt lib/b.txt") {
 		data, err := os.ReadFile(filepath.Join(w.repo, name))
 		if o.Files[name] = sortedLines(string(data)); err != nil {
-			o.Files[name] = []string{err.Error()}
+			o.Files[name] = []string{"absent"}
 		}
 	}
 	return o
@@ -90,11 +90,6 @@ func (w *world) litter() (litter []string) {
 		}
 		return err
 	}))
-	registered, _ := os.ReadDir(w.repo + "/.git/worktrees") // there may be none
-	list := w.run("git", "worktree", "list")
-	if strings.Contains(list, "] locked") || strings.Contains(list, ") locked") || strings.Contains(list, " prunable") || strings.Count(list, "\n") != len(registered)+1 {
-		litter = append(litter, list)
-	}
 	return litter
 }
 

@@ -19,20 +19,35 @@ import (
 )
 
 // scenario is a run: the files of testdata/common.txtar and of its own archive,
-// whose comment holds Ralph's arguments, in one kind of slot.
+// whose comment holds Ralph's arguments, in one mode.
 type scenario struct {
-	archive, slots string
+	archive string
+	mode    mode
 }
 
-var slotFlags = map[string][]string{"in-place": nil, "worktree": {"--worktree"}, "parallel": {"--jobs", "2"}}
+// mode is a way of running a plan.
+type mode struct {
+	name  string
+	flags []string
+	// byHand takes the plan through 'ralph step --exec', call by call.
+	byHand bool
+}
 
-func (s scenario) String() string { return s.archive + "/" + s.slots }
+var modes = []mode{
+	{name: "default"},
+	{name: "in-place", flags: []string{"--in-place"}},
+	{name: "parallel", flags: []string{"--jobs", "3"}},
+	{name: "no-commit", flags: []string{"--no-commit"}},
+	{name: "manual", flags: []string{"--exec"}, byHand: true},
+}
+
+func (s scenario) String() string { return s.archive + "/" + s.mode.name }
 
 func scenarios() (all []scenario) {
 	archives, _ := filepath.Glob("testdata/runs/*.txtar")
 	for _, archive := range archives {
-		for _, slots := range []string{"in-place", "worktree", "parallel"} {
-			all = append(all, scenario{strings.TrimSuffix(filepath.Base(archive), ".txtar"), slots})
+		for _, m := range modes {
+			all = append(all, scenario{strings.TrimSuffix(filepath.Base(archive), ".txtar"), m})
 		}
 	}
 	return all
@@ -43,6 +58,7 @@ type world struct {
 	t         *testing.T
 	dir, repo string
 	args, env []string
+	byHand    bool
 	// output is what every start of Ralph has printed.
 	output bytes.Buffer
 }
@@ -50,8 +66,8 @@ type world struct {
 func (s scenario) world(t *testing.T) *world {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	w := &world{t: t, dir: dir, repo: dir + "/repo", env: []string{
-		"WORK=" + dir, "HOME=" + dir + "/home", "TMPDIR=" + dir + "/tmp", "PATH=" + dir + "/bin",
+	w := &world{t: t, dir: dir, repo: dir + "/repo", byHand: s.mode.byHand, env: []string{
+		"WORK=" + dir, "HOME=" + dir + "/home", "TMPDIR=" + dir, "PATH=" + dir + "/bin",
 		"XDG_CONFIG_HOME=" + dir + "/home/.config", "GIT_CONFIG_NOSYSTEM=1",
 	}}
 	for _, name := range []string{"testdata/common.txtar", "testdata/runs/" + s.archive + ".txtar"} {
@@ -64,9 +80,12 @@ func (s scenario) world(t *testing.T) *world {
 		}
 		for line := range strings.Lines(string(archive.Comment)) {
 			if command, ok := strings.CutPrefix(line, "ralph "); ok {
-				w.args = slices.Concat(strings.Fields(command), slotFlags[s.slots])
+				w.args = slices.Concat(strings.Fields(command), s.mode.flags)
 			}
 		}
+	}
+	if w.byHand {
+		w.args[0] = "step"
 	}
 	// No other program of the machine is in reach, so no real agent is.
 	self, err := os.Executable()
@@ -97,6 +116,25 @@ func (w *world) run(name string, args ...string) string {
 // ralph runs Ralph until it reaches a crash point, if that is not 0, or is
 // killed by meanwhile. Any other end than success fails the test.
 func (w *world) ralph(point int, meanwhile func(ralph *os.Process, ended <-chan struct{})) (killed bool) {
+	must(w.t, os.WriteFile(w.dir+"/points", nil, 0o644))
+	const maxCalls = 50
+	for range maxCalls {
+		if killed = w.call(point, meanwhile); killed || !w.byHand || w.complete() {
+			return killed
+		}
+	}
+	w.t.Fatalf("the manual loop does not end\n%s", &w.output)
+	return false
+}
+
+func (w *world) complete() bool {
+	state, err := journal.Read(journal.In(w.repo + "/.git"))
+	must(w.t, err)
+	return state.LastRun().End.Reason == journal.ReasonComplete
+}
+
+// call starts Ralph once. A call of the manual loop may also end at a red check.
+func (w *world) call(point int, meanwhile func(ralph *os.Process, ended <-chan struct{})) (killed bool) {
 	ctx, cancel := context.WithTimeout(w.t.Context(), 3*time.Minute)
 	defer cancel()
 	cmd := w.command(ctx, "ralph", w.args...)
@@ -116,7 +154,7 @@ func (w *world) ralph(point int, meanwhile func(ralph *os.Process, ended <-chan 
 	if killed = cmd.ProcessState.ExitCode() == -1 && ctx.Err() == nil; killed {
 		points := w.points()
 		w.output.WriteString("=== killed; its last points: " + strings.Join(points[max(0, len(points)-3):], ", ") + "\n")
-	} else if err != nil {
+	} else if err != nil && (!w.byHand || cmd.ProcessState.ExitCode() != 1) {
 		w.t.Fatalf("ralph: %v\n%s", err, &w.output)
 	}
 	return killed

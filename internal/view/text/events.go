@@ -39,6 +39,10 @@ func (o *entry) describe() {
 		o.note("%s skipped", o.id)
 	case journal.Landed:
 		o.landed(data)
+	case journal.Awaiting:
+		o.awaiting(data)
+	case journal.Carried:
+		o.note("%s is carried onto what has landed, and judged again there", o.id)
 	case journal.Waiting:
 		o.warn("waiting for %s until %s (%s): %s", view.Line(data.Agent), view.Clock(data.Until, o.event.Time),
 			view.Duration(data.Until.Sub(o.event.Time)), view.Phrase(data.Why))
@@ -49,6 +53,14 @@ func (o *entry) describe() {
 			o.message(o.note, data.Text)
 		}
 	}
+}
+
+func (o *entry) awaiting(a journal.Awaiting) {
+	if a.Parked {
+		o.note("%s keeps its work until the tasks that it depends on have landed", o.id)
+		return
+	}
+	o.note("%s %s", o.id, view.Awaits(o.plan, o.task))
 }
 
 func (o *entry) iteration(i journal.IterationStarted) {
