@@ -26,12 +26,60 @@ linters:
             - pkg: os/exec
               desc: only internal/proc starts processes
         engine:
-          files: ["**/internal/engine/**", "**/internal/engine/land/**", "!$test"]
+          files: ["**/internal/engine/**", "!$test"]
           deny:
             - pkg: ralph/internal/flow/
               desc: the engine names no flow
             - pkg: ralph/internal/view
               desc: the engine writes events; views draw them
+        engine-parts:
+          files: ["**/internal/engine/*/**", "**/internal/fleet/**", "**/internal/command/clean/**", "**/internal/command/draft/**", "!$test"]
+          deny:
+            - pkg: ralph/internal/engine$
+              desc: the engine puts its parts together; they do not know it
+        below-attempts:
+          files:
+            - "**/internal/engine/inspect/**"
+            - "**/internal/engine/job/**"
+            - "**/internal/engine/land/**"
+            - "**/internal/engine/planstore/**"
+            - "**/internal/engine/recovery/**"
+          deny:
+            - pkg: ralph/internal/engine/attempt
+              desc: work flows one way, from an attempt to inspection and landing
+            - pkg: ralph/internal/engine/manual
+              desc: work flows one way, from an attempt to inspection and landing
+        pure:
+          files: ["**/internal/engine/ready/**", "!$test"]
+          deny:
+            - pkg: os$
+              desc: what is ready is a pure function
+            - pkg: ralph/internal/git
+              desc: what is ready is a pure function
+            - pkg: ralph/internal/workspace
+              desc: what is ready is a pure function
+        below-the-engine:
+          files:
+            - "**/internal/agent/**"
+            - "**/internal/check/**"
+            - "**/internal/control/**"
+            - "**/internal/journal/**"
+            - "**/internal/project/**"
+            - "**/internal/runner/**"
+            - "**/internal/workspace/**"
+          deny:
+            - pkg: ralph/internal/engine
+              desc: the engine uses these, never the reverse
+        cli:
+          files: ["**/internal/**", "!$test"]
+          deny:
+            - pkg: ralph/internal/cli
+              desc: only a main package uses the command line
+        test-only:
+          files: ["!**/internal/test/**", "!$test"]
+          deny:
+            - pkg: ralph/internal/test
+              desc: it is for tests
         flows:
           files: ["**/internal/flow/**", "!$test"]
           deny:

@@ -220,7 +220,8 @@ func (s *site) temporal(flags ...string) *process {
 // clone makes a worker's clone and home, and returns its variables.
 func (s *site) clone(name string) []string {
 	s.sh("git clone -q remote.git " + name)
-	s.write(name+"-home/.config/ralph/config.toml", "[agents.scripted]\ncommand = [\"scripted\"]\n")
+	// The scripted agent leaves its traces beside the clones, where the sandbox allows none.
+	s.write(name+"-home/.config/ralph/config.toml", "sandbox = false\n[agents.scripted]\ncommand = [\"scripted\"]\n")
 	home := s.path(name + "-home")
 	return []string{"WORKER=" + name, "HOME=" + home, "XDG_CONFIG_HOME=" + home + "/.config", "WORKER_API_KEY=" + workerKey}
 }

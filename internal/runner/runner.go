@@ -91,7 +91,11 @@ func skip(job step.Job, o step.Observer) (step.Product, error) {
 
 // Resume returns what a killed run left in the job's slot. Its steps ended with that run.
 func (l *Local) Resume(ctx context.Context, job step.Job, _ step.Observer) (step.Product, error) {
-	return l.machine.slots.Salvage(context.WithoutCancel(ctx), job)
+	product, err := l.machine.slots.Salvage(context.WithoutCancel(ctx), job)
+	if err != nil {
+		return step.Product{}, fmt.Errorf("save what the last run left: %w", err)
+	}
+	return product, nil
 }
 
 func (l *Local) perform(ctx context.Context, slot workspace.Slot, job step.Job, o step.Observer) error {

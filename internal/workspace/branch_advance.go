@@ -224,7 +224,9 @@ func fastForward(ctx context.Context, repo *git.Repo, from, to string, records [
 		if err != nil {
 			return err
 		}
-		return repo.SetIndex(ctx, slices.DeleteFunc(changed, func(e git.Entry) bool { return !slices.Contains(records, e.Path) }))
+		// Git itself removes a file that the commit lacks.
+		left := func(e git.Entry) bool { return !slices.Contains(records, e.Path) || is == to && e.Absent() }
+		return repo.SetIndex(ctx, slices.DeleteFunc(changed, left))
 	}
 	err := stage(from, to)
 	if err == nil {
@@ -242,8 +244,23 @@ func fastForward(ctx context.Context, repo *git.Repo, from, to string, records [
 	if err := stage(to, from); err != nil {
 		return err
 	}
-	if files := git.Obstacles(err); len(files) > 0 {
+	files := git.Obstacles(err)
+	differing := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return alreadyAs(ctx, repo, to, name) })
+	switch {
+	case len(files) == 0:
+		return &InTheWay{What: "a merge or a conflict of yours is unfinished in " + repo.Root}
+	case len(differing) > 0 || slices.Contains(records, files[0]):
 		return &InTheWay{What: "your changes to " + Some(files) + " are in the way"}
+	default:
+		return fastForward(ctx, repo, from, to, slices.Concat(records, files))
 	}
-	return &InTheWay{What: "a merge or a conflict of yours is unfinished in " + repo.Root}
+}
+
+// alreadyAs reports whether a file is as a commit has it, so that it is in nobody's way.
+func alreadyAs(ctx context.Context, repo *git.Repo, commit, name string) bool {
+	have, haveErr := Folder(repo.Root).File(name)
+	want, wantErr := repo.File(ctx, commit, name)
+	staged, stagedErr := repo.Resolve(ctx, ":0:"+name)
+	was, wasErr := repo.Resolve(ctx, "HEAD:"+name)
+	return errors.Join(haveErr, wantErr, stagedErr, wasErr) == nil && have != nil && Same(have, want) && staged == was
 }

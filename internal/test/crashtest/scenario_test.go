@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"ralph/internal/journal"
+
 	"github.com/rogpeppe/go-internal/txtar"
 )
 

@@ -76,6 +76,10 @@ func (r *Report) addSpending(plan *journal.Plan, runs []*journal.Run) {
 	if rejected.Steps > 0 {
 		r.Spent += ". Rejected attempts took " + rejected.After(view.Duration(rejected.Time))
 	}
+	if saved, wasted := view.Overlap(plan); saved > 0 || wasted.Steps > 0 {
+		r.Spent += ". Overlap saved " + view.Duration(saved) + " of waiting, and wasted " +
+			wasted.After(view.Count(wasted.Steps, "step"), view.Duration(wasted.Time))
+	}
 	r.Tables = []Table{byStep.table("Step")}
 	if len(byAgent) > 1 {
 		r.Tables = append(r.Tables, byAgent.table("Agent"))

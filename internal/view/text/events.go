@@ -60,7 +60,9 @@ func (o *entry) awaiting(a journal.Awaiting) {
 		o.note("%s keeps its work until the tasks that it depends on have landed", o.id)
 		return
 	}
-	o.note("%s %s", o.id, view.Awaits(o.plan, o.task))
+	if awaits := view.Awaits(o.plan, o.task); awaits != "" {
+		o.note("%s %s", o.id, awaits)
+	}
 }
 
 func (o *entry) iteration(i journal.IterationStarted) {
@@ -153,7 +155,7 @@ func (o *entry) verdict(label string, v step.Verdict) {
 }
 
 func (o *entry) checks(r step.Result) {
-	if len(r.Checks) == 0 {
+	if len(r.Checks)+len(r.Mended) == 0 {
 		o.warn("no check ran, so the work is unverified")
 	}
 	for _, c := range r.Checks {

@@ -49,6 +49,8 @@ type taskJSON struct {
 	Commit    *string       `json:"commit"`
 	Reason    string        `json:"reason,omitempty"`
 	Question  string        `json:"question,omitempty"`
+	// WaitsFor holds the ids of the unlanded tasks that it started from, and now waits for.
+	WaitsFor []string `json:"waits_for,omitempty"`
 	spendJSON
 	// Proof and Criteria are set for a task that Ralph landed.
 	Proof    string           `json:"proof,omitempty"`
@@ -113,6 +115,9 @@ func taskOf(standing view.Standing, t *journal.Task) taskJSON {
 		ID: t.ID, Title: t.Title, State: t.Phase(), SetAside: t.SetAside(),
 		DependsOn: append([]string{}, t.DependsOn...),
 		Attempts:  view.Tried(t), Question: t.Question, spendJSON: spent(view.TaskSpend(t)),
+	}
+	for _, key := range t.Awaits {
+		out.WaitsFor = append(out.WaitsFor, standing.Plan.Task(key).ID)
 	}
 	if t.Landing != nil {
 		proof := standing.Proof(t, *t.Landing)

@@ -43,7 +43,7 @@ func (p *Printer) Event(e journal.Event, s *journal.State) {
 	plan := s.Plan(e.Plan)
 	out := entry{
 		Terminal: view.Terminal{Palette: view.Palette(p.opts.Color), Width: p.opts.Width},
-		verbose:  p.opts.Verbose, event: e, task: plan.Task(e.Task), run: s.LastRun(),
+		verbose:  p.opts.Verbose, event: e, plan: plan, task: plan.Task(e.Task), run: s.LastRun(),
 	}
 	if out.run == nil {
 		out.run = &journal.Run{}
@@ -78,6 +78,7 @@ type entry struct {
 	view.Terminal
 	verbose    bool
 	event      journal.Event
+	plan       *journal.Plan
 	task       *journal.Task
 	run        *journal.Run
 	id, prefix string

@@ -118,6 +118,11 @@ func (s *status) lastRun(now time.Time) {
 			line += "; about " + view.Duration(left) + " left"
 		}
 		p.Line("%s", line)
+		for _, t := range s.Plan.Tasks {
+			if awaits := view.Awaits(s.Plan, t); awaits != "" {
+				p.Line("%s %s", view.Phrase(t.ID), awaits)
+			}
+		}
 		if w := r.Wait; w != nil && w.Until.After(now) {
 			p.Line("Waiting for %s until %s: %s", view.Line(w.Agent), view.Clock(w.Until, now), view.Phrase(w.Why))
 		}

@@ -137,7 +137,9 @@ func (f frame) doing(s *journal.Step) string {
 
 // between says what a task does while none of its steps is running.
 func (f frame) between(t *journal.Task) string {
-	switch {
+	switch awaits := view.Awaits(f.plan, t); {
+	case awaits != "":
+		return awaits
 	case t.Pending != nil:
 		return "landing"
 	case f.run.Wait != nil && f.run.Wait.Until.After(f.now):

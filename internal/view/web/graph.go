@@ -68,6 +68,9 @@ func (s *scene) node(number int, t *journal.Task, numbers map[string]int) node {
 }
 
 func (s *scene) note(t *journal.Task) string {
+	if awaits := view.Awaits(s.Plan, t); awaits != "" && s.Live {
+		return awaits
+	}
 	var facts []string
 	if running := s.running(t); len(running) > 0 {
 		facts = append(facts, view.Line(running[0].Step.Name))
