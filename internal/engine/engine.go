@@ -99,12 +99,21 @@ func (r *run) end(ctx context.Context, cause error) journal.RunEnded {
 	if failure == nil {
 		cause = r.catchUp(ctx, cause)
 	}
+	if len(r.landed()) > 0 && !r.driver.Brake.Stopped() {
+		_ = r.project.Repo.Tidy(ctx) // it only saves space
+	}
 	ended := r.ending(errors.Join(cause, failure))
 	if err := r.log.Record("", ended); err != nil && ended.Reason != journal.ReasonError {
 		ended = r.ending(err)
 	}
 	_ = r.files.Mirror("") // it was written a moment ago, and now only learns of the end
 	return ended
+}
+
+// landed returns the keys of the tasks that the run has landed.
+func (r *run) landed() (keys []string) {
+	r.log.View(func(s *journal.State, _ *journal.Plan) { keys = s.LastRun().Landed })
+	return keys
 }
 
 // catchUp moves the branch if it is behind, and returns the cause of the run's end with

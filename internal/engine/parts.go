@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"ralph/internal/check"
 	"ralph/internal/engine/attempt"
@@ -81,7 +83,10 @@ func (r records) driver(ctx context.Context, o Options, place project.Place) (*a
 		Checkout: r.checkout, Branch: r.branch.Name, InPlace: place.InPlace, Note: agents.Note,
 		Local: runner.NewMachine(p.Repo, slots, p.Mask).With(*p.Config, r.log.Dir()), Remote: o.Remote,
 	})
-	base := &baseline.Baseline{Log: r.log, Branch: r.branch, Slots: slots, Jobs: jobs, Settings: r.settings, OnRed: p.Config.OnRed}
+	base := &baseline.Baseline{
+		Log: r.log, Branch: r.branch, Slots: slots, Jobs: jobs, Settings: r.settings, OnRed: p.Config.OnRed,
+		Records: slices.Sorted(maps.Keys(r.store.Files(r.store.Now()))),
+	}
 	hooks, err := land.NewHooks(ctx, p.Repo, r.log, slots, p.Mask, base.OnRedHook)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"ralph/internal/git"
 	"ralph/internal/step"
@@ -67,6 +68,10 @@ func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
 	if len(staged.refused) == 0 && len(chosen.changes) >= len(changes) {
 		w.holds = p.Commit
 	}
+	leftover := func(c git.Change) bool { return c.Ignored || c.Untracked && (w.excludes(c.Path) || w.env.Has(c.Path)) }
+	if w.holds != "" && !slices.ContainsFunc(status.Changes, leftover) && !slices.ContainsFunc(changes, isFolder) {
+		w.others = []string{} // every file is in the index
+	}
 	if fork != w.job.From.Base {
 		if p.Snapshot, err = carry(ctx, w.view, p.Snapshot, w.job.From.Base); err != nil {
 			return err
@@ -82,6 +87,8 @@ func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
 	}
 	return keepSubmodules(ctx, w.inner, w.run.Repo, p)
 }
+
+func isFolder(c git.Change) bool { return strings.HasSuffix(c.Path, "/") }
 
 // sort parts what a status of the view says about the folder into the changes to
 // stage and the ignored paths.

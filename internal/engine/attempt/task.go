@@ -181,19 +181,27 @@ func (t *Task) await(ctx context.Context) error {
 
 // judge ends the round as the flow has asked, unless the fault may be that of the
 // unlanded work which the task started from.
-func (t *Task) judge(ctx context.Context, r journal.Rejected) error {
+func (t *Task) judge(abort context.Context, r journal.Rejected) error {
 	t.d.Peers.Claim(t.key, false)
-	if err := t.await(ctx); err != nil {
+	if err := t.await(abort); err != nil {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx)
+	ctx := context.WithoutCancel(abort)
 	if (r.Cause == journal.CauseCheck || r.Cause == journal.CauseReview) && t.d.Bases.outdated(t.key) {
 		return t.rejudge(ctx)
 	}
-	if r.Cause == journal.CauseCheck {
-		r = t.d.Steps.explain(ctx, t.history().Work, r)
+	if r.Cause != journal.CauseCheck {
+		return t.reject(r)
 	}
-	return t.reject(r)
+	if err := t.reject(t.d.Steps.explain(ctx, t.history().Work, r)); err != nil {
+		return err
+	}
+	// No further attempt is paid for if the fault may lie in a file that no agent can mend.
+	failed, err := turn.Get(t.d.Turns, t.key, lastRed)
+	if err != nil || !t.d.Baseline.Suspects(failed) {
+		return err
+	}
+	return t.d.Baseline.Excuse(abort, t.key, t.slot, failed)
 }
 
 // rejudge carries the work onto the tip, and has it checked and reviewed there.

@@ -27,6 +27,8 @@ type Baseline struct {
 	Settings *turn.Settings
 	// OnRed is what the user wants done about a check that is red at the start.
 	OnRed string
+	// Records are the plan's files and the progress log.
+	Records []string
 }
 
 // run returns those of checks that are red on the branch.
@@ -81,7 +83,7 @@ func (b *Baseline) heed(ctx context.Context, red []step.Checked) error {
 	}
 	return halt.For(journal.ReasonRedChecks, "A check is red before any work: %s.\nMend it, or run with --on-red fix (the first task must turn it green) "+
 		"or --on-red ignore (it is not held against tasks until it is first seen green).%s",
-		reason(red), advice(b.Slots.Omitted(context.WithoutCancel(ctx))))
+		reason(red), b.aboutRecords(red)+advice(b.Slots.Omitted(context.WithoutCancel(ctx))))
 }
 
 // advice says what the checks lacked that the user's checkout has.
@@ -118,7 +120,21 @@ func (b *Baseline) Excuse(ctx context.Context, key string, slot int, failed []st
 		return err
 	}
 	return halt.For(journal.ReasonRedChecks, "The branch itself has turned red: %s without any task's work. "+
-		"The attempts are returned; mend the check, then start Ralph again.", reason(red))
+		"The attempts are returned; mend the check, then start Ralph again.%s", reason(red), b.aboutRecords(red))
+}
+
+// Suspects reports whether a red check names a file that only the user and Ralph write.
+func (b *Baseline) Suspects(red []step.Checked) bool { return b.aboutRecords(red) != "" }
+
+func (b *Baseline) aboutRecords(red []step.Checked) string {
+	named := slices.DeleteFunc(slices.Clone(b.Records), func(name string) bool {
+		return name == "" || !slices.ContainsFunc(red, func(c step.Checked) bool { return strings.Contains(c.Output, name) })
+	})
+	if len(named) == 0 {
+		return ""
+	}
+	return "\nIt complains of " + workspace.Some(named) + ", which Ralph writes and no agent may change. " +
+		"Format that as the check wants it, or have the check pass over it, as with a line in .prettierignore."
 }
 
 // OnRedHook returns what to do about a commit hook that refuses the branch itself. It

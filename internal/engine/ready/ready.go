@@ -127,7 +127,7 @@ func (s State) Verdict(halted error, profile flow.Profile) error {
 	case halted != nil && prevails(halted, len(s.Open) > 0, len(blocked) > 0):
 		return halted
 	case len(s.Open) == 0:
-		return nil
+		return s.Plan.Refusal() // an edit during the run may have added work that is no task
 	case len(blocked) > 0 && profile.BlockedMessage != nil:
 		return halt.For(journal.ReasonBlocked, "%s", profile.BlockedMessage(why))
 	case len(blocked) > 0:

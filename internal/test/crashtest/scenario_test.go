@@ -59,6 +59,8 @@ func scenarios() (all []scenario) {
 type world struct {
 	t         *testing.T
 	dir, repo string
+	// program is the Ralph that is started.
+	program   string
 	args, env []string
 	byHand    bool
 	// output is what every start of Ralph has printed.
@@ -68,7 +70,7 @@ type world struct {
 func (s scenario) world(t *testing.T) *world {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	w := &world{t: t, dir: dir, repo: dir + "/repo", byHand: s.mode.byHand, env: []string{
+	w := &world{t: t, dir: dir, repo: dir + "/repo", program: dir + "/bin/ralph", byHand: s.mode.byHand, env: []string{
 		"WORK=" + dir, "HOME=" + dir + "/home", "TMPDIR=" + dir, "PATH=" + dir + "/bin",
 		"XDG_CONFIG_HOME=" + dir + "/home/.config", "GIT_CONFIG_NOSYSTEM=1",
 	}}
@@ -140,7 +142,7 @@ func (w *world) call(point int, meanwhile func(ralph *os.Process, ended <-chan s
 	ctx, cancel := context.WithTimeout(w.t.Context(), 3*time.Minute)
 	defer cancel()
 	cmd := w.command(ctx, "ralph", w.args...)
-	cmd.Env = append(cmd.Env, "CRASH_AT="+strconv.Itoa(point))
+	cmd.Path, cmd.Env = w.program, append(cmd.Env, "CRASH_AT="+strconv.Itoa(point))
 	cmd.Stdout, cmd.Stderr = &w.output, &w.output
 	must(w.t, cmd.Start())
 	ended := make(chan struct{})

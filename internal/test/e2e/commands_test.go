@@ -3,6 +3,8 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -17,6 +19,7 @@ import (
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
 	"model":   cmdModel,
 	"logins":  cmdLogins,
+	"program": cmdProgram,
 	"replied": cmdReplied,
 	"repo":    cmdRepo,
 	"exits":   scripttest.Exits,
@@ -63,4 +66,14 @@ func cmdReplied(ts *testscript.TestScript, _ bool, _ []string) {
 func cmdRepo(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Chdir(filepath.Join(ts.Getenv("WORK"), "repo")))
 	ts.Check(ts.Exec("sh", "-c", "git init -q -b main && git add -A && git commit -q -m Start"))
+}
+
+// cmdProgram puts one more of the machine's programs on the script's PATH.
+func cmdProgram(ts *testscript.TestScript, _ bool, args []string) {
+	path, err := exec.LookPath(args[0])
+	ts.Check(err)
+	bin := ts.Getenv("WORK") + "/programs"
+	ts.Check(os.MkdirAll(bin, 0o755))
+	ts.Check(os.Symlink(path, filepath.Join(bin, args[0])))
+	ts.Setenv("PATH", ts.Getenv("PATH")+string(os.PathListSeparator)+bin)
 }
