@@ -38,10 +38,21 @@ func readOnly(snap step.Snapshot) step.Job {
 	return step.Job{From: snap, Calls: []step.Call{{Step: step.Step{Kind: step.Check}}}}
 }
 
+// standInSuffix ends the name of the branch that hooks commit to in place.
+const standInSuffix = "-ralph-landing"
+
+// DropStandIn removes that branch, if a killed run has left it.
+func (b *Branch) DropStandIn(ctx context.Context) error {
+	if current, err := b.repo.Branch(ctx); err != nil || current == b.Name+standInSuffix {
+		return err
+	}
+	return b.repo.DeleteRefs(ctx, b.Ref+standInSuffix)
+}
+
 // commitOnStandIn commits with hooks, which ask for the branch's name, and so get a
 // branch that stands in for it.
 func (s *inPlace) commitOnStandIn(ctx, hooks context.Context, c Commit) (commit string, err error) {
-	standIn := s.branch.Ref + "-ralph-landing"
+	standIn := s.branch.Ref + standInSuffix
 	if s.branch.Unborn(c.Base) {
 		err = s.repo.DeleteRefs(ctx, standIn)
 	} else {

@@ -73,7 +73,12 @@ func (r recovery) run(ctx context.Context) (err error) {
 	if err != nil || !r.journal.Killed {
 		return err
 	}
-	return workspace.ClearTemps(ctx, r.repo)
+	var last *journal.Run
+	r.journal.View(func(s *journal.State) { last = s.LastRun() })
+	if last != nil {
+		err = workspace.NewBranch(r.repo, last.Branch).DropStandIn(ctx)
+	}
+	return errors.Join(err, workspace.ClearTemps(ctx, r.repo))
 }
 
 // inWorktrees settles the landing, and takes back what an agent had done to the branch.
