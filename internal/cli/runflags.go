@@ -103,7 +103,6 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().SetNormalizeFunc(otherNames)
 	cmd.MarkFlagsMutuallyExclusive("worktree", "in-place")
 	cmd.MarkFlagsMutuallyExclusive("sandbox", "no-sandbox")
-	cmd.MarkFlagsMutuallyExclusive("sandbox", "in-place")
 }
 
 // otherNames accepts a flag under the name that an older tool gave it.
