@@ -37,9 +37,11 @@ func newFollowFlags() *followFlags {
 	f.set.SortFlags = false
 	f.set.IntVar(&f.limits.Rounds, "rounds", 5, "with --follow: how often to work and push")
 	f.set.DurationVar(&f.limits.Time, "for", 2*time.Hour, "with --follow: how long to stay")
-	f.set.Float64Var(&f.limits.Budget, "budget", 20, "with --follow: start no agent beyond this many `dollars`; 0 is no limit")
+	f.set.Float64Var(&f.limits.Budget, "budget", 20,
+		"with --follow: start no agent beyond this many `dollars`; 0 is no limit")
 	f.set.DurationVar(&f.limits.Pause, "every", 30*time.Second, "with --follow: the time between two looks")
-	f.set.BoolVar(&f.limits.UntilGreen, "until-green", false, "with --follow: end once CI has finished and nothing is left to do")
+	f.set.BoolVar(&f.limits.UntilGreen, "until-green", false,
+		"with --follow: end once CI has finished and nothing is left to do")
 	addTrustFlag(f.set, &f.trusted)
 	return f
 }
@@ -235,7 +237,7 @@ func (p *followedPlan) brief(ctx context.Context, job follow.Job) (view.Standing
 		return s, err
 	}
 	task, _ := s.Wording.Lookup(job.ID)
-	if len(s.Plan.Task(task.Key).Guidance) > 0 {
+	if slices.Contains(s.Plan.Task(task.Key).Guidance, journal.Guidance{Text: job.Details}) {
 		return s, nil
 	}
 	j, err := journal.Open(s.Dir)

@@ -69,7 +69,8 @@ are listed as left out. With no issue named, the plan's own are brought up to da
 		},
 	}
 	addImportFlags(cmd, &file, &selection.Labels)
-	cmd.Flags().StringVar(&selection.Milestone, "milestone", "", "take open issues in the milestone with this `TITLE` or number")
+	cmd.Flags().StringVar(&selection.Milestone, "milestone", "",
+		"take open issues in the milestone with this `TITLE` or number")
 	addRepoFlag(cmd, &repo)
 	addTrustFlag(cmd.Flags(), &selection.Trusted)
 	return cmd
@@ -113,7 +114,8 @@ priorities and blockers. A run closes each issue there when its task lands.`,
 
 func addImportFlags(cmd *cobra.Command, file *string, labels *[]string) {
 	cmd.Flags().StringVar(file, "plan", "", "the JSON `FILE` to write (default: the configured plan, else prd.json)")
-	cmd.Flags().StringSliceVar(labels, "label", nil, "take open issues that have this `LABEL`; repeat it to require more")
+	cmd.Flags().StringSliceVar(labels, "label", nil,
+		"take open issues that have this `LABEL`; repeat it to require more")
 }
 
 // issueReader reads a tracker for a plan, which is nil if there is none yet.
@@ -132,7 +134,7 @@ func importPlan(cmd *cobra.Command, file string, read issueReader) error {
 	}
 	usual := cmp.Or(c.Plan, "prd.json")
 	file = cmp.Or(p.relative(file), usual)
-	old, err := p.importedPlan(ctx, file)
+	old, err := p.importedPlan(file)
 	if err != nil {
 		return err
 	}
@@ -147,7 +149,7 @@ func importPlan(cmd *cobra.Command, file string, read issueReader) error {
 		return &exitError{code: exitWorkLeft, err: errors.New("there is no open issue to take, so no plan was written")}
 	}
 	// Read again, since a run may have marked a task while the tracker answered.
-	if old, err = p.importedPlan(ctx, file); err != nil {
+	if old, err = p.importedPlan(file); err != nil {
 		return err
 	}
 	if old != nil {
@@ -155,6 +157,9 @@ func importPlan(cmd *cobra.Command, file string, read issueReader) error {
 	}
 	result, err := tracker.Merge(file, old, batch)
 	if err != nil {
+		return err
+	}
+	if err := p.hasMarksOf(ctx, result.Plan); err != nil {
 		return err
 	}
 	if result.Plan != old {
@@ -168,7 +173,7 @@ func importPlan(cmd *cobra.Command, file string, read issueReader) error {
 
 // importedPlan returns the plan that an import is to update, or nil if there is
 // no such file.
-func (p site) importedPlan(ctx context.Context, file string) (*plan.Plan, error) {
+func (p site) importedPlan(file string) (*plan.Plan, error) {
 	if !strings.EqualFold(path.Ext(file), ".json") {
 		return nil, fmt.Errorf("an imported plan is JSON, and %s is not; name a .json file with --plan", file)
 	}
@@ -182,7 +187,7 @@ func (p site) importedPlan(ctx context.Context, file string) (*plan.Plan, error)
 	if from, _ := tracker.Origin(old); from == "" {
 		return nil, fmt.Errorf("%s holds another plan; name a new file with --plan", file)
 	}
-	return old, p.hasMarksOf(ctx, old)
+	return old, nil
 }
 
 // hasMarksOf refuses a checkout that lacks commits of the plan's branch, since
@@ -198,8 +203,8 @@ func (p site) hasMarksOf(ctx context.Context, imported *plan.Plan) error {
 	if merged, err := p.repo.Contains(ctx, "HEAD", tip); err != nil || merged {
 		return err
 	}
-	return fmt.Errorf("%s is further on in the branch %s; run 'git switch %[2]s' first, or delete that branch if it is merged",
-		imported.Path, imported.Branch)
+	return fmt.Errorf("%s is further on in the branch %s; run 'git switch %[2]s' first, "+
+		"or delete that branch if it is merged", imported.Path, imported.Branch)
 }
 
 func printImport(out io.Writer, r tracker.Result, usual bool) {

@@ -59,16 +59,19 @@ comment gets a reply. It never forces a push, and never merges the pull request.
 	addPlanFlag(cmd, &flags.plan)
 	set := cmd.Flags()
 	set.StringVar(&flags.base, "base", "", "the `BRANCH` to merge into (default: the repository's default branch)")
-	set.StringVar(&flags.head, "head", "", "the `BRANCH` to push to (default: the run's, or a new one if that is the base)")
+	set.StringVar(&flags.head, "head", "",
+		"the `BRANCH` to push to (default: the run's, or a new one if that is the base)")
 	set.StringVar(&flags.remote, "remote", "", "the remote to push to (default: the branch's own, else origin)")
 	addRepoFlag(cmd, &flags.repo)
-	set.BoolVar(&flags.following, "follow", false, "stay with the pull request, and work on its red CI and its comments")
+	set.BoolVar(&flags.following, "follow", false,
+		"stay with the pull request, and work on its red CI and its comments")
 	set.AddFlagSet(flags.follow.set)
 	return cmd
 }
 
 func addRepoFlag(cmd *cobra.Command, repo *string) {
-	cmd.Flags().StringVar(repo, "repo", "", "the repository on GitHub, as `OWNER/NAME` (default: the one that gh chooses)")
+	cmd.Flags().StringVar(repo, "repo", "",
+		"the repository on GitHub, as `OWNER/NAME` (default: the one that gh chooses)")
 }
 
 func addTrustFlag(set *pflag.FlagSet, logins *[]string) {

@@ -96,7 +96,8 @@ func (b *Branch) join(ctx context.Context, say sayFunc) (string, error) {
 		return "", err
 	}
 	if current != b.Name {
-		return "", fmt.Errorf("the pull request's work is on %s; run 'git switch %[1]s', then this command again", b.Name)
+		return "", fmt.Errorf("the pull request's work is on %s; "+
+			"run 'git switch %[1]s', then this command again", b.Name)
 	}
 	local, err := b.Repo.Resolve(ctx, git.BranchRef(b.Name))
 	if err != nil {
@@ -148,7 +149,8 @@ func (b *Branch) refuseRewritten(ctx context.Context, local string, ahead bool) 
 		return err
 	case here && !there:
 		return fmt.Errorf("someone rewrote %s on %s, and a push would undo that; move your commits onto it with "+
-			"'git rebase --onto %s %s', then run this command again", b.Head, b.Remote, view.Commit(b.tip), view.Commit(shared))
+			"'git rebase --onto %s %s', then run this command again",
+			b.Head, b.Remote, view.Commit(b.tip), view.Commit(shared))
 	case !here && !ahead:
 		return fmt.Errorf("%s has lost commits that are on %s, and Ralph never forces a push; "+
 			"push it yourself or run 'git pull %[2]s %[3]s', then this command again", b.Name, b.Remote, b.Head)

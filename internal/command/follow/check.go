@@ -55,7 +55,9 @@ func (f *Follower) checks(ctx context.Context, s forge.Standing, head string, o 
 
 // ownFailures returns the red checks that are not red on the base too: on its
 // tip, or on the commit of it that the pull request was last compared with.
-func (f *Follower) ownFailures(ctx context.Context, s forge.Standing, red []forge.Check, o *outlook) ([]forge.Check, error) {
+func (f *Follower) ownFailures(
+	ctx context.Context, s forge.Standing, red []forge.Check, o *outlook,
+) ([]forge.Check, error) {
 	for _, base := range []string{s.Base.Ref, s.Base.SHA} {
 		if len(red) == 0 {
 			break
@@ -87,7 +89,7 @@ func (f *Follower) excused(red forge.Check, theirs []forge.Check, base string, o
 // mend adds the request to mend red checks.
 func (f *Follower) mend(ctx context.Context, red []forge.Check, commit string, o *outlook) error {
 	slices.SortFunc(red, func(a, b forge.Check) int { return strings.Compare(a.Name, b.Name) })
-	r := request{key: "ci-" + commit}
+	r := request{key: ciKey(commit, o.plan.Plan.Tasks)}
 	if r.task = taskOf(r.key, o.plan.Plan.Tasks); r.task != nil && r.task.Phase() != journal.PhasePending {
 		f.unsettle(o, "%s is red on %s", names(red), commit)
 		return f.sort(ctx, r, o)
@@ -100,7 +102,7 @@ func (f *Follower) mend(ctx context.Context, red []forge.Check, commit string, o
 			return err
 		}
 		name, end := excerpt.Start(view.Line(c.Name), maxQuote/maxChecks), failureIn(log)
-		criterion := fmt.Sprintf("The cause of the failure of the CI job %q is mended, and the job is not weakened", name)
+		criterion := fmt.Sprintf("What made the CI job %q fail is mended, and the job is not weakened", name)
 		r.wanted.Criteria = append(r.wanted.Criteria, criterion)
 		if end == "" {
 			r.details += fmt.Sprintf("\n\nThe job %q failed, and GitHub has no log of it.", name)
@@ -110,6 +112,19 @@ func (f *Follower) mend(ctx context.Context, red []forge.Check, commit string, o
 	}
 	o.todo = append(o.todo, r)
 	return nil
+}
+
+var ciKeyInTitle = regexp.MustCompile(`\((ci-[0-9a-f]+)\)`)
+
+// ciKey returns the key of the request to mend CI on a commit. An unfinished task
+// for an earlier one takes it over, since the push of other work mended nothing.
+func ciKey(commit string, tasks []*journal.Task) string {
+	for _, t := range tasks {
+		if m := ciKeyInTitle.FindStringSubmatch(t.Title); m != nil && t.Unfinished() {
+			return m[1]
+		}
+	}
+	return "ci-" + commit
 }
 
 var timestamp = regexp.MustCompile(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)

@@ -25,8 +25,9 @@ var (
 	// replyMark ends a reply of Ralph's, and holds the key of what it answers.
 	replyMark = regexp.MustCompile(`(?m)^<!-- ralph:answers (\S+) -->\r?$`)
 	// pleasantry matches a comment that asks for nothing, or is meant for a bot.
-	pleasantry = regexp.MustCompile(`(?i)^(?:(?:lgtm|looks? (?:good|great)(?: to me)?(?: now)?|thanks?(?: you)?|thx|nice|` +
-		`great|perfect|ok(?:ay)?|done|approved?|ship it|\+1|:[\w+-]+:)|[\s.,!\pS\x{FE0F}])*$|^/[a-z-]+(?: \S+)?$`)
+	pleasantry = regexp.MustCompile(`(?i)^(?:(?:lgtm|looks? (?:good|great)(?: to me)?(?: now)?|thanks?(?: you)?|` +
+		`thx|nice|great|perfect|ok(?:ay)?|done|approved?|ship it|\+1|:[\w+-]+:)|` +
+		`[\s.,!\pS\x{FE0F}])*$|^/[a-z-]+(?: \S+)?$`)
 )
 
 // keyOf returns the end of a comment's address, such as discussion_r12.
@@ -135,6 +136,7 @@ func requestOf(thread []forge.Comment, from int) request {
 			r.wanted.Criteria = append(r.wanted.Criteria, "This comment about "+about+" is dealt with: "+quote)
 		}
 	}
-	r.details = "This is what was said in review about " + about + ":\n\n" + flow.Fence(excerpt.Of(said.String(), maxThread))
+	r.details = "This is what was said in review about " + about + ":\n\n" +
+		flow.Fence(excerpt.Of(said.String(), maxThread))
 	return r
 }

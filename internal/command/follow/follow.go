@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -97,7 +96,7 @@ func (f *Follower) Follow(ctx context.Context) error {
 		o, err := f.look(ctx)
 		switch cause := forge.CauseOf(err); {
 		case errors.Is(err, errMerged):
-			f.say("The pull request is merged.")
+			f.say("The pull request is merged. If work has landed since, 'ralph pr' opens a new one.")
 			return nil
 		case cause == forge.RateLimited || cause == forge.Unavailable:
 			f.say("%v Trying again until %s.", err, view.Clock(f.deadline, time.Now()))
@@ -178,7 +177,8 @@ func (f *Follower) answer(ctx context.Context, r request, o *outlook) error {
 		return err
 	}
 	if !pushed {
-		f.unsettle(o, "%s has no reply, since %s is not on the branch any more", r.comment.URL, view.Commit(landing.Commit))
+		f.unsettle(o, "%s has no reply, since %s is not on the branch any more",
+			r.comment.URL, view.Commit(landing.Commit))
 		return nil
 	}
 	if err := f.Pull.Reply(ctx, *r.comment, reply(r, landing)); err != nil {
@@ -283,8 +283,10 @@ func titled(key, words string) string {
 }
 
 func taskOf(key string, tasks []*journal.Task) *journal.Task {
-	if i := slices.IndexFunc(tasks, func(t *journal.Task) bool { return strings.Contains(t.Title, "("+key+")") }); i >= 0 {
-		return tasks[i]
+	for _, t := range tasks {
+		if strings.Contains(t.Title, "("+key+")") {
+			return t
+		}
 	}
 	return nil
 }

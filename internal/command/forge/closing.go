@@ -7,8 +7,8 @@ import (
 
 // closingPhrase matches words that make GitHub close an issue, from a pull
 // request or from a commit.
-var closingPhrase = regexp.MustCompile(
-	`(?i)\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b[\s:]*)((?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/(?:issues|pull)/\d)`)
+var closingPhrase = regexp.MustCompile(`(?i)\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b[\s:]*)` +
+	`((?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/(?:issues|pull)/\d)`)
 
 // Defuse returns text reworded so that it closes no issue: "fixes #12" becomes
 // "fixes issue #12".

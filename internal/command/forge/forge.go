@@ -160,7 +160,8 @@ func decode[T any](ctx context.Context, c Client, stdin string, args ...string) 
 	for d := json.NewDecoder(strings.NewReader(reply)); d.InputOffset() < int64(len(reply)); {
 		var value T
 		if err := d.Decode(&value); err != nil {
-			return nil, &Error{commandOf(args), fmt.Sprintf("the reply cannot be read (%v); try again", err), Unavailable}
+			message := fmt.Sprintf("the reply cannot be read (%v); try again", err)
+			return nil, &Error{commandOf(args), message, Unavailable}
 		}
 		values = append(values, value)
 	}

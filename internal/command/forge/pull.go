@@ -102,14 +102,14 @@ func (r Repo) FindPull(ctx context.Context, owner, branch string) (Pull, bool, e
 }
 
 // SetClosing makes these the issues that Ralph has the pull request close. The
-// rest of its description stays.
+// rest of its description stays, and all of it once the pull request is closed.
 func (p Pull) SetClosing(ctx context.Context, issues []string) error {
 	now, err := p.Standing(ctx)
 	if err != nil {
 		return err
 	}
 	body := fit(withClosing(now.Body, issues))
-	if body == now.Body {
+	if body == now.Body || !now.Open() {
 		return nil
 	}
 	return p.Repo.sendBody(ctx, "PATCH", p.path(), body)

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -34,7 +35,8 @@ func (r Repo) Trust(ctx context.Context, named []string) (*Trust, error) {
 		return nil, err
 	}
 	viewer := replies[0].Viewer.Login
-	return &Trust{Viewer: viewer, repo: r, named: append(slices.Clone(named), viewer), objections: map[string]string{}}, nil
+	named = append(slices.Clone(named), viewer)
+	return &Trust{Viewer: viewer, repo: r, named: named, objections: map[string]string{}}, nil
 }
 
 // Objection returns why an author's text is left out, or "" if it is taken.
@@ -63,7 +65,7 @@ func (t *Trust) ask(ctx context.Context, login string) (string, error) {
 	access, err := get[struct{ Permission string }](ctx, t.repo, "collaborators/"+url.PathEscape(login)+"/permission")
 	switch {
 	case CauseOf(err) == Forbidden: // as it is for a contributor who works from a fork
-		return "GitHub does not tell you whether " + login + " has write access; --trust " + login + " vouches for them", nil
+		return fmt.Sprintf("GitHub does not say whether %s has write access; --trust %[1]s vouches for them", login), nil
 	case err != nil && CauseOf(err) != Missing:
 		return "", err
 	case slices.Contains([]string{"admin", "maintain", "write"}, access.Permission):

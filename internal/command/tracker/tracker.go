@@ -83,7 +83,8 @@ func BranchFor(words ...string) string {
 // waits for one is set aside in its turn. Planned has the plan's tasks.
 func holds(issues []Issue, planned map[string]plan.Status) map[string]string {
 	held, waiting, present := map[string]string{}, map[string][]string{}, map[string]bool{}
-	issues = slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return i.Closed || planned[i.ID] == plan.Done })
+	finished := func(i Issue) bool { return i.Closed || planned[i.ID] == plan.Done }
+	issues = slices.DeleteFunc(slices.Clone(issues), finished)
 	for _, issue := range issues {
 		present[issue.ID] = true
 	}
@@ -104,9 +105,11 @@ func holds(issues []Issue, planned map[string]plan.Status) map[string]string {
 			}
 		}
 	}
-	for i := 0; i < len(queue); i++ {
-		for _, id := range waiting[queue[i]] {
-			hold(id, "it waits for "+queue[i]+", which is set aside")
+	for len(queue) > 0 {
+		blocker := queue[0]
+		queue = queue[1:]
+		for _, id := range waiting[blocker] {
+			hold(id, "it waits for "+blocker+", which is set aside")
 		}
 	}
 	return held

@@ -73,7 +73,8 @@ echo '<promise>DONE</promise>'
 	"repo/README":   "A shop.\n",
 	"home/.gitconfig": "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n" +
 		"[core]\nsshCommand = local-ssh\n[ssh]\nvariant = simple\n",
-	"home/.config/ralph/config.toml": "agent = \"scripted\"\nreview = false\nsandbox = false\n" +
+	// The agent plays other people too, which no sandbox would let it.
+	"home/.config/ralph/config.toml": "agent = \"scripted\"\nsandbox = false\n" +
 		"[agents.scripted]\ncommand = [\"scripted\"]\n",
 }
 

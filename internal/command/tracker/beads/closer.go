@@ -1,6 +1,7 @@
 package beads
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"ralph/internal/command/tracker"
@@ -25,10 +25,12 @@ const closedFile = "beads-closed"
 // Closer follows the journal, and closes the issue of each task that lands.
 // It works beside the run, which never waits for bd or fails with it.
 type Closer struct {
-	bd       Client
-	record   string
-	warn     func(error)
-	imported map[string]bool
+	bd     Client
+	record string
+	warn   func(error)
+	// own holds the tasks that are the user's. Any other is an issue's, so that
+	// one which is imported during the run is closed too.
+	own map[string]bool
 
 	mu sync.Mutex
 	// due holds every landing of the plan.
@@ -48,11 +50,14 @@ func NewCloser(bd Client, dir journal.Dir, p *plan.Plan, warn func(error)) *Clos
 		return nil
 	}
 	c := &Closer{
-		bd: bd, record: dir.Path(closedFile), warn: warn, imported: map[string]bool{},
+		bd: bd, record: dir.Path(closedFile), warn: warn, own: map[string]bool{},
 		wake: make(chan struct{}, 1), done: make(chan struct{}),
 	}
+	for _, t := range p.Tasks {
+		c.own[t.Key] = true
+	}
 	for _, t := range tasks {
-		c.imported[t.Key] = true
+		delete(c.own, t.Key)
 	}
 	go c.work(c.wake)
 	return c
@@ -77,7 +82,7 @@ func (c *Closer) Observe(e journal.Event, state *journal.State) {
 	}
 	var due []landing
 	for _, t := range state.Plan(run.Plan).Tasks {
-		if t.Landing != nil && c.imported[t.Key] {
+		if t.Landing != nil && !c.own[t.Key] {
 			due = append(due, landing{t.ID, t.Landing.Commit})
 		}
 	}
@@ -120,7 +125,8 @@ func (c *Closer) tell(ctx context.Context, due []landing) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	due = slices.DeleteFunc(slices.Clone(due), func(l landing) bool { return strings.Contains(string(record), l.line()) })
+	told := func(l landing) bool { return bytes.Contains(record, []byte(l.line())) }
+	due = slices.DeleteFunc(slices.Clone(due), told)
 	if len(due) == 0 {
 		return nil
 	}

@@ -34,8 +34,9 @@ var (
 	// leadingLinks matches "#1, #2 (the schema) and [#3](URL)" at the start of a text.
 	leadingLinks = regexp.MustCompile(`(?i)^(?:[\s*_:,&+\[\]<>]|and\b|issues?\b|PRs?\b|\([^()]*\)|` + reference + `)*`)
 	aside        = regexp.MustCompile(`\s\([^()]*\)`)
-	waitWords    = regexp.MustCompile(`(?i)(\bnot\s+|n['’]t\s+|\bno longer\s+)?(?:\b|_)(?:depend(?:s|ent|ing)?\s+(?:up)?on|` +
-		`blocked[\s-](?:by|on)|blockers?|dependenc(?:y|ies)|prerequisites?|requires|wait(?:s|ing)\s+(?:for|on))`)
+	waitWords    = regexp.MustCompile(`(?i)(\bnot\s+|n['’]t\s+|\bno longer\s+)?(?:\b|_)` +
+		`(?:depend(?:s|ent|ing)?\s+(?:up)?on|blocked[\s-](?:by|on)|blockers?|` +
+		`dependenc(?:y|ies)|prerequisites?|requires|wait(?:s|ing)\s+(?:for|on))`)
 	codeSpan = regexp.MustCompile("`[^`]*`")
 )
 
