@@ -53,7 +53,7 @@ func TestScripts(t *testing.T) {
 
 // tools are the only programs of the machine that a script can start. Ralph and
 // the stand-in for gh are this test's own binary.
-const tools = `git sh cat cp mv rm mkdir ls touch echo printf test true false sleep sed grep seq tr kill ralph gh`
+const tools = `git sh cat chmod cp mv rm mkdir ls touch echo printf test true false sleep sed grep seq tr kill ralph gh`
 
 // files are what each script starts with. The remotes are reached by an "ssh"
 // that runs git's other end in the scratch folder.
