@@ -76,6 +76,7 @@ func addCommands(root *cobra.Command, remote Remote) {
 		runCommand(remote),
 		stepCommand(),
 		loopCommand(),
+		rebaseCommand(),
 		prCommand(remote),
 	)
 	group(root, "Watch:",

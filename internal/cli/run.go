@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -75,6 +76,14 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 		return err
 	}
 	s.Invocation = s.invocation(cmd)
+	return s.conduct(cmd, flags, engine.Run)
+}
+
+// engineWork is engine.Run, or something that the engine does in its place.
+type engineWork func(context.Context, engine.Options) (journal.RunEnded, error)
+
+// conduct is work for a session that has its journal and its Invocation.
+func (s *session) conduct(cmd *cobra.Command, flags outputFlags, work engineWork) error {
 	disconnect, err := s.connect(cmd)
 	if err != nil {
 		return err
@@ -91,7 +100,7 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 	defer s.notify(out.stderr)()
 	defer s.closeBeads(out.stderr)()
 
-	ended, err := engine.Run(ctx, options)
+	ended, err := work(ctx, options)
 	out.close()
 	if err != nil {
 		if ctx.Err() != nil {

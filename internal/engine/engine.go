@@ -32,11 +32,27 @@ type Options struct {
 	Remote step.Runner
 	// Other returns the project of another plan, for an order about that one.
 	Other func(ctx context.Context, plan string) (*project.Project, error)
+
+	// rebases is set in a run that is started to move commits.
+	rebases bool
 }
 
 // Run works until the plan is done or something stops it, and returns why it ended.
 // Ctx is that of the brake. An error means that the run could not start.
 func Run(ctx context.Context, o Options) (journal.RunEnded, error) {
+	return conduct(ctx, o, func(r *run) error { return r.work(ctx, o) })
+}
+
+// work does the open tasks. Before and after, it catches up a branch that is behind.
+func (r *run) work(ctx context.Context, o Options) error {
+	if err := r.rejoin(ctx, o, nil); err != nil {
+		return err
+	}
+	return r.rejoin(ctx, o, newScheduler(o, r).run(ctx))
+}
+
+// conduct starts a run, has it do its work, and ends it.
+func conduct(ctx context.Context, o Options, work func(*run) error) (journal.RunEnded, error) {
 	r, err := start(ctx, o, &manual.Hand{Action: manual.Perform})
 	if err != nil {
 		return journal.RunEnded{}, err
@@ -44,7 +60,7 @@ func Run(ctx context.Context, o Options) (journal.RunEnded, error) {
 	defer r.unlock()
 	defer awake.Keep(ctx)()
 	if err = r.resume(ctx, o.Journal); err == nil {
-		err = newScheduler(o, r).run(ctx)
+		err = work(r)
 	}
 	return r.end(ctx, err), nil
 }

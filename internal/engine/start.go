@@ -22,6 +22,8 @@ type run struct {
 	records
 	driver *attempt.Driver
 	loop   *manual.Loop
+	// inPlace is set if steps may run in the checkout.
+	inPlace bool
 	// unlock lets other runs land on the branch.
 	unlock func()
 }
@@ -127,6 +129,10 @@ func (r *run) open(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	if place.InPlace && (o.rebases || r.branch.Behind()) {
+		place.InPlace, place.Where = false, "in a worktree, because commits have to be moved"
+	}
+	r.inPlace = place.InPlace
 	if r.driver, err = r.records.driver(ctx, o, place); err != nil {
 		return err
 	}
@@ -135,7 +141,7 @@ func (r *run) open(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	if started.Tip, err = r.branch.Tip(ctx); err != nil {
+	if started.Tip, err = r.branch.Own(ctx); err != nil {
 		return err
 	}
 	reset := r.wasReset()

@@ -35,7 +35,7 @@ func (d *Driver) Judge(history *journal.Task, s step.Step, r step.Result) step.R
 	if s.Kind != step.Agent || s.Effect != step.ReadOnly || !r.Settled() || r.Outcome != agent.Finished {
 		return r
 	}
-	ruling := d.ruling(&journal.Step{StepStarted: journal.StepStarted{Step: s}, Result: r})
+	ruling := d.ruling(history, &journal.Step{StepStarted: journal.StepStarted{Step: s}, Result: r})
 	r.Verdict = ruling.Verdict
 	if len(s.Criteria) == 0 {
 		return r

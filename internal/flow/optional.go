@@ -64,8 +64,8 @@ type Judge interface {
 	Ruling(*journal.Step) Ruling
 }
 
-func (d *Driver) ruling(s *journal.Step) Ruling {
-	if f, ok := d.flow.(Judge); ok {
+func (d *Driver) ruling(history *journal.Task, s *journal.Step) Ruling {
+	if f, ok := d.flow.(Judge); ok && !history.Chore {
 		return f.Ruling(s)
 	}
 	return RulingOf(s)
@@ -141,7 +141,7 @@ type Announcer interface {
 
 // Landmarks returns the lines that the flow prints for an event, if any.
 func (d *Driver) Landmarks(e journal.Event, s *journal.State) []string {
-	if f, ok := d.flow.(Announcer); ok {
+	if f, ok := d.flow.(Announcer); ok && !s.Plan(e.Plan).Task(e.Task).Chore {
 		return f.Landmarks(e, s)
 	}
 	return nil

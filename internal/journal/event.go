@@ -68,6 +68,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[Answered], decoderOf[Blocked], decoderOf[Reopened], decoderOf[Skipped],
 		decoderOf[Committed], decoderOf[Landed], decoderOf[Reset], decoderOf[Salvaged],
 		decoderOf[Awaiting], decoderOf[Carried],
+		decoderOf[ChoreStarted], decoderOf[Rebasing], decoderOf[Rebased],
 	} {
 		kind, decode := of()
 		all[kind] = decode

@@ -21,6 +21,8 @@ type Plan struct {
 	Tasks []*Task
 	// Archived lists the files of an archive that no commit holds yet.
 	Archived []string
+	// Rebasing is set while commits are taking the place of others.
+	Rebasing *Rebasing
 
 	// byKey also holds tasks that the plan no longer lists, and under the empty
 	// key the steps that belong to no task.

@@ -11,6 +11,8 @@ import (
 // Task is a task of a plan with everything that has happened to it.
 type Task struct {
 	Listed
+	// Chore is set for work that is no task of the plan; see ChoreStarted.
+	Chore bool
 	// Fingerprint identifies the wording that the work so far answers.
 	Fingerprint string
 	// Active is set while a run is working on the task.

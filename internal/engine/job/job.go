@@ -123,7 +123,7 @@ func mendable(h journal.Task, s step.Step, on step.Snapshot) []string {
 // supply adds the flow's files to a job's inputs. It returns those that the job must
 // leave as they are.
 func (js *Jobs) supply(j *openJob) (shared plan.Files, err error) {
-	if j.key != "" {
+	if j.key != "" && !js.o.Log.Task(j.key).Chore {
 		working, err := js.o.Turns.Working(j.key)
 		if err != nil {
 			return nil, err

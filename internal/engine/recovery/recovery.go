@@ -63,6 +63,9 @@ func (r recovery) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := r.rebase(ctx); err != nil {
+		return err
+	}
 	var taken journal.Checkout
 	r.journal.View(func(s *journal.State) { taken = s.Checkout })
 	if taken.Taken {

@@ -35,6 +35,9 @@ func NewFiles(p *project.Project, log journal.Log, turns *Source) *Files {
 func (f *Files) Mirror(key string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.log.Task(key).Chore {
+		key = ""
+	}
 	files, err := Get(f.turns, key, f.project.Flow.Mirror)
 	if err != nil {
 		return err

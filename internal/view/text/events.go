@@ -16,6 +16,8 @@ func (o *entry) describe() {
 	switch data := o.event.Data.(type) {
 	case journal.IterationStarted:
 		o.iteration(data)
+	case journal.ChoreStarted:
+		o.line(o.Accent("●"), "%s", o.Bold(o.id+": "+view.Phrase(data.Title)))
 	case journal.StepStarted:
 		o.started(data)
 	case journal.Activity:
