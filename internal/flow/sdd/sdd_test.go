@@ -50,7 +50,7 @@ func TestVerdictIn(t *testing.T) {
 	}
 }
 
-// The figures are those of the table in docs/flows/sdd.md.
+// The figures are those in docs/flows/sdd.md.
 func TestScore(t *testing.T) {
 	changed := step.Work{Snapshot: step.Snapshot{Base: "a", Commit: "b"}}
 	weakened := changed
