@@ -47,6 +47,9 @@ type Profile struct {
 	SubjectOnly bool
 	// NoEmptyCommit ends a task without a commit when its work changes nothing.
 	NoEmptyCommit bool
+	// Lenient lets a check that was red at the start, and is ignored, fail in any way
+	// until it has passed. Such a flow works its way to green.
+	Lenient bool
 	// NoBlockerFile leaves no BlockerFile for a blocked task. To run again is then
 	// to ask for fresh attempts.
 	NoBlockerFile bool

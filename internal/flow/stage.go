@@ -147,7 +147,8 @@ func refused(files []step.Refusal) Reject {
 func (t Turn) CheckStep(name string) step.Step {
 	return step.Step{
 		Kind: step.Check, Name: name,
-		Checks: t.AllChecks(), Detect: t.Detect, Excused: t.Excused,
+		Checks: t.AllChecks(), Detect: t.Detect, Excused: t.Excused, Lenient: t.Lenient,
+		Proven: name == step.Merged && t.Proof() != nil,
 		Browse: t.NeedsEvidence() && t.ServesApp,
 	}
 }

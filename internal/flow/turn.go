@@ -21,8 +21,10 @@ type Settings struct {
 	Checks []check.Check
 	// Detect is set while no checks are configured and none has been found.
 	Detect bool
-	// Excused names the checks that were red at the start and are let off.
+	// Excused names the checks that were red at the start and may stay so.
 	Excused []string
+	// Lenient is the flow's; see [Profile].
+	Lenient bool
 	// MustFix holds the checks that were red at the start and have to be mended.
 	MustFix []step.Checked
 

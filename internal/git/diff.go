@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,4 +78,39 @@ func (r *Repo) WholePatch(ctx context.Context, from, to string, paths []string) 
 		patch.WriteString(out)
 	}
 	return patch.String(), nil
+}
+
+// Widen returns the patch of a diff between two commits. If any of its files is
+// one that whole picks, the text files in it have all their lines as context.
+func (r *Repo) Widen(ctx context.Context, from, to string, d Diff, whole func(path string) bool) (string, error) {
+	if !slices.ContainsFunc(d.Files, func(f FileDiff) bool { return whole(f.Path) }) {
+		return d.Patch, nil
+	}
+	var texts []string
+	for _, f := range d.Files {
+		if f.Added+f.Removed > 0 || whole(f.Path) {
+			texts = append(texts, f.Path)
+		}
+	}
+	patch, err := r.WholePatch(ctx, from, to, texts)
+	const header = "diff --git "
+	var rest strings.Builder // binary and empty files
+	for part := range strings.SplitSeq("\n"+d.Patch, "\n"+header) {
+		if part != "" && !strings.Contains(part, "\n@@ ") {
+			rest.WriteString(header + part + "\n")
+		}
+	}
+	return patch + rest.String(), err
+}
+
+// Digest returns a name for the files of a commit, apart from those that skip picks.
+func (r *Repo) Digest(ctx context.Context, commit string, skip func(path string) bool) (string, error) {
+	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	sum := sha256.New()
+	for entry := range strings.SplitAfterSeq(out, "\x00") {
+		if _, path, _ := strings.Cut(entry, "\t"); !skip(strings.TrimSuffix(path, "\x00")) {
+			sum.Write([]byte(entry))
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:16]), err
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,91 +11,118 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"ralph/internal/agent"
 	"ralph/internal/check"
 	"ralph/internal/check/browser"
-	"ralph/internal/git"
-	"ralph/internal/proc"
+	"ralph/internal/check/guard"
+	"ralph/internal/check/proof"
 	"ralph/internal/step"
+	"ralph/internal/workspace"
 )
 
 // checks runs every check of a step, so that a retry hears of all that is wrong.
 // Work on which setup fails is red without them.
 func (l *Local) checks(ctx context.Context, r run, log io.Writer) (step.Result, error) {
+	result := step.Result{Result: agent.Result{Outcome: agent.Finished}}
 	if failed := r.slot.FailedSetup(); failed != nil {
 		fmt.Fprintf(log, "$ %s\n%s\n", failed.Run, failed.Output)
-		return step.Result{Result: agent.Result{Outcome: agent.Finished}, Checks: []step.Checked{{Result: *failed}}}, nil
+		result.Checks = []step.Checked{{Result: *failed}}
+		return result, nil
 	}
-	base, err := l.command(r, nil)
+	c, err := l.newCase(context.WithoutCancel(ctx), r)
 	if err != nil {
-		return step.Result{}, err
+		return step.Result{}, fmt.Errorf("compare the work with its base: %w", err)
 	}
-	base.Env, base.Stdout = append(git.Environ(), base.Env...), log
-	checks := slices.Clone(r.Step.Checks)
-	if r.Step.Detect {
-		for _, found := range check.Detect(os.DirFS(base.Dir)) {
-			if !check.Includes(checks, found.Command()) {
-				checks = append(checks, found)
-			}
-		}
+	room := &room{local: l, run: r, log: log}
+	if r.Step.Browse {
+		c.Last = room.browse
 	}
-	result := step.Result{Result: agent.Result{Outcome: agent.Finished}}
-	for i, c := range checks {
-		checked := step.Checked{Excused: slices.Contains(r.Step.Excused, c.Label()), Detected: i >= len(r.Step.Checks)}
-		if checked.Result, result.Mended, err = l.check(ctx, r, c, base, !checked.Excused); err != nil || len(result.Mended) > 0 {
-			break
-		}
-		result.Checks = append(result.Checks, checked)
-	}
-	if err == nil && r.Step.Browse && len(result.Red())+len(result.Mended) == 0 {
-		var seen check.Result
-		if seen, err = l.browse(ctx, r, base); err == nil {
-			result.Mended, err = r.slot.Rewind(context.WithoutCancel(ctx), false)
-		}
-		result.Checks = append(result.Checks, step.Checked{Result: seen})
-	}
-	if ctx.Err() != nil {
+	judged, err := proof.Judge(ctx, room, proof.Store(l.machine.state.Path("baselines")), c)
+	switch {
+	case ctx.Err() != nil:
 		return step.Result{Result: agent.Result{Outcome: agent.Interrupted}}, nil
+	case errors.Is(err, errMended):
+		result.Mended = room.mended
+		return result, nil
+	}
+	result.Proof = judged.Evidence
+	for _, v := range judged.Verdicts {
+		result.Checks = append(result.Checks, step.Checked{Result: v.Result, Excused: v.Excused, Detected: slices.Contains(c.Detected, v.Name)})
 	}
 	return result, err
 }
 
-// check runs one check, and returns the work's files that it rewrote. If it fails and
-// rerun is set, it gets one more go, which tells a flaky check from a red one.
-func (l *Local) check(ctx context.Context, r run, c check.Check, base proc.Cmd, rerun bool) (check.Result, []string, error) {
-	if c.Serial {
-		l.machine.serial.Lock()
-		defer l.machine.serial.Unlock()
+// newCase returns what a check step is to judge.
+func (l *Local) newCase(ctx context.Context, r run) (proof.Case, error) {
+	repo, from := l.machine.repo, r.job.From
+	c := proof.Case{
+		Checks: slices.Clone(r.Step.Checks), Base: proof.Code{Commit: from.Base}, Work: proof.Code{Commit: from.Commit},
+		Tolerated: r.Step.Excused, Lenient: r.Step.Lenient, Proven: r.Step.Proven,
+		Read: func(name string) []byte {
+			data, _ := repo.StoredFile(ctx, from.Base, name) // a command may name what is no file
+			return data
+		},
 	}
-	var spent time.Duration
-	for second := false; ; second = true {
-		fmt.Fprintf(base.Stdout, "$ %s\n", c.Command())
-		result, err := c.Exec(ctx, base, l.config.Limits.Step)
+	if r.Step.Detect {
+		for _, found := range check.Detect(os.DirFS(string(r.slot.Folder()))) {
+			if !check.Includes(c.Checks, found.Command()) {
+				c.Checks, c.Detected = append(c.Checks, found), append(c.Detected, found.Label())
+			}
+		}
+	}
+	if len(c.Checks) == 0 {
+		return c, nil
+	}
+	// A landing adds Ralph's own files to the work that was checked. Without them, the two are the same.
+	own := func(name string) bool { return workspace.Matches(r.job.Own, name) }
+	var all errgroup.Group
+	for _, code := range []*proof.Code{&c.Base, &c.Work} {
+		all.Go(func() (err error) {
+			code.Key, err = repo.Digest(ctx, code.Commit, own)
+			return err
+		})
+	}
+	all.Go(func() error {
+		if from.Empty() {
+			return nil
+		}
+		diff, err := repo.Diff(ctx, from.Base, from.Commit)
 		if err != nil {
-			return result, nil, err
+			return err
 		}
-		spent += result.Duration
-		result.Output, result.Flaky, result.Duration = l.mask.Mask(result.Output), second && result.Passed, spent
-		again := rerun && !second && !result.Passed && !result.TimedOut
-		mended, err := r.slot.Rewind(context.WithoutCancel(ctx), again)
-		if err != nil || len(mended) > 0 || !again {
-			return result, mended, err
+		for _, f := range diff.Files {
+			c.Changed = append(c.Changed, f.Path)
 		}
-	}
+		patch, err := repo.Widen(ctx, from.Base, from.Commit, diff, guard.NeedsContext)
+		c.Diff = l.mask.Mask(patch)
+		return err
+	})
+	err := all.Wait()
+	return c, err
 }
 
 // browse starts the app and loads its page, as one more check.
-func (l *Local) browse(ctx context.Context, r run, base proc.Cmd) (check.Result, error) {
+func (r *room) browse(ctx context.Context) (check.Result, error) {
+	l := r.local
 	app := browser.App{Serve: l.config.Browser.Serve, URL: l.config.Browser.URL, Browser: l.config.Browser.Path}
 	if !strings.Contains(app.URL, "PORT") { // every slot's app would want the same port
 		l.machine.serial.Lock()
 		defer l.machine.serial.Unlock()
 	}
+	base, err := r.command()
+	if err != nil {
+		return check.Result{}, err
+	}
 	start := time.Now()
 	report, err := browser.Verify(ctx, app, base, filepath.Join(l.evidenceDir(r.job), fmt.Sprintf("ralph-%d.png", r.ID)))
+	if err != nil {
+		return check.Result{}, err
+	}
 	result := check.Result{Name: "browser", Run: "ralph browse " + app.URL, Passed: true, Duration: time.Since(start)}
 	if faults := report.Faults(); len(faults) > 0 {
 		result.Passed, result.ExitCode, result.Output = false, 1, l.mask.Mask(strings.Join(faults, "\n"))
 	}
-	return result, err
+	return result, r.rewind(ctx)
 }

@@ -27,6 +27,8 @@ type Machine struct {
 	repo  *git.Repo
 	slots workspace.Slots
 	mask  *secret.Masker
+	// state holds what the checks have shown here, from run to run.
+	state journal.Dir
 
 	serial sync.Mutex // held by a check that must run alone
 
@@ -36,7 +38,7 @@ type Machine struct {
 
 // NewMachine returns the machine that has the slots of a checkout.
 func NewMachine(repo *git.Repo, slots workspace.Slots, mask *secret.Masker) *Machine {
-	return &Machine{repo: repo, slots: slots, mask: mask, ports: map[int]int{}}
+	return &Machine{repo: repo, slots: slots, mask: mask, state: journal.In(repo.GitDir), ports: map[int]int{}}
 }
 
 // Local is the step.Runner of a machine, under one run's settings.
@@ -59,10 +61,11 @@ func (l *Local) Run(ctx context.Context, job step.Job, o step.Observer) (step.Pr
 		return skip(job, o)
 	}
 	keep := context.WithoutCancel(ctx) // an interrupt must not keep work from being saved
-	slot, err := l.machine.slots.Slot(keep, job.Slot, job.Kind())
+	given, err := l.machine.slots.Slot(keep, job.Slot, job.Kind())
 	if err != nil {
 		return step.Product{}, err
 	}
+	slot := &jobSlot{Slot: given, job: job}
 	if err := slot.Show(keep, job); err != nil {
 		return step.Product{}, err
 	}
@@ -98,7 +101,7 @@ func (l *Local) Resume(ctx context.Context, job step.Job, _ step.Observer) (step
 	return product, nil
 }
 
-func (l *Local) perform(ctx context.Context, slot workspace.Slot, job step.Job, o step.Observer) error {
+func (l *Local) perform(ctx context.Context, slot *jobSlot, job step.Job, o step.Observer) error {
 	if err := os.MkdirAll(l.evidenceDir(job), 0o700); err != nil {
 		return fmt.Errorf("make a folder for screenshots: %w", err)
 	}
@@ -120,7 +123,7 @@ func (l *Local) perform(ctx context.Context, slot workspace.Slot, job step.Job, 
 
 // run is one call of a job, in its slot.
 type run struct {
-	slot workspace.Slot
+	slot *jobSlot
 	job  step.Job
 	step.Call
 	observer step.Observer

@@ -84,8 +84,12 @@ type Step struct {
 	Checks []check.Check `json:"checks,omitempty"`
 	// Detect asks a check step to find the project's checks, and to run those too.
 	Detect bool `json:"detect,omitempty"`
-	// Excused names the checks that may fail without failing the step.
+	// Excused names the checks that may stay as red as they are on the base.
+	// Lenient lets them fail in any way.
 	Excused []string `json:"excused,omitempty"`
+	Lenient bool     `json:"lenient,omitempty"`
+	// Proven is set when an earlier step has the work's evidence, so that none is gathered.
+	Proven bool `json:"proven,omitempty"`
 	// Browse asks a check step to load the app in a browser, if one is configured.
 	Browse bool `json:"browse,omitempty"`
 }

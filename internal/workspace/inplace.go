@@ -254,8 +254,8 @@ func (s *inPlace) disown(ctx context.Context) error {
 	return err
 }
 
-// Rewind implements Slot. New files always stay, since they may be the user's.
-func (s *inPlace) Rewind(ctx context.Context, _ bool) (mended []string, err error) {
+// Rewind implements Slot.
+func (s *inPlace) Rewind(ctx context.Context) (mended []string, err error) {
 	status, err := s.repo.Status(ctx, false)
 	if err != nil || !s.isAt(status) {
 		return nil, err

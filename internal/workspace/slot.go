@@ -70,11 +70,11 @@ type Slot interface {
 	MakeRoom(files plan.Files) error
 	// Rewind must follow every check. It undoes what that has done to the snapshot's
 	// files, so that the next one judges the code that would land. New files stay,
-	// since one check may build what another runs, unless the same is to run again.
+	// since one check may build what another runs.
 	//
 	// If the check rewrote any of the job's Mendable files, Rewind only returns
 	// those, and they become the job's product.
-	Rewind(ctx context.Context, again bool) (mended []string, err error)
+	Rewind(ctx context.Context) (mended []string, err error)
 	// Capture returns what the job has left as one commit, whatever it did with git.
 	Capture(ctx context.Context) (step.Product, error)
 

@@ -38,8 +38,6 @@ type worktree struct {
 	holds string
 	// others lists the paths that the index lacks; nil while that is not known.
 	others []string
-	// built holds those that earlier checks of the job have made.
-	built pathSet
 	// mended is what Rewind last returned.
 	mended      []string
 	failedSetup *check.Result
@@ -98,7 +96,7 @@ func (w *worktree) Show(ctx context.Context, job step.Job) error {
 	if job.Edits() {
 		head = git.Head{Commit: job.From.Base, Branch: job.Branch}
 	}
-	w.job, w.mended, w.built = job, nil, nil
+	w.job, w.mended = job, nil
 	if err := w.prepare(ctx, job.From, head, afresh); err != nil {
 		w.job = step.Job{}
 		return err
@@ -171,7 +169,7 @@ func (w *worktree) stager() stager {
 func (w *worktree) excludes(name string) bool { return Matches(w.job.Own, name) || w.made.has(name) }
 
 // Rewind implements Slot.
-func (w *worktree) Rewind(ctx context.Context, again bool) (mended []string, err error) {
+func (w *worktree) Rewind(ctx context.Context) (mended []string, err error) {
 	left, err := w.view.Leftovers(ctx)
 	if err != nil {
 		return nil, err
@@ -184,15 +182,8 @@ func (w *worktree) Rewind(ctx context.Context, again bool) (mended []string, err
 	if err := w.view.CheckOut(ctx, rewritten); err != nil {
 		return nil, err
 	}
-	if !again {
-		w.holds, w.others, w.built = w.job.From.Commit, append([]string{}, left.Others...), newPathSet(left.Others)
-		return nil, nil
-	}
-	spared := func(name string) bool { return w.built.has(name) || Matches(w.job.Own, name) }
-	if err := w.env.Rewind(ctx, slices.DeleteFunc(left.Others, spared)); err != nil {
-		return nil, fmt.Errorf("clear what the check left: %w", err)
-	}
-	return nil, w.supply(w.job)
+	w.holds, w.others = w.job.From.Commit, append([]string{}, left.Others...)
+	return nil, nil
 }
 
 // Commit implements Slot.

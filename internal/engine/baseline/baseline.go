@@ -110,7 +110,8 @@ func advice(o workspace.Omitted) string {
 func (b *Baseline) Excuse(ctx context.Context, key string, slot int, failed []step.Checked) error {
 	settings := b.Settings.Now()
 	suspects := slices.DeleteFunc(slices.Clone(settings.Checks), func(c check.Check) bool {
-		return !slices.Contains(names(failed), c.Label()) || slices.Contains(names(settings.MustFix), c.Label())
+		redBefore := slices.Contains(names(settings.MustFix), c.Label()) || slices.Contains(settings.Excused, c.Label())
+		return redBefore || !slices.Contains(names(failed), c.Label())
 	})
 	red, err := b.run(ctx, slot, suspects)
 	if err != nil || len(red) == 0 {

@@ -102,7 +102,7 @@ func (in *Inspector) Inspect(ctx context.Context, key string, w step.Work) (save
 		saved.Undone = touched
 		return saved, err
 	}
-	if w.Findings, err = in.findings(ctx, key, w, diff.Patch); err != nil {
+	if w.Findings, err = in.findings(ctx, key, w, diff); err != nil {
 		return saved, fmt.Errorf("look for weakened checks: %w", err)
 	}
 	if w.Conflicts, err = in.conflicts(ctx, w, diff.Patch, conflicted); err != nil {
@@ -151,17 +151,10 @@ func (in *Inspector) repin(ctx context.Context, key string, w step.Work, leaking
 }
 
 // findings returns where the work may weaken the task's checks.
-func (in *Inspector) findings(ctx context.Context, key string, w step.Work, patch string) (findings []guard.Finding, err error) {
-	if slices.ContainsFunc(w.Paths(), guard.NeedsContext) {
-		var texts []string
-		for _, c := range w.Changes {
-			if c.Added+c.Removed > 0 || guard.NeedsContext(c.Path) {
-				texts = append(texts, c.Path)
-			}
-		}
-		if patch, err = in.repo.WholePatch(ctx, w.Base, w.Commit, texts); err != nil {
-			return nil, err
-		}
+func (in *Inspector) findings(ctx context.Context, key string, w step.Work, diff git.Diff) (findings []guard.Finding, err error) {
+	patch, err := in.repo.Widen(ctx, w.Base, w.Commit, diff, guard.NeedsContext)
+	if err != nil {
+		return nil, err
 	}
 	findings = guard.Inspect(patch, in.checksOf(key), func(name string) []byte {
 		data, _ := in.repo.StoredFile(ctx, w.Base, name) // a command may name what is no file

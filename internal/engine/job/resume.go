@@ -20,6 +20,7 @@ func (js *Jobs) Resume(ctx context.Context) error {
 		was, salvaged := t.Job(), t.Salvaged
 		j := js.open(ctx, t.Key, was.Slot, was.From, was.Calls)
 		j.started = true
+		j.job.Mendable = nil // its checks may have been cut off on another tree
 		for _, s := range t.Running {
 			j.before = append(j.before, *s)
 		}

@@ -25,7 +25,7 @@ func NewSettings(p *project.Project) *Settings {
 		Agent: c.Agent, AgentGiven: p.AgentGiven, Installed: p.Installed,
 		Review: c.Review || c.Reviewer != "", Reviewer: c.Reviewer, ReviewAsked: c.ReviewAsked(),
 		NoBrowser: p.NoBrowser, ServesApp: c.Browser.URL != "",
-		Checks: p.Checks, Detect: len(p.Checks) == 0 && c.Checks == nil,
+		Checks: p.Checks, Detect: len(p.Checks) == 0 && c.Checks == nil, Lenient: p.Flow.Profile().Lenient,
 	}}
 }
 
@@ -43,7 +43,7 @@ func (s *Settings) MustFix(red []step.Checked) {
 	s.now.MustFix = red
 }
 
-// Excuse lets checks fail until they are first seen green.
+// Excuse lets checks stay as red as they are, until they are first seen green.
 func (s *Settings) Excuse(names []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -61,7 +61,7 @@ func (s *Settings) Learn(checks []step.Checked) {
 			s.now.Excused = slices.DeleteFunc(slices.Clone(s.now.Excused), func(name string) bool { return name == c.Name })
 		}
 		if c.Detected && !check.Includes(s.now.Checks, c.Run) {
-			s.now.Checks, s.now.Detect = append(slices.Clip(s.now.Checks), check.Check{Name: c.Name, Run: c.Run}), false
+			s.now.Checks, s.now.Detect = append(slices.Clip(s.now.Checks), c.Check()), false
 		}
 	}
 }

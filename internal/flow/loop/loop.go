@@ -35,7 +35,7 @@ var _ flow.Announcer = Flow{}
 func (Flow) Profile() flow.Profile {
 	return flow.Profile{
 		Name: "loop", Agent: "claude", Attempts: 3, MaxIterations: 20, Prompts: flow.Prompts(embedded),
-		SubjectOnly: true, NoEmptyCommit: true, NoBlockerFile: true, BlockedMessage: stalled,
+		SubjectOnly: true, NoEmptyCommit: true, Lenient: true, NoBlockerFile: true, BlockedMessage: stalled,
 		SkipRefusal: "is a loop, with no other task to go on to; " +
 			"'ralph stop' ends a live one, and a changed prompt starts afresh",
 		RunningAdvice: "is running; edit it to steer the next round",
