@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,14 +21,15 @@ import (
 )
 
 var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
-	"stories": cmdStories,
-	"spec":    cmdSpec,
-	"repo":    cmdRepo,
-	"browser": cmdBrowser,
-	"exits":   scripttest.Exits,
-	"await":   cmdAwait,
-	"crash":   cmdCrash,
-	"gone":    cmdGone,
+	"stories":   cmdStories,
+	"spec":      cmdSpec,
+	"repo":      cmdRepo,
+	"browser":   cmdBrowser,
+	"exits":     scripttest.Exits,
+	"await":     cmdAwait,
+	"crash":     cmdCrash,
+	"gone":      cmdGone,
+	"toolchain": cmdToolchain,
 }
 
 // cmdStories writes repo/prd.json. Each argument is an id, with the ids that it
@@ -124,4 +126,16 @@ func eventually(ts *testscript.TestScript, holds func() bool) {
 	if !scripttest.Eventually(holds) {
 		ts.Fatalf("gave up waiting")
 	}
+}
+
+// cmdToolchain puts the real go on PATH, with the settings under which its cache is warm.
+func cmdToolchain(ts *testscript.TestScript, _ bool, _ []string) {
+	names := []string{"GOROOT", "GOCACHE", "GOFLAGS", "CGO_ENABLED"}
+	out, err := exec.Command("go", append([]string{"env"}, names...)...).Output()
+	ts.Check(err)
+	for i, value := range strings.Split(string(out), "\n")[:len(names)] {
+		ts.Setenv(names[i], value)
+	}
+	ts.Setenv("GOPROXY", "off")
+	ts.Check(os.Symlink(filepath.Join(ts.Getenv("GOROOT"), "bin", "go"), filepath.Join(ts.Getenv("WORK"), "bin", "go")))
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -82,6 +83,14 @@ const scriptedAgent = `#!/bin/sh
 name=$(printf '%s' "$RALPH_TASK_ID.$RALPH_STEP${RALPH_ROLE:+.$RALPH_ROLE}.$RALPH_ATTEMPT" | tr -c 'A-Za-z0-9._-' _)
 PROMPT=$WORK/prompts/$name
 cat >"$PROMPT"
+if [ "$RALPH_STEP" = review ] && [ -z "$REVIEWS" ]; then
+	if grep -qs '^format = "claude"' "$WORK/repo/ralph.toml" "$HOME/.config/ralph/config.toml"; then
+		echo '{"type":"result","subtype":"success","result":"Result: APPROVED"}'
+	else
+		echo 'Result: APPROVED'
+	fi
+	exit
+fi
 echo "$RALPH_TASK_ID $RALPH_STEP${RALPH_ROLE:+ $RALPH_ROLE} $RALPH_ATTEMPT" >>"$WORK/calls"
 claim() { echo '<promise>DONE</promise>'; }
 approve() { echo 'Result: APPROVED'; }
@@ -133,6 +142,9 @@ func setUpScript(env *testscript.Env, bin string) error {
 	env.Setenv("XDG_CACHE_HOME", filepath.Join(home, ".cache"))
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	env.Setenv("PATH", filepath.Join(work, "bin")+string(os.PathListSeparator)+bin)
+	if speaksOfReviews(work) {
+		env.Setenv("REVIEWS", "1")
+	}
 	for _, dir := range []string{"bin", "prompts", "repo", "home/.config/ralph"} {
 		if err := os.MkdirAll(filepath.Join(work, dir), 0o755); err != nil {
 			return err
@@ -159,6 +171,15 @@ func setUpScript(env *testscript.Env, bin string) error {
 		}
 	}
 	return nil
+}
+
+// speaksOfReviews reports whether the script that runs in work has anything to say about reviews.
+func speaksOfReviews(work string) bool {
+	files, _ := filepath.Glob("testdata/script/*/" + strings.TrimPrefix(filepath.Base(work), "script-") + ".txtar")
+	return slices.ContainsFunc(append(files, filepath.Join(work, "agent.sh")), func(name string) bool {
+		text, _ := os.ReadFile(name)
+		return regexp.MustCompile(`(?i)review|approve|\breject\b`).Match(text)
+	})
 }
 
 func writeUnlessThere(path, content string) error {

@@ -210,4 +210,4 @@ func ParseUntil(text string, now time.Time) (time.Time, error) {
 }
 
 // ReviewAsked reports whether the user has asked for reviews, in so many words or by naming a reviewer.
-func (c Config) ReviewAsked() bool { return c.Review && c.ReviewSet || c.Reviewer != "" }
+func (c Config) ReviewAsked() bool { return c.Review && (c.ReviewSet || c.Reviewer != "") }

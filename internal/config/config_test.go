@@ -35,7 +35,7 @@ func load(t *testing.T, user, repo string) (Config, error) {
 
 func preset() Config {
 	return Config{
-		Jobs: 1, Overlap: true, OnRed: "stop", Prompts: ".ralph/prompts",
+		Jobs: 1, Review: true, Overlap: true, OnRed: "stop", Prompts: ".ralph/prompts",
 		Limits: Limits{Step: time.Hour, Idle: 10 * time.Minute, Wait: 8 * time.Hour, ResetMargin: 30 * time.Second, Backoff: 5 * time.Second},
 	}
 }

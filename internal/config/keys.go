@@ -46,13 +46,13 @@ var configKeys = table[Config]{
 		doc("`true`", "Work in worktrees. `false` works in the checkout, without a sandbox, where one job and no modified file allow."),
 	field("review", func(c *Config) *bool { return &c.Review }, boolean).
 		then(func(c *Config) { c.ReviewSet = true }).
-		preset("false", "Have every task reviewed, in any flow."),
+		preset("true", "Have every task reviewed. `false` reviews only work with findings."),
 	field("reviewer", func(c *Config) *string { return &c.Reviewer }, text).
 		doc("the agent", "The agent that reviews."),
 	field("sandbox", func(c *Config) *Switch { return &c.Sandbox }, onOrOff).
 		doc("on where it can be enforced", "Confine what agents, checks and hooks may write. `true` refuses to start without it."),
 	field("on_red", func(c *Config) *string { return &c.OnRed }, text, oneOf(StopOnRed, FixRed, IgnoreRed)).
-		preset(`"stop"`, "When a check fails before any work: `stop`, `fix` it in the first task, or `ignore` it until it has passed once."),
+		preset(`"stop"`, "When a check fails before any work: `stop`, `fix` it in the first task, or `ignore` the failures that it already has."),
 	field("prompts", func(c *Config) *string { return &c.Prompts }, text).
 		preset(`".ralph/prompts"`, "The folder of templates that replace the built-in prompts."),
 

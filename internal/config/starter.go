@@ -46,7 +46,7 @@ const starter = `# Ralph's settings for this repository. Flags overrule them.
 # No cap on the attempts in a run. A task that keeps failing is still blocked.
 max_iterations = 0
 
-# review = true        # a second, fresh agent reviews each task
+# review = false       # have only work with findings reviewed
 # jobs = 3             # tasks side by side, each in a worktree
 
 # [limits]

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"ralph/internal/check"
 	"ralph/internal/config"
@@ -46,6 +47,9 @@ type Project struct {
 	Paths  flow.Paths
 	Checks []check.Check
 	Mask   *secret.Masker
+
+	// uncommitted lists the folders with a detected project that only the checkout has.
+	uncommitted []string
 }
 
 // Resolve returns the project that choices come to.
@@ -54,13 +58,33 @@ func Resolve(ctx context.Context, c Choices) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&Project{Choices: c, Root: workspace.Folder(c.Repo.Root), Mask: mask}).With(c.Plan), nil
+	p := (&Project{Choices: c, Root: workspace.Folder(c.Repo.Root), Mask: mask}).With(c.Plan)
+	if c.Config.Checks != nil {
+		return p, nil
+	}
+	for _, found := range p.Checks {
+		if found.Dir == "" {
+			continue
+		}
+		id, err := c.Repo.Resolve(ctx, "HEAD:"+found.Dir)
+		if err != nil {
+			return nil, fmt.Errorf("look for %s in the repository: %w", found.Dir, err)
+		}
+		if id == "" {
+			p.uncommitted = append(p.uncommitted, found.Dir)
+		}
+	}
+	p.Checks = slices.DeleteFunc(p.Checks, p.isUncommitted)
+	return p, nil
 }
+
+func (p *Project) isUncommitted(c check.Check) bool { return slices.Contains(p.uncommitted, c.Dir) }
 
 // With returns the project with another version of its plan, as the checkout is now.
 func (p *Project) With(version *plan.Plan) *Project {
 	with := *p
 	with.Plan, with.Paths, with.Checks = version, p.Flow.Paths(version), Checks(p.Repo.Root, *p.Config, version)
+	with.Checks = slices.DeleteFunc(slices.Clone(with.Checks), p.isUncommitted)
 	return &with
 }
 

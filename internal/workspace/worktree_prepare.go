@@ -17,18 +17,16 @@ type environmentCopy interface {
 	Vars() []string
 	Strays(ignored []string) []string
 	Reset(ctx context.Context, untracked []string) error
-	Rewind(ctx context.Context, remove []string) error
 	Update(ctx context.Context, commit string, run environment.Runner) (ran bool, failed *check.Result, err error)
 }
 
 // noEnvironment is the environmentCopy of a bare worktree, which is used once.
 type noEnvironment struct{}
 
-func (noEnvironment) Has(string) bool                        { return false }
-func (noEnvironment) Vars() []string                         { return nil }
-func (noEnvironment) Strays([]string) []string               { return nil }
-func (noEnvironment) Reset(context.Context, []string) error  { return nil }
-func (noEnvironment) Rewind(context.Context, []string) error { return nil }
+func (noEnvironment) Has(string) bool                       { return false }
+func (noEnvironment) Vars() []string                        { return nil }
+func (noEnvironment) Strays([]string) []string              { return nil }
+func (noEnvironment) Reset(context.Context, []string) error { return nil }
 
 func (noEnvironment) Update(context.Context, string, environment.Runner) (bool, *check.Result, error) {
 	return false, nil, nil

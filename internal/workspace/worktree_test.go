@@ -68,18 +68,17 @@ func TestRewind(t *testing.T) {
 	job := jobOf("A", step.Check, step.Snapshot{Base: repo.Start, Commit: repo.Child(repo.Start, "own", "raw")})
 	job.Mendable = []string{"own"}
 	slot, dir := show(t, newWorktrees(t, repo), job)
-	rewind := func(again bool, files ...string) []string {
+	rewind := func(files ...string) []string {
 		gittest.Write(t, dir, files...)
-		mended, err := slot.Rewind(t.Context(), again)
+		mended, err := slot.Rewind(t.Context())
 		gittest.Must(t, err)
 		return mended
 	}
-	rewind(false, "built", "x", "old", "rewritten")
-	rewind(true, "left", "x")
-	if got := gittest.Read(dir, "built") + gittest.Read(dir, "old") + gittest.Read(dir, "left"); got != "xoldabsent" {
-		t.Errorf("the rerun finds %q", got)
+	rewind("built", "x", "old", "rewritten")
+	if got := gittest.Read(dir, "built") + gittest.Read(dir, "old"); got != "xold" {
+		t.Errorf("the next check finds %q", got)
 	}
-	mended := rewind(false, "own", "tidy", "old", "rewritten")
+	mended := rewind("own", "tidy", "old", "rewritten")
 	p, err := slot.Capture(t.Context())
 	gittest.Must(t, err)
 	if !slices.Equal(mended, job.Mendable) || repo.Show(p.Commit, "own") != "tidy" || repo.Show(p.Commit, "old") != "old" {

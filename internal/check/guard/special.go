@@ -14,7 +14,7 @@ var (
 	anyLiteral = regexp.MustCompile(literal)
 	naming     = regexp.MustCompile(`^\s*(?:[a-zA-Z]+ )*(\w+)(?:: *[\w&]+)? *:?= *(` + literal + `);?\s*$`)
 	// comparing matches a line that tests a value against something. "" and 0 stand for its literals.
-	comparing = regexp.MustCompile(`[=!]==? *[rbfu]?(""|0)|(""|0) *[=!]==?|^\s*(case|when)\b|^\s*(""|0)[^=]*=>|\bif\b.*""|` +
+	comparing = regexp.MustCompile(`[=!]==? *[rbfu]?(""|0)|\[ .* = ""|(""|0) *[=!]==?|^\s*(case|when)\b|^\s*(""|0)[^=]*=>|\bif\b.*""|` +
 		`\b(?i:equals?\w*|hasprefix|hassuffix|contains|includes|startswith|endswith)\(.*""|\bin +[(\[{].*""|^\s*"" *:`)
 	// underTest matches ways for code to learn that a test is running it.
 	underTest = regexp.MustCompile(`\btesting\.Testing\(\)|PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|` +

@@ -79,10 +79,10 @@ func (b *Baseline) heed(ctx context.Context, red []step.Checked) error {
 		return b.Log.Record("", journal.Notice{Text: "the first task has to turn these green: " + list})
 	case b.OnRed == config.IgnoreRed:
 		b.Settings.Excuse(names(red))
-		return b.Log.Record("", journal.Notice{Text: "not held against tasks until first seen green: " + list, Warning: true})
+		return b.Log.Record("", journal.Notice{Text: "only new failures are held against tasks: " + list, Warning: true})
 	}
 	return halt.For(journal.ReasonRedChecks, "A check is red before any work: %s.\nMend it, or run with --on-red fix (the first task must turn it green) "+
-		"or --on-red ignore (it is not held against tasks until it is first seen green).%s",
+		"or --on-red ignore (only new failures are held against tasks).%s",
 		reason(red), b.aboutRecords(red)+advice(b.Slots.Omitted(context.WithoutCancel(ctx))))
 }
 

@@ -23,7 +23,7 @@ func NewSettings(p *project.Project) *Settings {
 	return &Settings{now: flow.Settings{
 		Root: p.Repo.Root, Attempts: c.Attempts, CommitSubject: c.CommitSubject,
 		Agent: c.Agent, AgentGiven: p.AgentGiven, Installed: p.Installed,
-		Review: c.Review || c.Reviewer != "", Reviewer: c.Reviewer, ReviewAsked: c.ReviewAsked(),
+		Review: c.Review, Reviewer: c.Reviewer, ReviewAsked: c.ReviewAsked(),
 		NoBrowser: p.NoBrowser, ServesApp: c.Browser.URL != "",
 		Checks: p.Checks, Detect: len(p.Checks) == 0 && c.Checks == nil, Lenient: p.Flow.Profile().Lenient,
 	}}

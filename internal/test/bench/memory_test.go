@@ -22,7 +22,7 @@ func BenchmarkOutput(b *testing.B) {
 				p.run(0, `echo 'format = "`+c.format+`"' >>ralph.toml`)
 				p.plan(1, nil)
 				p.commit()
-				m := p.run(0, "ralph run --attempts 1")
+				m := p.run(0, "ralph run --no-review --attempts 1")
 				return map[string]float64{"MiB": m.peakMiB, "s": m.time.Seconds()}
 			})
 		})
@@ -36,7 +36,7 @@ func BenchmarkIterations(b *testing.B) {
 		p := newProject(b, "seq -f \"$RALPH_TASK_ID says %g\" 7000\nseq -f \"- $RALPH_TASK_ID notes %g\" 300 >>progress.txt\n"+instant)
 		p.plan(tasks, nil)
 		p.commit()
-		return p.run(0, "ralph run --check true").peakMiB
+		return p.run(0, "ralph run --no-review --check true").peakMiB
 	}
 	medians(b, func() map[string]float64 { return map[string]float64{"20-MiB": peak(20), "200-MiB": peak(200)} })
 }

@@ -40,7 +40,7 @@ func BenchmarkParallel(b *testing.B) {
 				p.write("graph.mk", makefile.String())
 				p.commit()
 				floor := p.run(0, "make -j4 -f graph.mk && rm T*.txt").time
-				ralph := p.run(0, "ralph run -j 4 "+c.flags).time
+				ralph := p.run(0, "ralph run --no-review -j 4 "+c.flags).time
 				return map[string]float64{"make-s": floor.Seconds(), "ralph-s": ralph.Seconds(), "ratio": ralph.Seconds() / floor.Seconds()}
 			})
 		})
@@ -57,7 +57,7 @@ func BenchmarkTask(b *testing.B) {
 		p.plan(tasks, nil)
 		p.commit()
 		loop := bare.run(0, fmt.Sprintf(`for i in $(seq %d); do echo prompt | RALPH_TASK_ID=T$i sh agent.sh && sh -c true && git add -A && git commit -qm T$i; done`, tasks)).time
-		ralph := p.run(0, "ralph run --check true").time
+		ralph := p.run(0, "ralph run --no-review --check true").time
 		return map[string]float64{"loop-ms/task": millis(loop, tasks), "ralph-ms/task": millis(ralph, tasks), "ratio": ralph.Seconds() / loop.Seconds()}
 	})
 }
@@ -69,7 +69,7 @@ func BenchmarkPlanSize(b *testing.B) {
 		p := newProject(b, "cat >/dev/null\necho $RALPH_TASK_ID >work.txt\n"+claim)
 		p.plan(tasks, nil)
 		p.commit()
-		return millis(p.run(0, "ralph run --check true").time, tasks)
+		return millis(p.run(0, "ralph run --no-review --check true").time, tasks)
 	}
 	medians(b, func() map[string]float64 {
 		small, large := each(100), each(1000)
@@ -88,7 +88,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 	p.commit()
 	each := func(flags string) float64 {
 		p.run(0, "git reset -q --hard $(git rev-list --max-parents=0 HEAD) && git clean -fdq")
-		return millis(p.run(0, "ralph run --check true "+flags).time, tasks)
+		return millis(p.run(0, "ralph run --no-review --check true "+flags).time, tasks)
 	}
 	medians(b, func() map[string]float64 {
 		return map[string]float64{"in-place-ms/task": each(""), "worktree-ms/task": each("--worktree")}

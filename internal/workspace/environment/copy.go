@@ -47,17 +47,7 @@ func keyOf(top, name string) string {
 // untracked path, as `git ls-files --others --directory` does: any other file
 // counts as tracked, and is left alone. Reset starts no process.
 func (c *Copy) Reset(ctx context.Context, untracked []string) error {
-	return c.reset(ctx, untracked, newPathSet(untracked))
-}
-
-// Rewind is Reset for a folder that has kept its tree since the last one. Of the
-// untracked paths that are not environment, it removes only those given.
-func (c *Copy) Rewind(ctx context.Context, remove []string) error {
-	return c.reset(ctx, remove, nil)
-}
-
-func (c *Copy) reset(ctx context.Context, remove []string, untracked pathSet) error {
-	if len(remove)+len(c.env.sources)+len(c.env.caches)+len(c.record.Items)+len(c.record.Caches) == 0 {
+	if len(untracked)+len(c.env.sources)+len(c.env.caches)+len(c.record.Items)+len(c.record.Caches) == 0 {
 		return nil
 	}
 	root, err := os.OpenRoot(c.dir)
@@ -69,10 +59,10 @@ func (c *Copy) reset(ctx context.Context, remove []string, untracked pathSet) er
 	if err := c.followUser(); err != nil {
 		return err
 	}
-	if err := c.sweep(root, remove); err != nil {
+	if err := c.sweep(root, untracked); err != nil {
 		return fmt.Errorf("remove untracked files: %w", err)
 	}
-	if err := c.restore(ctx, root, untracked); err != nil {
+	if err := c.restore(ctx, root, newPathSet(untracked)); err != nil {
 		return err
 	}
 	if err := c.seed(ctx, root); err != nil {

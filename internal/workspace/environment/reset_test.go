@@ -62,16 +62,6 @@ func TestResetUndoesAStep(t *testing.T) {
 	}
 }
 
-func TestRewindSparesWhatIsNotNamed(t *testing.T) {
-	s := newSite(t, nodeApp)
-	s.start()
-	s.step("put node_modules/x/index.js patched; put earlier e; put later l")
-	if err := s.copy.Rewind(t.Context(), []string{"later"}); err != nil {
-		t.Fatal(err)
-	}
-	s.expect("cat node_modules/x/index.js earlier; test ! -e later", "x e")
-}
-
 func TestNextRunCopiesOnlyWhatChanged(t *testing.T) {
 	s := newSite(t, nodeApp)
 	s.start()
