@@ -64,13 +64,15 @@ func scriptParams(t *testing.T) testscript.Params {
 }
 
 // scriptCondition adds [browser], which holds if tests may start a real one,
-// [sandbox], and [mounts], which holds if a script can make a file system.
+// [sandbox], [newgit], and [mounts], which holds if a script can make a file system.
 func scriptCondition(name string) (bool, error) {
 	switch name {
 	case "browser":
 		return os.Getenv("RALPH_TEST_BROWSER") != "", nil
 	case "sandbox":
 		return proc.SandboxAvailable() == nil, nil
+	case "newgit":
+		return exec.Command("sh", "-c", "git hook -h 2>&1 | grep -q 'hook list'").Run() == nil, nil
 	case "mounts":
 		return exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "none", os.TempDir()).Run() == nil, nil
 	default:

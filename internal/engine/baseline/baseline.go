@@ -93,7 +93,8 @@ func advice(o workspace.Omitted) string {
 	}
 	var lines strings.Builder
 	lines.WriteString("\nThe checks ran in a clean room: the committed files, and your ignored dependencies. " +
-		"If they pass in your checkout, workspace.setup in ralph.toml can install what is missing.")
+		"If they pass in your checkout, workspace.setup in ralph.toml can install what is missing, " +
+		"and --in-place serves a project that cannot leave its folder.")
 	add := func(what string, files []string, cure string) {
 		if len(files) > 0 {
 			lines.WriteString("\nIt lacks " + what + " " + workspace.Some(files) + ". If the checks need any, " + cure + ".")
