@@ -207,3 +207,26 @@ func TestNamesTheFaultOfAWorkerInAnotherRepository(t *testing.T) {
 	s.run().exits(0)
 	s.landed()
 }
+
+// B is written on one worker from the work of A that the other is still reviewing. A's edit
+// to the check is a finding, as it is in a local run.
+func TestTasksOverlapOnWorkers(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `
+case $RALPH_TASK_ID.$RALPH_STEP in
+A.implement) echo A >A.txt; echo 'exit 0' >verify.sh; claim ;;
+B.implement) cat A.txt >B.txt; touch "$WORK/B-written"; claim ;;
+*) await B-written; cat "$WORK/$RALPH_TASK_ID.prompt" >"$WORK/$RALPH_TASK_ID.review"; echo 'Result: APPROVED' ;;
+esac`, "A", "B")
+	s.write("repo/verify.sh", "test -e prd.json || exit 1\n")
+	s.write("repo/prd.json", strings.Replace(s.read("repo/prd.json"), `[], "passes": false}`+"\n]", `["A"], "passes": false}`+"\n]", 1))
+	s.sh("cd repo && git add -A && git commit -qm Chain")
+	s.temporal()
+	s.worker("w1")
+	s.worker("w2")
+	s.run("-j", "2", "--review", "--check", "sh verify.sh").exits(0)
+
+	s.equal("the order on the branch", s.sh("git -C repo log --format=%s -2"), "feat: B - Do B\nfeat: A - Do A")
+	s.equal("what B was written from", s.read("repo/B.txt"), "A\n")
+	s.match(s.read("A.review"), `verify\.sh: `)
+}
