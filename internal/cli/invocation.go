@@ -15,7 +15,7 @@ var (
 	// selectingFlags limit a run to some of the tasks.
 	selectingFlags = []string{"task", "from-task", "to-task"}
 	// passingFlags say where one call starts or how it is shown, not what it does.
-	passingFlags = []string{"workdir", "action", "plain", "json", "verbose"}
+	passingFlags = []string{"workdir", "action", "detach", "plain", "json", "verbose"}
 )
 
 // invocation returns the flags that a run was given, in a form that holds in

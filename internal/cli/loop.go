@@ -39,6 +39,7 @@ Exit codes: 0 done, 1 stopped with work left, 2 could not start, 130 interrupted
 		RunE: func(cmd *cobra.Command, args []string) error { return runLoop(cmd, flags, args) },
 	}
 	flags.addTo(cmd)
+	flags.addDetach(cmd)
 	for _, name := range needPlan {
 		flags.core.Lookup(name).Hidden = true
 	}
@@ -62,6 +63,9 @@ func runLoop(cmd *cobra.Command, flags *runFlags, args []string) error {
 		}
 		return s.rehearse(cmd, flags.output)
 	}
+	if flags.detach {
+		return detach(cmd, flags)
+	}
 	s, err := openSession(cmd.Context())
 	if err != nil {
 		return err
@@ -84,7 +88,7 @@ func (s *session) loadLoop(flags *runFlags, args []string) (err error) {
 	if s.Plan, err = s.openPrompt(s.relative(args[0])); err != nil {
 		return err
 	}
-	s.Config.Jobs, s.AgentGiven = 1, flags.core.Changed("agent")
+	s.Config.Jobs, s.AgentGiven, s.Branch = 1, flags.core.Changed("agent"), flags.branch
 	return s.use(loop.Flow{})
 }
 

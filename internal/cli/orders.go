@@ -22,7 +22,7 @@ func retryCommand() *cobra.Command {
 		Long:    "Give a blocked or skipped task fresh attempts, which build on its saved work.\nA live run takes it up at once.",
 		Example: `  ralph retry US-003 --hint "the fixture is in testdata/users.json"`,
 		Args:    cobra.ExactArgs(1),
-	}, "has fresh attempts", func(args []string) control.Order { return control.Order{Verb: control.Retry, ID: args[0], Text: hint} })
+	}, func(args []string) control.Order { return control.Order{Verb: control.Retry, ID: args[0], Text: hint} })
 	cmd.Flags().StringVar(&hint, "hint", "", "advice for the agent's prompt")
 	return cmd
 }
@@ -34,7 +34,7 @@ func skipCommand() *cobra.Command {
 		Long:    "Pass over a task, ending its step if it is running. It is not marked done, and\ntasks that depend on it go ahead. 'ralph retry' brings it back.",
 		Example: `  ralph skip US-003`,
 		Args:    cobra.ExactArgs(1),
-	}, "is skipped", func(args []string) control.Order { return control.Order{Verb: control.Skip, ID: args[0]} })
+	}, func(args []string) control.Order { return control.Order{Verb: control.Skip, ID: args[0]} })
 }
 
 func answerCommand() *cobra.Command {
@@ -43,14 +43,14 @@ func answerCommand() *cobra.Command {
 		Short:   "Answer an agent's question, and put its task back",
 		Example: `  ralph answer US-003 "Use PostgreSQL; we run it already"`,
 		Args:    cobra.MinimumNArgs(2),
-	}, "has your answer", func(args []string) control.Order {
+	}, func(args []string) control.Order {
 		return control.Order{Verb: control.Answer, ID: args[0], Text: strings.Join(args[1:], " ")}
 	})
 }
 
-// orderCommand completes a command that gives an order about a task: to the
+// orderCommand completes a command that gives an order about a plan: to the
 // live run if there is one, and otherwise for the next.
-func orderCommand(cmd *cobra.Command, outcome string, order func(args []string) control.Order) *cobra.Command {
+func orderCommand(cmd *cobra.Command, order func(args []string) control.Order) *cobra.Command {
 	var planPath string
 	addPlanFlag(cmd, &planPath)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -58,22 +58,26 @@ func orderCommand(cmd *cobra.Command, outcome string, order func(args []string) 
 		if err != nil {
 			return err
 		}
-		o, next := order(args), ""
+		o := order(args)
 		o.Plan = p.relative(planPath)
-		if err = control.Send(cmd.Context(), p.dir(), o); errors.Is(err, control.ErrNotLive) {
-			next, err = obey(cmd, planPath, o)
+		said, err := control.Send(cmd.Context(), p.dir(), o)
+		if errors.Is(err, control.ErrNotLive) {
+			said, err = obey(cmd, planPath, o)
+		}
+		if _, failed := errors.AsType[control.Failure](err); failed {
+			return &exitError{code: exitWorkLeft, err: err}
 		}
 		if err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s %s.%s\n", view.Line(o.ID), outcome, next)
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), view.Line(said))
 		return err
 	}
 	return cmd
 }
 
-// obey carries out an order while no run is live, and says what to run next.
-func obey(cmd *cobra.Command, planPath string, o control.Order) (next string, err error) {
+// obey carries out an order while no run is live, and returns what to tell the user.
+func obey(cmd *cobra.Command, planPath string, o control.Order) (said string, err error) {
 	ctx := cmd.Context()
 	s, err := openSession(ctx)
 	if err != nil {
@@ -87,7 +91,11 @@ func obey(cmd *cobra.Command, planPath string, o control.Order) (next string, er
 	if err := s.begin(ctx); err != nil {
 		return "", err
 	}
-	return " To go on: " + now.Commands.Run(), engine.Obey(ctx, p, s.Journal, o)
+	if o.Verb == control.Undo {
+		return s.undo(cmd, p, now.Run(), o.ID)
+	}
+	said, err = engine.Obey(ctx, p, s.Journal, o)
+	return said + " To go on: " + now.Commands.Run(), err
 }
 
 // orderedAbout returns the project of the plan that an order names, with the flow that
@@ -127,7 +135,7 @@ func stopCommand() *cobra.Command {
 				return err
 			}
 			said := "The run stops once its running steps have finished."
-			if err = control.Send(cmd.Context(), p.dir(), control.Order{Verb: control.Stop}); errors.Is(err, control.ErrNotLive) {
+			if _, err = control.Send(cmd.Context(), p.dir(), control.Order{Verb: control.Stop}); errors.Is(err, control.ErrNotLive) {
 				said = "No run is live in this checkout."
 			} else if err != nil {
 				return err

@@ -31,6 +31,14 @@ func (f *outputFlags) addTo(set *pflag.FlagSet) {
 	set.BoolVarP(&f.verbose, "verbose", "v", false, "show tool calls and output uncut")
 }
 
+// takesScreen reports whether a run is shown on the whole terminal.
+func (f outputFlags) takesScreen(cmd *cobra.Command) bool {
+	return !f.plain && isTerminal(cmd.InOrStdin()) && isTerminal(cmd.OutOrStdout()) && inForeground()
+}
+
+// printer returns what prints another process's run to w as plain lines.
+func (f outputFlags) printer(w io.Writer) *text.Printer { return text.New(w, linesFor(w, f.verbose)) }
+
 // output shows a run.
 type output struct {
 	// summary takes the closing report, and stderr what else must be said
@@ -53,8 +61,8 @@ func openOutput(cmd *cobra.Command, flags outputFlags, s *session, stop func() b
 		events := json.NewEncoder(stdout)
 		// A run goes on when nobody reads.
 		s.Journal.Subscribe(func(e journal.Event, _ *journal.State) { _ = events.Encode(e) })
-	case !flags.plain && isTerminal(stdin) && isTerminal(stdout) && inForeground():
-		o.screen = tui.New(s.Journal, tui.Options{
+	case flags.takesScreen(cmd):
+		o.screen = tui.New(s.Journal.Dir, s.Journal, tui.Options{
 			Options: lines, In: stdin, Out: stdout, Stop: func() { stop() }, Send: s.sender(cmd.Root()),
 		})
 		s.Journal.Subscribe(o.screen.Event)

@@ -51,6 +51,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 		},
 	}
 	flags.addTo(root)
+	flags.addDetach(root)
 	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true }) // 'ralph run --help' has them
 	root.SuggestionsMinimumDistance = 2
 	root.SetVersionTemplate("ralph {{.Version}}\n")
@@ -81,6 +82,7 @@ func addCommands(root *cobra.Command, remote Remote) {
 	)
 	group(root, "Watch:",
 		statusCommand(),
+		attachCommand(),
 		showCommand(),
 		webCommand(),
 		logsCommand(),
@@ -90,6 +92,10 @@ func addCommands(root *cobra.Command, remote Remote) {
 		retryCommand(),
 		skipCommand(),
 		answerCommand(),
+		tellCommand(),
+		addCommand(),
+		reviseCommand(),
+		undoCommand(),
 		stopCommand(),
 		cleanCommand(),
 	)

@@ -43,12 +43,16 @@ Exit codes: 0 done, 1 stopped with work left, 2 could not start, 130 interrupted
 	flags.core.StringVar(&action, "action", "loop", "start keeps this run's range and agent for later ones, as in 'ralph step'")
 	flags.core.Lookup("action").Hidden = true
 	flags.addTo(cmd)
+	flags.addDetach(cmd)
 	return cmd
 }
 
 func run(cmd *cobra.Command, flags *runFlags, args []string) error {
 	if flags.dryRun {
 		return dryRun(cmd, flags, args)
+	}
+	if flags.detach {
+		return detach(cmd, flags)
 	}
 	s, err := openSession(cmd.Context())
 	if err != nil {

@@ -28,6 +28,8 @@ type runFlags struct {
 	remote Remote
 
 	plan, task        string
+	branch            string
+	detach            bool
 	dryRun, noBrowser bool
 	noCommit          bool
 	// byHand is set in the manual loop, and starts in the call that opens it.
@@ -40,6 +42,7 @@ func newRunFlags() *runFlags {
 	set := f.core
 	set.SortFlags = false
 	set.StringVar(&f.plan, "plan", "", "the plan's file or folder (default: found in the usual places)")
+	set.StringVar(&f.branch, "branch", "", "the `name` of the branch for a plan that names none; it holds for later runs")
 	setting(f, set.StringP, "flow", "", "the way of working: "+strings.Join(f.flows.names(), ", ")+" (default: by the plan's shape)", func(c *config.Config, v string) { c.Flow = v })
 	setting(f, set.StringP, "agent", "", "the agent, also --tool: "+strings.Join(agent.Names(), ", ")+", or one of ralph.toml", func(c *config.Config, v string) { c.Agent = v })
 	setting(f, set.StringP, "model", "", "the first agent's model, or a tier: opus, sonnet, haiku", func(c *config.Config, v string) { c.Model = v })

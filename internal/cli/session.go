@@ -92,6 +92,7 @@ func (s *session) load(flags *runFlags, args []string) (err error) {
 		s.Only = task.Key
 	}
 	s.AgentGiven, s.NoBrowser = flags.core.Changed("agent"), flags.noBrowser
+	s.Branch = flags.branch
 	if flags.remote != nil && flags.remote.Wanted() {
 		s.remote = flags.remote
 	}

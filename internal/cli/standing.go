@@ -85,8 +85,21 @@ func (p plans) OpenPrompt(path string) (*plan.Plan, error) { return p.openPrompt
 
 func (p plans) Given(state *journal.State) *plan.Plan { return planstore.TruePlan(p.repo, state) }
 
-func (p plans) OnBranch(ctx context.Context, read *plan.Plan) (*plan.Plan, error) {
-	return project.PlanOnBranch(ctx, p.repo, read)
+func (p plans) OnBranch(ctx context.Context, read *plan.Plan, history *journal.Plan) (*plan.Plan, error) {
+	branch := cmp.Or(read.Branch, history.Chosen)
+	switch {
+	case !p.config.CommitPlan: // no branch has its marks
+		current, err := p.repo.Branch(ctx)
+		if err != nil {
+			return nil, err
+		}
+		known := func(key string) journal.Task { return *history.Task(key) }
+		return project.Remark(ctx, p.repo, read, cmp.Or(branch, current), known)
+	case !journal.Exists(p.dir()):
+		return read, nil
+	default:
+		return project.PlanOnBranch(ctx, p.repo, read, branch)
+	}
 }
 
 func (p plans) Flow(read *plan.Plan) (string, error) {

@@ -36,6 +36,7 @@ type Config struct {
 	// MaxIterations is nil for the flow's own cap, and points to 0 for none.
 	MaxIterations *int
 	CommitSubject string
+	CommitPlan    bool
 
 	KeepGoing, Independent, Review, Overlap bool
 	Worktree, Sandbox                       Switch

@@ -35,7 +35,7 @@ func load(t *testing.T, user, repo string) (Config, error) {
 
 func preset() Config {
 	return Config{
-		Jobs: 1, Review: true, Overlap: true, OnRed: "stop", Prompts: ".ralph/prompts",
+		Jobs: 1, Review: true, Overlap: true, CommitPlan: true, OnRed: "stop", Prompts: ".ralph/prompts",
 		Limits: Limits{Step: time.Hour, Idle: 10 * time.Minute, Wait: 8 * time.Hour, ResetMargin: 30 * time.Second, Backoff: 5 * time.Second},
 	}
 }
@@ -114,7 +114,7 @@ models = { opus = "big" }
 		Plan: "prd.json", Flow: "team", Agent: "mine", Model: "opus", Fallback: []string{"codex"},
 		Checks:  []check.Check{{Run: "go vet ./..."}, {Name: "e2e", Run: "make e2e", Serial: true, Timeout: 15 * time.Minute}},
 		Protect: []string{"golden/**"}, Jobs: 2, Attempts: 4, MaxIterations: new(0), CommitSubject: "{id}: {title}",
-		KeepGoing: true, Independent: true, Overlap: true, Worktree: Turned(true), Review: true, Sandbox: Turned(true),
+		KeepGoing: true, Independent: true, Overlap: true, CommitPlan: true, Worktree: Turned(true), Review: true, Sandbox: Turned(true),
 		Reviewer: "claude", OnRed: "fix", Prompts: "p",
 		ReviewSet: true,
 		Limits: Limits{

@@ -36,6 +36,8 @@ var configKeys = table[Config]{
 		doc("the flow's", "Attempts in one run, over all tasks. `0` means no cap."),
 	field("commit_subject", func(c *Config) *string { return &c.CommitSubject }, text, subject).
 		doc("the flow's", "The subject of a task's commit; `{id}` and `{title}` are filled in."),
+	field("commit_plan", func(c *Config) *bool { return &c.CommitPlan }, boolean).
+		preset("true", "Commit the plan, the progress log and the flow's records with each task."),
 	field("keep_going", func(c *Config) *bool { return &c.KeepGoing }, boolean).
 		preset("false", "After a task is blocked, go on with those that do not depend on it."),
 	field("independent", func(c *Config) *bool { return &c.Independent }, boolean).

@@ -24,23 +24,37 @@ const (
 const Interval = 200 * time.Millisecond
 
 type reply struct {
-	Error string `json:"error,omitempty"`
+	Said    string  `json:"said,omitempty"`
+	Error   string  `json:"error,omitempty"`
+	Failure Failure `json:"failure,omitempty"`
+}
+
+func (r reply) outcome() (said string, err error) {
+	switch {
+	case r.Failure != "":
+		return "", r.Failure
+	case r.Error != "":
+		return "", errors.New(r.Error)
+	default:
+		return r.Said, nil
+	}
 }
 
 // ErrNotLive reports that no run is there to take an order.
 var ErrNotLive = errors.New("no run is live in this checkout")
 
-// Send hands an order to the live run, and returns once it has been carried out.
-func Send(ctx context.Context, dir journal.Dir, o Order) error {
+// Send hands an order to the live run. Once it has been carried out, Send returns what
+// to tell the user.
+func Send(ctx context.Context, dir journal.Dir, o Order) (said string, err error) {
 	if err := o.Validate(); err != nil {
-		return err
+		return "", err
 	}
 	if _, live := journal.Holder(dir); !live {
-		return ErrNotLive
+		return "", ErrNotLive
 	}
 	name := filepath.Join(inbox, fmt.Sprintf("%d-%d", time.Now().UnixNano(), os.Getpid()))
 	if err := dir.Store(name+orderSuffix, o); err != nil {
-		return fmt.Errorf("send the order: %w", err)
+		return "", fmt.Errorf("send the order: %w", err)
 	}
 	defer os.Remove(dir.Path(name + orderSuffix))
 	defer os.Remove(dir.Path(name + replySuffix))
@@ -49,29 +63,42 @@ func Send(ctx context.Context, dir journal.Dir, o Order) error {
 		var r reply
 		switch found, err := dir.Load(name+replySuffix, &r); {
 		case err != nil:
-			return err
-		case r.Error != "":
-			return errors.New(r.Error)
+			return "", err
 		case found:
-			return nil
+			return r.outcome()
 		case !live:
-			return ErrNotLive
+			return "", ErrNotLive
 		}
 		select {
 		case <-poll:
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return "", context.Cause(ctx)
 		}
 	}
 }
 
-// Receive has obey carry out the orders that have come, and tells each sender the
-// outcome. It reports whether any had.
-func Receive(dir journal.Dir, obey func(Order) error) (came bool, err error) {
-	return receive(dir, func(Order) bool { return true }, obey)
+// Received is an order whose sender waits for the reply.
+type Received struct {
+	Order
+	dir  journal.Dir
+	name string
 }
 
-func receive(dir journal.Dir, wanted func(Order) bool, obey func(Order) error) (came bool, err error) {
+// Reply tells the sender the outcome.
+func (r Received) Reply(said string, outcome error) error {
+	answer := reply{Said: said}
+	if outcome != nil {
+		answer.Error = outcome.Error()
+		answer.Failure, _ = errors.AsType[Failure](outcome)
+	}
+	if err := r.dir.Store(r.name+replySuffix, answer); err != nil {
+		return fmt.Errorf("reply to an order: %w", err)
+	}
+	return nil
+}
+
+// Take takes the oldest of the wanted orders from the inbox, if there is one.
+func Take(dir journal.Dir, wanted func(Order) bool) (_ Received, ok bool) {
 	entries, _ := os.ReadDir(dir.Path(inbox)) // there is no inbox until an order is sent
 	for _, entry := range entries {
 		name, isOrder := strings.CutSuffix(filepath.Join(inbox, entry.Name()), orderSuffix)
@@ -85,17 +112,16 @@ func receive(dir journal.Dir, wanted func(Order) bool, obey func(Order) error) (
 		if err := os.Remove(dir.Path(name + orderSuffix)); err != nil {
 			continue // its sender has given up
 		}
-		var r reply
-		if err := obey(o); err != nil {
-			r.Error = err.Error()
-		}
-		came, err = true, errors.Join(err, dir.Store(name+replySuffix, r))
+		return Received{Order: o, dir: dir, name: name}, true
 	}
-	return came, err
+	return Received{}, false
 }
 
 // TakeStop takes an order to stop from the inbox, if there is one, and leaves all others.
 func TakeStop(dir journal.Dir) bool {
-	came, _ := receive(dir, func(o Order) bool { return o.Verb == Stop }, func(Order) error { return nil })
-	return came // its sender sees the run end, even without a reply
+	stop, came := Take(dir, func(o Order) bool { return o.Verb == Stop })
+	if came {
+		_ = stop.Reply("", nil) // its sender sees the run end, even without a reply
+	}
+	return came
 }

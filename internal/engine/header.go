@@ -20,7 +20,7 @@ func (r records) header(place project.Place) (started journal.RunStarted, err er
 		PID: os.Getpid(), Flow: p.Flow.Profile().Name, Branch: r.branch.Name, InPlace: place.InPlace, Where: place.Where,
 		Agent: c.Agent, Model: c.Model, Fallback: c.Fallback, Jobs: c.Jobs, Independent: c.Independent,
 		Checks: p.Checks, Attempts: c.Attempts, MaxIterations: *c.MaxIterations, DonePath: p.DonePath, Only: p.Only,
-		NoCommit: p.NoCommit, ByHand: p.ByHand, Held: p.Held, Invocation: p.Invocation,
+		NoCommit: p.NoCommit, ByHand: p.ByHand, Held: p.Held, Invocation: p.Invocation, Chosen: p.Branch != "",
 	}
 	started.Invocation.Flags = slices.Clone(p.Invocation.Flags)
 	for i, f := range started.Invocation.Flags {

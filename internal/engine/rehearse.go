@@ -29,6 +29,9 @@ func Rehearse(ctx context.Context, p *project.Project, j *journal.Journal, remot
 	if err != nil {
 		return rehearsal, err
 	}
+	if p, err = remarked(ctx, p, j, target.Name); err != nil {
+		return rehearsal, err
+	}
 	r, err := openRecords(p, j, workspace.NewBranch(p.Repo, target.Name))
 	if err != nil {
 		return rehearsal, err

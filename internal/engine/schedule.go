@@ -25,7 +25,7 @@ type scheduler struct {
 	records records
 	driver  *attempt.Driver
 
-	// running holds the tasks by key, and under "" the opening checks.
+	// running holds the tasks by key, and under "" the opening checks or an undo.
 	running map[string]*worker
 	ended   chan *worker
 	// opened is set once the opening checks have been started.
@@ -187,37 +187,4 @@ func (s *scheduler) verdict() error {
 		return errors.Join(s.halted, err)
 	}
 	return verdict
-}
-
-// receive carries out the orders that have come, and reports whether any had.
-func (s *scheduler) receive(ctx context.Context) bool {
-	came, err := control.Receive(s.options.Journal.Dir, func(o control.Order) error { return s.obey(ctx, o) })
-	s.fail(err)
-	return came
-}
-
-func (s *scheduler) obey(ctx context.Context, o control.Order) error {
-	if o.Verb == control.Stop {
-		s.options.Brake.Stop()
-		return s.records.log.Record("", journal.Notice{Text: "stopping after this step, as 'ralph stop' asked"})
-	}
-	if o.Plan != "" && o.Plan != s.records.project.Plan.Path {
-		other, err := s.options.Other(ctx, o.Plan)
-		if err != nil {
-			return err
-		}
-		if other.Plan.Path != s.records.project.Plan.Path {
-			return Obey(ctx, other, s.options.Journal, o)
-		}
-	}
-	key, err := s.records.obey(o)
-	if err != nil {
-		return err
-	}
-	if w := s.running[key]; w != nil && o.Verb == control.Skip {
-		w.cancelled = true
-		w.cancel()
-	}
-	s.streak = 0
-	return nil
 }

@@ -66,6 +66,9 @@ func start(ctx context.Context, o Options, hand *manual.Hand) (_ *run, err error
 	if unmarked != p.Plan {
 		p = p.With(unmarked)
 	}
+	if p, err = remarked(ctx, p, o.Journal, branch.Name); err != nil {
+		return nil, err
+	}
 	if branch, err = landingBranch(ctx, p, o.Journal, branch); err != nil {
 		return nil, err
 	}
@@ -91,6 +94,15 @@ func caughtUp(ctx context.Context, p *project.Project, branch *workspace.Branch)
 	default:
 		return p.Reopen()
 	}
+}
+
+// remarked returns the project with the marks that its plan has lost. The store writes them.
+func remarked(ctx context.Context, p *project.Project, j *journal.Journal, branch string) (*project.Project, error) {
+	marked, err := p.Remark(ctx, p.Plan, p.Log(j), branch)
+	if err != nil || marked == p.Plan {
+		return p, err
+	}
+	return p.With(marked), nil
 }
 
 // landingBranch returns what tasks land on: the branch, or under --no-commit a ref that

@@ -69,6 +69,8 @@ func (d *Driver) Decide(t Turn) (Move, error) {
 	case Land:
 		if t.CommitSubject != "" {
 			move.Subject, move.Proposed = t.Subject(t.CommitSubject), false
+		} else if len(t.History.Revising) > 0 && !move.Proposed {
+			move.Subject += " (revised)"
 		}
 		if !d.Profile().SubjectOnly {
 			move.Body = body(t)

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -85,9 +86,15 @@ var blankLines = regexp.MustCompile(`\n{3,}(#+ )`)
 func (d *Driver) render(t Turn, c Call) (string, error) {
 	p := Prompt{Turn: t, Step: c.Step, Data: c.Data}
 	p.Patterns, p.Recent = memory.Digest(t.Files[t.Paths.Progress])
-	var text strings.Builder
-	if err := d.prompts.ExecuteTemplate(&text, c.Template+".md", p); err != nil {
+	var text, guidance strings.Builder
+	if err := errors.Join(
+		d.prompts.ExecuteTemplate(&text, c.Template+".md", p), d.prompts.ExecuteTemplate(&guidance, "guidance", p),
+	); err != nil {
 		return "", fmt.Errorf("write the %s prompt: %w", c.Template, err)
+	}
+	// The user's words reach every step, whether or not its template has a place for them.
+	if !strings.Contains(text.String(), guidance.String()) {
+		text.WriteString("\n\n" + guidance.String())
 	}
 	// A section that is left out leaves its blank lines behind.
 	return blankLines.ReplaceAllString(strings.TrimSpace(text.String()), "\n\n$1") + "\n", nil

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
 	"ralph/internal/file/excerpt"
@@ -17,12 +18,17 @@ const maxReview = 16 << 10
 // Approval is the Word of a step that judges the work.
 const Approval = "Approved by the user.\n\nResult: " + string(step.Approved)
 
-// Criteria returns what a reviewer answers for. A task that lists none has its title.
+// Criteria returns what a reviewer answers for. A task that lists none has its title,
+// and each change that the user has asked for is one more.
 func (t Turn) Criteria() []string {
-	if len(t.Task.Criteria) == 0 {
-		return []string{t.Task.Title}
+	criteria := slices.Clip(t.Task.Criteria)
+	if len(criteria) == 0 {
+		criteria = []string{t.Task.Title}
 	}
-	return t.Task.Criteria
+	for _, change := range t.History.Revising {
+		criteria = append(criteria, Line("The user's change is made: "+change))
+	}
+	return criteria
 }
 
 // Review is met when the call has approved the work as it stands, criterion by criterion.

@@ -60,3 +60,10 @@ func (r *Repo) Touched(ctx context.Context, commit string) ([]string, error) {
 	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", commit, "--")
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
 }
+
+// MessagesWith returns the messages that hold a text among the commits of some tips, oldest
+// first. A tip that does not exist is passed over.
+func (r *Repo) MessagesWith(ctx context.Context, text string, tips ...string) (string, error) {
+	args := []string{"rev-list", "--ignore-missing", "--reverse", "--date-order", "--format=%B", "--fixed-strings"}
+	return r.run(ctx, slices.Concat(args, []string{"--grep=" + text}, tips, []string{"--"})...)
+}

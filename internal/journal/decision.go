@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"slices"
+
 	"ralph/internal/file/excerpt"
 	"ralph/internal/memory"
 	"ralph/internal/plan"
@@ -133,6 +135,16 @@ type Committed struct {
 	Branch string `json:"branch"`
 	// Private is the ref that stands in for the branch under --no-commit.
 	Private string `json:"private,omitempty"`
+	// Undoes is set when the commit takes the task's work back.
+	Undoes bool `json:"undoes,omitempty"`
+}
+
+// Outcome returns the event that follows once the branch holds the commit.
+func (p Committed) Outcome() Payload {
+	if p.Undoes {
+		return Undone{Commit: p.Commit, Subject: p.Subject}
+	}
+	return p.Landed
 }
 
 func (Committed) kind() string { return "committed" }
@@ -162,10 +174,10 @@ func (Landed) kind() string { return "landed" }
 
 func (p Landed) apply(s *State, e Event) {
 	t, run := s.task(e), s.run()
-	landing := Landing{Landed: p, Time: e.Time, Work: t.Work, Round: t.Round()}
+	landing := Landing{Landed: p, Time: e.Time, Work: t.Work, Round: t.Round(), NoCommit: run.NoCommit}
 	landing.Round.Landed = true
 	s.plan(e.Plan).Archived = nil
-	t.Awaits = nil
+	t.Awaits, t.Undone = nil, nil
 	t.shed()
 	if p.Partial {
 		t.Partials = append(t.Partials, landing)
@@ -174,7 +186,10 @@ func (p Landed) apply(s *State, e Event) {
 	}
 	t.Round().Closed = true
 	t.Landing, t.Status, t.Active, t.Pending = &landing, plan.Done, false, nil
-	run.Landed = append(run.Landed, e.Task)
+	t.Revisions, t.Revising = append(t.Revisions, t.Revising...), nil
+	if !slices.Contains(run.Landed, e.Task) { // a revision is no further task
+		run.Landed = append(run.Landed, e.Task)
+	}
 }
 
 // landedMessage bounds what stays in memory of a building step's final message

@@ -67,6 +67,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[StepFinished], decoderOf[WorkSaved], decoderOf[Rejected], decoderOf[Asked],
 		decoderOf[Answered], decoderOf[Blocked], decoderOf[Reopened], decoderOf[Skipped],
 		decoderOf[Committed], decoderOf[Landed], decoderOf[Reset], decoderOf[Salvaged],
+		decoderOf[Told], decoderOf[Revised], decoderOf[Undone],
 		decoderOf[Awaiting], decoderOf[Carried],
 		decoderOf[ChoreStarted], decoderOf[Rebasing], decoderOf[Rebased],
 	} {

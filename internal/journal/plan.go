@@ -23,6 +23,10 @@ type Plan struct {
 	Archived []string
 	// Rebasing is set while commits are taking the place of others.
 	Rebasing *Rebasing
+	// Told is what the user has said for every step, oldest first.
+	Told []string
+	// Chosen is the branch that the user chose, for a plan that names none.
+	Chosen string
 
 	// byKey also holds tasks that the plan no longer lists, and under the empty
 	// key the steps that belong to no task.
@@ -37,6 +41,9 @@ func (p *Plan) Task(key string) *Task {
 	}
 	return &Task{Listed: Listed{Key: key}}
 }
+
+// Target returns the plan's branch, or "" if it runs on whichever is checked out.
+func (p *Plan) Target() string { return cmp.Or(p.Branch, p.Chosen) }
 
 // Histories returns, by key, every task that the plan has ever listed, and the
 // one that holds the steps of none.
@@ -117,6 +124,9 @@ func (r PlanRead) apply(s *State, e Event) {
 		if t.Status != "" && t.Status != listed.Status {
 			t.restart()
 			t.Landing, t.Skipped = nil, false
+			if listed.Status == plan.Done {
+				t.withdrawRevision()
+			}
 			s.overtake(e.Plan)
 		}
 		if t.Title != listed.Title { // it may be another plan's task of the same id

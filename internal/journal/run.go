@@ -36,6 +36,8 @@ type RunStarted struct {
 	PID    int    `json:"pid"`
 	Flow   string `json:"flow"`
 	Branch string `json:"branch"`
+	// Chosen is set when the user named the branch, which then holds for later runs.
+	Chosen bool `json:"chosen,omitempty"`
 	// Tip is the commit that the branch stood at.
 	Tip      string   `json:"tip"`
 	Agent    string   `json:"agent"`
@@ -72,6 +74,9 @@ func (RunStarted) kind() string { return "run_started" }
 
 func (p RunStarted) apply(s *State, e Event) {
 	s.idle()
+	if p.Chosen {
+		s.plan(e.Plan).Chosen = p.Branch
+	}
 	s.Runs = append(s.Runs, &Run{RunStarted: p, Plan: e.Plan, Started: e.Time})
 }
 

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"slices"
 	"time"
 
 	"ralph/internal/agent"
@@ -50,8 +51,14 @@ type Task struct {
 	// Pending is a verified commit that the branch may not hold yet.
 	Pending *Committed
 	Landing *Landing
-	// Partials are the commits that landed without finishing the task.
+	// Partials are the commits that landed without finishing the task, or before the
+	// user asked for a change.
 	Partials []Landing
+	// Revising is what the user wants changed in the landed work, and Revisions what
+	// they have had changed before.
+	Revising, Revisions []string
+	// Undone is the commit that took its work back, until it lands again.
+	Undone *Undone
 }
 
 // Round is one go at a task: steps, ended by a rejection or a landing. An
@@ -81,6 +88,8 @@ type Landing struct {
 	Work step.Work
 	// Round is the one whose work it is.
 	Round *Round
+	// NoCommit is set when it went to a private ref, and not to the branch.
+	NoCommit bool
 }
 
 // Phase is where a task stands. Scripts read it as state.
@@ -148,6 +157,14 @@ func (t *Task) Attempts() int {
 		return t.Attempt()
 	}
 	return t.Used
+}
+
+// Landings returns all that the task has landed, oldest first.
+func (t *Task) Landings() []Landing {
+	if t.Landing == nil {
+		return t.Partials
+	}
+	return append(slices.Clone(t.Partials), *t.Landing)
 }
 
 // Live returns the rounds that bear on the work, oldest first.

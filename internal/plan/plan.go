@@ -312,6 +312,15 @@ var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`
 // Literal returns the doublestar pattern that matches only the given path.
 func Literal(file string) string { return globEscaper.Replace(file) }
 
+// Includes reports whether p has every task of another version, done marks and notes aside.
+func (p *Plan) Includes(other *Plan) bool {
+	return !slices.ContainsFunc(other.Tasks, func(t Task) bool {
+		u, ok := p.Task(t.Key)
+		u.File = t.File
+		return !ok || !t.same(u)
+	})
+}
+
 // SameTasks reports whether two plans hold the same tasks, done marks and notes aside.
 func SameTasks(a, b *Plan) bool {
 	return slices.EqualFunc(a.Tasks, b.Tasks, func(t, u Task) bool {

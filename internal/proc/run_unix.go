@@ -18,6 +18,9 @@ func Shell(script string) []string {
 	return []string{"/bin/sh", "-c", script}
 }
 
+// apart returns the attributes of a process that nothing done to the terminal reaches.
+func apart() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
 func runDirect(ctx context.Context, cmd *exec.Cmd, c Cmd) (int, error) {
 	if c.Hold != nil {
 		// The command gets a lock of its own, given up here, because a daemon
@@ -29,7 +32,7 @@ func runDirect(ctx context.Context, cmd *exec.Cmd, c Cmd) (int, error) {
 		defer release(hold)
 		cmd.ExtraFiles = []*os.File{hold}
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = apart()
 	if err := cmd.Start(); err != nil {
 		return -1, err
 	}

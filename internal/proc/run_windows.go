@@ -53,6 +53,12 @@ func Hold(path string) (*os.File, error) {
 // AwaitRelease returns at once on Windows; see [Hold].
 func AwaitRelease(context.Context, string) error { return nil }
 
+// apart returns the attributes of a process that nothing done to the console reaches. It
+// gets a hidden one, so that the programs it starts open no windows.
+func apart() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
+}
+
 func runDirect(ctx context.Context, cmd *exec.Cmd, _ Cmd) (int, error) {
 	if err := start(cmd, 0); err != nil {
 		return -1, err

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"ralph/internal/git"
+	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/plan/planfile"
 	"ralph/internal/workspace"
@@ -22,19 +24,57 @@ type Target struct {
 	From    string
 }
 
+// chosenBranch returns what Choices.Branch is once earlier runs are taken into account.
+func chosenBranch(c Choices) (string, error) {
+	switch own := c.Plan.Branch; {
+	case own != "" && c.Branch != "" && c.Branch != own:
+		return "", fmt.Errorf("%s names the branch %s; change it there, or leave out --branch", c.Plan.Path, own)
+	case own != "":
+		return "", nil
+	case c.Branch != "":
+		return c.Branch, nil
+	}
+	state, err := journal.Read(journal.In(c.Repo.GitDir))
+	if err != nil {
+		return "", err
+	}
+	return state.Plan(state.Instance(journal.Listing(c.Plan, ""))).Chosen, nil
+}
+
+// BranchName returns the name of the plan's branch, whether or not a run could go there.
+func (p *Project) BranchName(ctx context.Context) (string, error) {
+	current, err := p.Repo.Branch(ctx)
+	return cmp.Or(p.Plan.Branch, p.Branch, current), err
+}
+
+// Elsewhere returns the plan's files as a branch has them; none, if that is checked out.
+func (p *Project) Elsewhere(ctx context.Context, branch string) (plan.Files, error) {
+	if current, err := p.Repo.Branch(ctx); err != nil || current == branch {
+		return nil, err
+	}
+	tip, err := p.Repo.Resolve(ctx, git.BranchRef(branch))
+	if err != nil || tip == "" {
+		return nil, err
+	}
+	return filesAt(ctx, p.Repo, p.Plan, tip)
+}
+
 // Target returns the plan's branch, or why the run cannot go there. It changes nothing.
 func (p *Project) Target(ctx context.Context) (Target, error) {
 	current, err := p.Repo.Branch(ctx)
 	if err != nil {
 		return Target{}, err
 	}
-	t := Target{Name: p.Plan.Branch}
+	t := Target{Name: cmp.Or(p.Plan.Branch, p.Branch)}
 	switch {
 	case t.Name == "" && current == "":
-		return t, errors.New("no branch is checked out, and the plan names none; run 'git switch -c NAME' first")
+		return t, errors.New("no branch is checked out, and the plan names none; name one with --branch, or run 'git switch -c NAME' first")
 	case t.Name == "" || t.Name == current:
 		return Target{Name: current, Current: true}, nil
-	case !p.Repo.ValidBranch(ctx, t.Name):
+	case p.Repo.ValidBranch(ctx, t.Name):
+	case p.Plan.Branch == "":
+		return t, fmt.Errorf("--branch: %q cannot be the name of a branch; choose another", t.Name)
+	default:
 		return t, fmt.Errorf("%s: %q cannot be the name of a branch; change it in the plan", p.Plan.Path, t.Name)
 	}
 	if t.From, err = refOf(ctx, p.Repo, t.Name); err != nil || t.From == "" {
@@ -81,6 +121,9 @@ func (p *Project) CheckOut(ctx context.Context, t Target) (_ *Project, err error
 
 // Reopen returns the project with its plan as the checkout has it now.
 func (p *Project) Reopen() (*Project, error) {
+	if p.Plan.IsPrompt() {
+		return p.With(p.Plan), nil
+	}
 	version, err := planfile.Open(p.Repo.Root, p.Plan.Path, planfile.Options{DonePath: p.DonePath})
 	if err != nil {
 		return nil, err
@@ -108,6 +151,9 @@ func (p *Project) vetShared(ctx context.Context, name string) error {
 
 // samePlanOn refuses a branch on which the plan would be another, or would be gone.
 func (p *Project) samePlanOn(ctx context.Context, t Target) error {
+	if p.Plan.IsPrompt() {
+		return nil
+	}
 	there, err := filesAt(ctx, p.Repo, p.Plan, t.From)
 	if err != nil {
 		return err
@@ -120,8 +166,12 @@ func (p *Project) samePlanOn(ctx context.Context, t Target) error {
 	} else if other, err := p.Plan.Reread(there); err == nil && plan.SameTasks(p.Plan, other) {
 		return nil
 	}
-	return fmt.Errorf("the branch %s exists and does not hold this plan; run 'git switch %[1]s' to go on with what it holds, or name a new branch in %s",
-		t.Name, p.Plan.Path)
+	where := "in " + p.Plan.Path
+	if p.Plan.Branch == "" {
+		where = "with --branch"
+	}
+	return fmt.Errorf("the branch %s exists and does not hold this plan; run 'git switch %[1]s' to go on with what it holds, or name a new branch %s",
+		t.Name, where)
 }
 
 // filesAt returns a plan's files as a commit has them; none, if it has none of them.
@@ -142,11 +192,11 @@ func filesAt(ctx context.Context, repo *git.Repo, p *plan.Plan, commit string) (
 
 // PlanOnBranch returns the plan as its own branch has it, with the done marks
 // there, if that branch is neither checked out nor merged.
-func PlanOnBranch(ctx context.Context, repo *git.Repo, p *plan.Plan) (*plan.Plan, error) {
-	if current, err := repo.Branch(ctx); err != nil || p.Branch == "" || p.Branch == current {
+func PlanOnBranch(ctx context.Context, repo *git.Repo, p *plan.Plan, branch string) (*plan.Plan, error) {
+	if current, err := repo.Branch(ctx); err != nil || branch == "" || branch == current {
 		return p, err
 	}
-	tip, err := repo.Resolve(ctx, git.BranchRef(p.Branch))
+	tip, err := repo.Resolve(ctx, git.BranchRef(branch))
 	if err != nil || tip == "" {
 		return p, err
 	}
@@ -157,7 +207,7 @@ func PlanOnBranch(ctx context.Context, repo *git.Repo, p *plan.Plan) (*plan.Plan
 	if err != nil || len(there) == 0 {
 		return p, err
 	}
-	if other, err := p.Reread(there); err == nil && plan.SameTasks(p, other) {
+	if other, err := p.Reread(there); err == nil && other.Includes(p) { // tasks may have been added there
 		return other, nil
 	}
 	return p, nil

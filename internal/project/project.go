@@ -26,6 +26,9 @@ type Choices struct {
 	Plan *plan.Plan
 	Flow *flow.Driver
 
+	// Branch is the branch for a plan that names none: the one asked for, now or in an
+	// earlier run.
+	Branch string
 	// AgentGiven says that a flag named the agent.
 	AgentGiven bool
 	// Only is the key of the one task to do, if there is such a limit.
@@ -56,6 +59,9 @@ type Project struct {
 func Resolve(ctx context.Context, c Choices) (*Project, error) {
 	mask, err := Secrets(ctx, c.Repo, c.Config)
 	if err != nil {
+		return nil, err
+	}
+	if c.Branch, err = chosenBranch(c); err != nil {
 		return nil, err
 	}
 	p := (&Project{Choices: c, Root: workspace.Folder(c.Repo.Root), Mask: mask}).With(c.Plan)

@@ -66,7 +66,7 @@ func Tried(t *journal.Task) int {
 
 // LandingOf returns what an attempt at a task landed, or nil.
 func LandingOf(t *journal.Task, a Attempt) *journal.Landing {
-	for _, l := range Landings(t) {
+	for _, l := range t.Landings() {
 		if l.Round == a.Last() {
 			return &l
 		}

@@ -136,7 +136,7 @@ type Advice struct{ Command, Note string }
 // Next returns the way on from here, once every Need is seen to.
 func (s Standing) Next() Advice {
 	c, run := s.Commands, s.Run()
-	landed := slices.ContainsFunc(s.Plan.Tasks, func(t *journal.Task) bool { return len(Landings(t)) > 0 })
+	landed := slices.ContainsFunc(s.Plan.Tasks, func(t *journal.Task) bool { return len(t.Landings()) > 0 })
 	switch open := s.Plan.Unfinished(); {
 	case s.Live:
 		return Advice{c.Plan("logs -f"), "to watch, or '" + c.Plain("stop") + "'"}

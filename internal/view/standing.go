@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"ralph/internal/journal"
@@ -78,14 +77,6 @@ func (s Standing) Asks(t *journal.Task) plan.Task {
 	}
 	asks, _ := s.Wording.Task(t.Key)
 	return asks
-}
-
-// Landings returns all that a task has landed, oldest first.
-func Landings(t *journal.Task) []journal.Landing {
-	if t.Landing == nil {
-		return t.Partials
-	}
-	return append(slices.Clone(t.Partials), *t.Landing)
 }
 
 // Progress says how far a plan is: "2 of 5 tasks done, 1 blocked".

@@ -188,8 +188,12 @@ func (l *Landings) entry(t flow.Turn) (land.Entry, error) {
 		draft.MovedBy = t.Work().Changes
 	}
 	draft.Next, draft.Records, err = f.Close(t, move)
+	message := move.Message()
+	if !move.Partial {
+		message += l.Project.Trailer(t.Plan, t.Task, true)
+	}
 	return land.Entry{
-		Message: move.Message(), Proposed: move.Proposed, Draft: draft, Tally: move.Tally, Optional: f.Profile().NoEmptyCommit,
+		Message: message, Proposed: move.Proposed, Draft: draft, Tally: move.Tally, Optional: f.Profile().NoEmptyCommit,
 		Landed: journal.Landed{Subject: move.Subject, Partial: move.Partial, Remarks: move.Remarks},
 	}, err
 }

@@ -130,17 +130,19 @@ func (c *Committer) advance(ctx context.Context, l Landing, tip, commit string, 
 			return err
 		}
 	}
+	pending := journal.Committed{
+		Landed: landed, Branch: c.Branch.Name, Private: c.Branch.PrivateRef(), Undoes: entry.Undoes,
+	}
 	var inTheWay *workspace.InTheWay
 	move := func() (err error) {
 		// Recorded before the branch moves, so that a rerun can ask whether it has.
-		pending := journal.Committed{Landed: landed, Branch: c.Branch.Name, Private: c.Branch.PrivateRef()}
 		if err := c.Log.Record(l.Task, pending); err != nil {
 			return err
 		}
 		inTheWay, err = c.Branch.Advance(ctx, tip, commit, change.Committed)
 		return err
 	}
-	err = c.Store.Apply(ctx, change, move, func() error { return c.Log.Record(l.Task, landed) })
+	err = c.Store.Apply(ctx, change, move, func() error { return c.Log.Record(l.Task, pending.Outcome()) })
 	if err != nil || inTheWay == nil {
 		return err
 	}

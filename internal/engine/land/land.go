@@ -40,6 +40,8 @@ type Entry struct {
 	// and its size if Tally is set.
 	Landed journal.Landed
 	Tally  bool
+	// Undoes says that the commit takes the task back. That is recorded in its place.
+	Undoes bool
 	// Optional makes no commit if the work changes nothing.
 	Optional bool
 }

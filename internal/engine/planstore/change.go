@@ -95,8 +95,11 @@ func follow(records plan.Files, p *plan.Plan, work []step.Change) bool {
 }
 
 // committable returns records without the files that git ignores, or that lie outside
-// the repository.
+// the repository; none, if the user keeps them out of commits.
 func (s *Store) committable(ctx context.Context, records plan.Files) (plan.Files, error) {
+	if !s.project.Config.CommitPlan {
+		return plan.Files{}, nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	records = workspace.Inside(records)

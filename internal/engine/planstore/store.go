@@ -148,8 +148,25 @@ func (s *Store) reread(ctx context.Context) (changed bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("the plan was edited during the run and cannot be read; mend it, then start Ralph again\n%w", err)
 	}
+	if edited, err = s.remark(ctx, edited); err != nil {
+		return false, err
+	}
 	s.plan, s.progress = edited, progress
 	return true, s.list()
+}
+
+// remark puts back in the checkout the marks that its plan has lost, and returns the plan then.
+func (s *Store) remark(ctx context.Context, found *plan.Plan) (*plan.Plan, error) {
+	marked, err := s.project.Remark(ctx, found, s.log, s.branch.Name)
+	if err != nil || marked == found {
+		return found, err
+	}
+	if err := s.project.Root.Write(marked.Files.Since(found.Files)); err != nil {
+		return nil, fmt.Errorf("write the plan: %w", err)
+	}
+	text := "tasks that " + s.branch.Name + " holds had lost their marks, which are put back; " +
+		"'ralph revise' or 'ralph undo' reopens one"
+	return marked, s.log.Record("", journal.Notice{Text: text})
 }
 
 // load reads the checkout's files, and reports whether they differ from the store's.

@@ -41,7 +41,7 @@ func (r recovery) settle(ctx context.Context, change *planstore.Change, checkout
 	}
 	if held {
 		// A run in place commits with HEAD detached.
-		return r.finish(change, pending.Landed, checkout != nil && current == "" || current == pending.Branch)
+		return r.finish(change, pending, checkout != nil && current == "" || current == pending.Branch)
 	}
 	if checkout == nil && current == pending.Branch && pending.Private == "" {
 		// The fast-forward may have written some of its files.
@@ -53,16 +53,16 @@ func (r recovery) settle(ctx context.Context, change *planstore.Change, checkout
 }
 
 // finish does the rest of a landing whose commit the branch holds.
-func (r recovery) finish(change *planstore.Change, landed journal.Landed, onBranch bool) error {
+func (r recovery) finish(change *planstore.Change, landed journal.Committed, onBranch bool) error {
 	if err := change.Finish(r.root, onBranch); err != nil {
 		return err
 	}
 	if onBranch && !landed.Partial { // the user may have edited the plan since
-		if err := r.mark(change.Plan, change.Task, true); err != nil {
+		if err := r.mark(change.Plan, change.Task, !landed.Undoes); err != nil {
 			return err
 		}
 	}
-	return r.journal.Append(change.Plan, change.Task, landed)
+	return r.journal.Append(change.Plan, change.Task, landed.Outcome())
 }
 
 // takeBack undoes the bookkeeping of a landing that did not happen. Only one in place

@@ -23,11 +23,21 @@ type Files struct {
 	turns   *Source
 
 	mu sync.Mutex
+	// unmirrored is set by LeaveMirrors.
+	unmirrored bool
 }
 
 // NewFiles returns the Files of a project.
 func NewFiles(p *project.Project, log journal.Log, turns *Source) *Files {
 	return &Files{project: p, log: log, turns: turns}
+}
+
+// LeaveMirrors makes Mirror do nothing. Those files also hold a run's choices, which a
+// command that is no run does not know.
+func (f *Files) LeaveMirrors() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.unmirrored = true
 }
 
 // Mirror brings the files up to date that show the state in the flow's format. The key
@@ -37,6 +47,9 @@ func (f *Files) Mirror(key string) error {
 	defer f.mu.Unlock()
 	if f.log.Task(key).Chore {
 		key = ""
+	}
+	if f.unmirrored {
+		return nil
 	}
 	files, err := Get(f.turns, key, f.project.Flow.Mirror)
 	if err != nil {

@@ -23,7 +23,8 @@ type Plans interface {
 	// since the files may hold marks that do not count. At other times it is nil.
 	Given(state *journal.State) *plan.Plan
 	// OnBranch returns a plan as its branch has it, where that is not checked out.
-	OnBranch(ctx context.Context, p *plan.Plan) (*plan.Plan, error)
+	// History is what the journal knows of it.
+	OnBranch(ctx context.Context, p *plan.Plan, history *journal.Plan) (*plan.Plan, error)
 	// Flow names the flow that a first run would take.
 	Flow(p *plan.Plan) (string, error)
 }
@@ -117,10 +118,10 @@ func (l Loader) snapshot(ctx context.Context, state *journal.State, p *plan.Plan
 // Plan returns the plan that Now would read, given the journal's state.
 func (l Loader) Plan(ctx context.Context, state *journal.State, path string) (*plan.Plan, error) {
 	p, err := l.inCheckout(state, path)
-	if err != nil || state.LastRun() == nil || state.Checkout.Taken {
+	if err != nil || l.Repo == nil || state.Checkout.Taken {
 		return p, err
 	}
-	return l.Plans.OnBranch(ctx, p)
+	return l.Plans.OnBranch(ctx, p, state.Plan(state.Instance(journal.Listing(p, ""))))
 }
 
 func (l Loader) inCheckout(state *journal.State, path string) (*plan.Plan, error) {

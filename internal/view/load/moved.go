@@ -46,7 +46,7 @@ func (l Loader) Moved(ctx context.Context, s view.Standing) (map[string]string, 
 func committed(s view.Standing) []journal.Landing {
 	var all []journal.Landing
 	for _, t := range s.Plan.Tasks {
-		for _, l := range view.Landings(t) {
+		for _, l := range t.Landings() {
 			after := slices.IndexFunc(s.Runs, func(r *journal.Run) bool { return r.Started.After(l.Time) })
 			if after < 0 {
 				after = len(s.Runs)

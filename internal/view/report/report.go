@@ -117,7 +117,7 @@ func (r *Report) addTask(s view.Standing, t *journal.Task, since time.Time) {
 	if t.Landing == nil && t.Phase() == journal.PhaseDone {
 		r.Unseen++
 	}
-	for _, l := range view.Landings(t) {
+	for _, l := range t.Landings() {
 		id, commit, recent := view.Phrase(t.ID), s.ShortCommit(l), !l.Time.Before(since)
 		title := view.Phrase(t.Title)
 		if l.Partial {

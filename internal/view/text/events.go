@@ -39,6 +39,12 @@ func (o *entry) describe() {
 		o.note("%s has fresh attempts", o.id)
 	case journal.Skipped:
 		o.note("%s skipped", o.id)
+	case journal.Told:
+		o.told(data)
+	case journal.Revised:
+		o.note("%s is reopened for your change: %s", o.id, view.Phrase(data.Text))
+	case journal.Undone:
+		o.note("%s undone by %s %s", o.id, view.Commit(data.Commit), view.Phrase(data.Subject))
 	case journal.Landed:
 		o.landed(data)
 	case journal.Awaiting:
@@ -64,6 +70,15 @@ func (o *entry) awaiting(a journal.Awaiting) {
 	}
 	if awaits := view.Awaits(o.plan, o.task); awaits != "" {
 		o.note("%s %s", o.id, awaits)
+	}
+}
+
+func (o *entry) told(t journal.Told) {
+	if t.Clear {
+		o.note("what you told agents is withdrawn")
+	}
+	if t.Text != "" {
+		o.note("every later step is told: %s", view.Phrase(t.Text))
 	}
 }
 

@@ -60,8 +60,8 @@ func WriteOverview(w io.Writer, standing view.Standing, term view.Terminal) erro
 
 func (s *status) heading() {
 	about := view.Line(s.Plan.Flow) + " flow"
-	if s.Plan.Branch != "" {
-		about += ", branch " + view.Line(s.Plan.Branch)
+	if s.Plan.Target() != "" {
+		about += ", branch " + view.Line(s.Plan.Target())
 	}
 	s.page.Line("%s: %s %s", s.page.Bold(view.Line(s.Plan.Path)), view.Progress(s.Plan), s.page.Dim("("+about+")"))
 }

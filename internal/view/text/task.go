@@ -54,10 +54,15 @@ func (t Task) state(p *view.Page) {
 		p.Item("  ", "%s, %s: %s %s", state, p.Proven(t.Proof(t.Task, l)), t.ShortCommit(l), view.Phrase(l.Subject))
 	case t.Task.Phase() == journal.PhaseDone:
 		p.Item("  ", "%s, %s: marked done, but not landed or verified by Ralph", state, p.Proven(view.Proof{}))
+	case t.Task.Undone != nil:
+		p.Item("  ", "%s; its landed work was undone by %s", state, view.Commit(t.Task.Undone.Commit))
 	case t.Attempt.Number == 0:
 		p.Item("  ", "%s; nothing has been run for it", state)
 	default:
 		p.Item("  ", "%s", state)
+	}
+	for _, change := range slices.Concat(t.Task.Revisions, t.Task.Revising) {
+		p.Item("  ", "You asked for a change: %s", view.Phrase(change))
 	}
 	for _, g := range t.Task.Guidance {
 		p.Item("  ", "You said: %s", view.Phrase(g.Text))

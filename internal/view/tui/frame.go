@@ -171,7 +171,10 @@ func (f frame) footer() string {
 	for _, offer := range f.offers() {
 		offered = append(offered, f.key(keys[offer], offer.Verb))
 	}
-	orders := strings.Join(offered, "")
+	orders, quit := strings.Join(offered, ""), f.key("q", "stop")
+	if f.opts.Leave != nil {
+		quit = f.key("q", "leave")
+	}
 	switch {
 	case f.stops == 1:
 		return f.Warn("Stopping when the current step ends. Ctrl-C again stops now; the work is kept.")
@@ -180,9 +183,9 @@ func (f frame) footer() string {
 	case f.log != nil:
 		return f.key("↑↓", "scroll") + f.key("end", "follow") + orders + f.key("esc", "back")
 	case f.cursor != following:
-		return f.key("↑↓", "select") + f.key("enter", "log") + orders + f.key("esc", "follow") + f.key("q", "stop")
+		return f.key("↑↓", "select") + f.key("enter", "log") + orders + f.key("esc", "follow") + quit
 	default:
-		return f.key("↑↓", "select") + f.key("enter", "log") + orders + f.key("q", "stop")
+		return f.key("↑↓", "select") + f.key("enter", "log") + orders + quit
 	}
 }
 

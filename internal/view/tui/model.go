@@ -24,7 +24,8 @@ const (
 type model struct {
 	view.Palette
 	opts    Options
-	journal *journal.Journal
+	dir     journal.Dir
+	journal Journal
 	feed    *tail
 	// closed ends the program. Program.Quit would be lost on one that has yet
 	// to start, as happens when a run ends at once.
@@ -86,6 +87,8 @@ func (m *model) press(key string) tea.Cmd {
 	switch {
 	case m.log != nil && (key == "esc" || key == "enter" || key == "q" || key == "left"):
 		m.log = nil
+	case (key == "q" || key == "ctrl+c") && m.opts.Leave != nil:
+		m.opts.Leave()
 	case key == "q" || key == "ctrl+c":
 		m.stops++
 		m.opts.Stop()
@@ -116,7 +119,7 @@ func (m *model) distance(key string) int {
 func (m *model) open() (cmd tea.Cmd) {
 	m.read(func(f frame) {
 		if len(f.plan.Tasks) > 0 {
-			m.log = newTaskLog(m.journal.Dir, f.plan.ID, f.plan.Tasks[f.selected].Key, m.opts.Options)
+			m.log = newTaskLog(m.dir, f.plan.ID, f.plan.Tasks[f.selected].Key, m.opts.Options)
 			cmd = m.log.poll(0)
 		}
 	})

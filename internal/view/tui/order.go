@@ -12,9 +12,10 @@ import (
 	"ralph/internal/view"
 )
 
-// keys gives each order its key. Stopping has q, which can also stop at once.
+// keys gives each order its key. In the run's own terminal, stopping has q.
 var keys = map[view.Offer]string{
 	view.Answer: "a", view.Retry: "r", view.Skip: "s", view.Revise: "v", view.Undo: "u", view.Tell: "t",
+	view.Stop: "x",
 }
 
 // draft is an order that the user is writing or has yet to confirm. It keeps
@@ -39,7 +40,11 @@ func (f frame) offers() []view.Offer {
 	if f.opts.Send == nil || len(f.plan.Tasks) == 0 {
 		return nil
 	}
-	return append(view.Offers(f.plan, f.inHand()), view.Tell)
+	offers := append(view.Offers(f.plan, f.inHand()), view.Tell)
+	if f.opts.Leave != nil {
+		offers = append(offers, view.Stop)
+	}
+	return offers
 }
 
 // begin opens the draft of the order that a key stands for, if it is on offer.

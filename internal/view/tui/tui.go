@@ -28,6 +28,9 @@ type Options struct {
 	Out io.Writer
 	// Stop is called each time the user asks the run to stop. It must not block.
 	Stop func()
+	// Leave, if set, is called in its place. The run is then another process's, and
+	// goes on without the screen.
+	Leave func()
 	// Send gives every other order.
 	Send view.Send
 }
@@ -56,16 +59,21 @@ const (
 	framesPerSecond = 20
 )
 
-// New returns a Screen for the run that is about to start on j. Its Event must
-// be subscribed to j.
-func New(j *journal.Journal, o Options) *Screen {
+// Journal is a run's state, which no event changes during a call of View.
+type Journal interface {
+	View(func(*journal.State))
+}
+
+// New returns a Screen for a run of the journal in dir. Its Event must be given
+// each of j's, from the run's start.
+func New(dir journal.Dir, j Journal, o Options) *Screen {
 	s := &Screen{out: o.Out, feed: newTail(feedLines)}
 	s.toKept = text.New(&s.kept, o.Options)
 	o.Landmarks = nil // banners are for scripts; the screen has its own
 	o.Width = 0       // the screen's width changes
 	s.toFeed = text.New(s.feed, o.Options)
 	closed, quit := context.WithCancel(context.Background())
-	m := &model{Palette: view.Palette(o.Color), opts: o, journal: j, feed: s.feed, cursor: following}
+	m := &model{Palette: view.Palette(o.Color), opts: o, dir: dir, journal: j, feed: s.feed, cursor: following}
 	m.closed, s.quit = closed.Done(), quit
 	s.program = tea.NewProgram(m, tea.WithInput(o.In), tea.WithOutput(o.Out),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())

@@ -94,7 +94,7 @@ func TestKeys(t *testing.T) {
 	h.Begin("T500", viewtest.Implement, said...)
 	h.Record(t, j)
 	stops := 0
-	m := &model{journal: j, feed: newTail(1), cursor: following, opts: Options{Stop: func() { stops++ }}}
+	m := &model{dir: j.Dir, journal: j, feed: newTail(1), cursor: following, opts: Options{Stop: func() { stops++ }}}
 	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
 
 	for _, c := range []struct {
@@ -132,7 +132,7 @@ func TestOrders(t *testing.T) {
 	h.Add("T3", journal.Blocked{Reason: "stuck"})
 	h.Record(t, j)
 	var sent string
-	m := &model{journal: j, feed: newTail(1), opts: Options{Send: func(_ context.Context, o view.Order) (string, error) {
+	m := &model{dir: j.Dir, journal: j, feed: newTail(1), opts: Options{Send: func(_ context.Context, o view.Order) (string, error) {
 		if o.Text == "no" {
 			return "", errors.New("that is refused")
 		}
@@ -171,7 +171,7 @@ func TestOrders(t *testing.T) {
 func TestFrozenTerminalHoldsNothingUp(t *testing.T) {
 	j := open(t)
 	terminal, out := io.Pipe()
-	s := New(j, Options{Out: out, Options: text.Options{Landmarks: func(e journal.Event, _ *journal.State) []string {
+	s := New(j.Dir, j, Options{Out: out, Options: text.Options{Landmarks: func(e journal.Event, _ *journal.State) []string {
 		return []string{"landmark of " + e.Type}
 	}}})
 	j.Subscribe(s.Event)

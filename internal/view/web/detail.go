@@ -76,7 +76,7 @@ func (s *scene) detail(key string, picked bool) *detail {
 	}
 	m := &detail{ref: refTo(t), Task: t, Asks: asks, Call: s.call(t), Spend: view.TaskSpend(t), Work: t.Work}
 	m.Tried, m.Buttons = view.Tried(t), s.buttons(t)
-	for _, l := range view.Landings(t) {
+	for _, l := range t.Landings() {
 		m.Landings = append(m.Landings, landingView{l.Landed, s.ShortCommit(l), s.Proof(t, l)})
 	}
 	if t.Landing != nil {
