@@ -25,8 +25,8 @@ const (
 // TestReference keeps the docs' lists of commands, flags and settings current.
 func TestReference(t *testing.T) {
 	for page, text := range map[string]string{
-		"../../docs/reference.md":     commandReference(rootCommand(nil)),
-		"../../docs/configuration.md": config.Reference(),
+		"../../docs/reference/commands.md":      commandReference(rootCommand(nil)),
+		"../../docs/reference/configuration.md": config.Reference(),
 	} {
 		data, err := os.ReadFile(page)
 		if err != nil {
@@ -84,52 +84,66 @@ func documented(parent *cobra.Command) (all []*cobra.Command) {
 	return all
 }
 
+// commandReference lists the commands, then the flags of run, then those of
+// the other commands. A flag that is the same as run's is explained only there.
 func commandReference(root *cobra.Command) string {
 	var out strings.Builder
 	out.WriteString("| Command | What it does |\n|---|---|\n")
 	for _, cmd := range documented(root) {
-		fmt.Fprintf(&out, "| [`%s`](#%s) | %s |\n", cmd.CommandPath(), strings.ReplaceAll(cmd.CommandPath(), " ", "-"), cell(cmd.Short))
+		fmt.Fprintf(&out, "| `%s` | %s |\n", cell(strings.TrimSuffix(cmd.UseLine(), " [flags]")), cell(cmd.Short))
 	}
+
+	out.WriteString("\n## ralph run\n")
+	ofRun := map[string]bool{}
+	for _, group := range flagGroups(runCommand(nil)) {
+		fmt.Fprintf(&out, "\n| %s | Meaning |\n|---|---|\n", strings.TrimSuffix(group.heading, ":"))
+		for _, f := range group.flags {
+			ofRun[flagRow(f)] = true
+			fmt.Fprintln(&out, flagRow(f))
+		}
+	}
+
+	out.WriteString("\n## Other commands\n\n| Command | Flag | Meaning |\n|---|---|---|\n")
+	var rows []string
+	takers := map[string][]string{}
 	for _, cmd := range documented(root) {
-		about := cmd.Long
-		if about == "" {
-			about = cmd.Short + "."
+		if cmd.Name() == "run" {
+			continue
 		}
-		fmt.Fprintf(&out, "\n## %s\n\n    %s\n\n%s\n\n```sh\n%s\n```\n", cmd.CommandPath(), cmd.UseLine(),
-			strings.ReplaceAll(about, "<", "&lt;"), strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n")[1:])
-		out.WriteString(flagTables(cmd))
+		for _, row := range flagRows(cmd, ofRun) {
+			if takers[row] == nil {
+				rows = append(rows, row)
+			}
+			takers[row] = append(takers[row], strings.TrimPrefix(cmd.CommandPath(), "ralph "))
+		}
+	}
+	for _, row := range rows {
+		fmt.Fprintf(&out, "| `%s` %s\n", strings.Join(takers[row], "`, `"), row)
 	}
 	return out.String()
 }
 
-// flagTables lists a command's flags, with those of single flows apart.
-func flagTables(cmd *cobra.Command) string {
-	flowOf := flowFinder()
-	var out strings.Builder
-	for _, flow := range append([]string{""}, allFlows().names()...) {
-		heading := "Flag"
-		if flow != "" {
-			heading += " of the " + flow + " flow"
+// flagRows has a row for each of a command's own flags, and one for all that it shares with run.
+func flagRows(cmd *cobra.Command, ofRun map[string]bool) (rows []string) {
+	var shared []string
+	for _, group := range flagGroups(cmd) {
+		for _, f := range group.flags {
+			if ofRun[flagRow(f)] {
+				shared = append(shared, "`--"+f.Name+"`")
+			} else {
+				rows = append(rows, flagRow(f))
+			}
 		}
-		out.WriteString(flagTable(cmd, heading, func(f *pflag.Flag) bool { return flowOf(f) == flow }))
 	}
-	return out.String()
+	if len(shared) > 0 {
+		rows = append(rows, "| "+strings.Join(shared, " ")+" | as for `run` |")
+	}
+	return rows
 }
 
-func flagTable(cmd *cobra.Command, heading string, belongs func(*pflag.Flag) bool) string {
-	var rows strings.Builder
-	cmd.Flags().SortFlags = false
-	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if f.Hidden || !belongs(f) {
-			return
-		}
-		name, usage := describeFlag(f)
-		fmt.Fprintf(&rows, "| `%s` | %s |\n", name, cell(usage))
-	})
-	if rows.Len() == 0 {
-		return ""
-	}
-	return "\n| " + heading + " | Meaning |\n|---|---|\n" + rows.String()
+func flagRow(f *pflag.Flag) string {
+	name, meaning := describeFlag(f)
+	return fmt.Sprintf("| `%s` | %s |", name, cell(meaning))
 }
 
 var cell = strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`, "\n", " ").Replace
