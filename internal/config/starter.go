@@ -52,9 +52,8 @@ max_iterations = 0
 # [limits]
 # budget_usd = 25.0    # for one run
 
-# [workspace]          # what a worktree needs beyond the committed files
-# copy = [".env"]
-# setup = "npm ci"
+# [workspace]          # dependencies and .env reach a worktree by themselves
+# copy = ["data"]      # other files that git does not track
 `
 
 func assignment(key, value, example string) string {
