@@ -73,5 +73,5 @@ func completeAgents(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completio
 }
 
 func completeFlows(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return allFlows().names(), cobra.ShellCompDirectiveNoFileComp
+	return allFlows().Names(), cobra.ShellCompDirectiveNoFileComp
 }

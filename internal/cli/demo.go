@@ -17,6 +17,7 @@ import (
 	"ralph/internal/flow/classic"
 	"ralph/internal/journal"
 	"ralph/internal/proc"
+	"ralph/internal/project"
 	"ralph/internal/view"
 )
 
@@ -81,10 +82,12 @@ func runDemo(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer s.close()
-	if err := s.load(newRunFlags(), nil); err != nil {
+	flags := newRunFlags()
+	flags.cmd, flags.flows = cmd, project.Flows{unannounced{}}
+	if err := s.load(flags, nil); err != nil {
 		return err
 	}
-	if err := errors.Join(s.use(unannounced{}), s.staff()); err != nil {
+	if err := s.staff(); err != nil {
 		return err
 	}
 	if err := s.work(cmd, outputFlags{plain: true, ownEnding: true}); err != nil { // plain lines stay on the screen

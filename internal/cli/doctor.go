@@ -42,6 +42,7 @@ in a temporary repository. That proves the login, and spends a few tokens.`,
 			return writeFindings(cmd.OutOrStdout(), examine(cmd.Context(), flags, trial))
 		},
 	}
+	flags.cmd = cmd
 	for _, name := range []string{"plan", "flow", "agent", "model", "fallback", "reviewer", "check", "no-browser"} {
 		cmd.Flags().AddFlag(flags.core.Lookup(name))
 	}
@@ -64,7 +65,7 @@ func examine(ctx context.Context, flags *runFlags, trial bool) (findings []docto
 		}
 	}
 	s := newSession(p)
-	if s.Request, err = flags.request(p, nil); err != nil {
+	if s.Ask, err = flags.ask(p, nil); err != nil {
 		stop("settings", err)
 		return findings
 	}
@@ -72,20 +73,20 @@ func examine(ctx context.Context, flags *runFlags, trial bool) (findings []docto
 	var ofTasks []string
 	if s.Plan, err = s.openPlan(s.PlanPath, s.DonePath); err != nil {
 		stop("plan", err)
-	} else if findings = append(findings, doctor.Plan(s.Plan)...); runnable(s.Plan) == nil {
-		if err := s.load(flags, nil); err != nil {
+	} else if findings = append(findings, doctor.Plan(s.Plan)...); s.Plan.Refusal() == nil {
+		if choices, err := s.Choose(s.Plan, flags.flows); err != nil {
 			stop("flow", err)
 		} else {
-			usual = s.Flow.Profile().Agent
-			if ofTasks, err = s.taskAgents(); err != nil {
+			s.Choices, usual = choices, choices.Flow.Profile().Agent
+			if ofTasks, err = s.TaskAgents(); err != nil {
 				stop("agent", err)
 				ofTasks = nil
 			}
 		}
 	}
 	c := s.Config
-	s.Installed = installedAgents(c, s.root)
-	_, _ = chooseAgent(c, usual, s.Installed) // Agents says more about there being none
+	s.Installed = project.InstalledAgents(c, s.root)
+	_, _ = project.ChooseAgent(c, usual, s.Installed) // Agents says more about there being none
 	findings = slices.Concat(findings,
 		doctor.Checks(s.root, c, project.Checks(s.root, *c, s.Plan)),
 		doctor.Agents(ctx, s.root, c, ofTasks, s.Installed),
@@ -113,7 +114,7 @@ func (s *session) tryAgents(ctx context.Context, ofTasks []string) []doctor.Find
 
 // examineStart rehearses a run whose parts are all in order.
 func (s *session) examineStart(ctx context.Context, ofTasks []string) (findings []doctor.Finding) {
-	_, err := vetAgents(s.Config, s.root, ofTasks...)
+	_, err := project.VetAgents(s.Config, s.root, ofTasks...)
 	if err == nil {
 		s.Journal, err = journal.Scratch(s.dir())
 	}

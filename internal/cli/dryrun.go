@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -34,12 +33,8 @@ func dryRun(cmd *cobra.Command, flags *runFlags, args []string) error {
 }
 
 func (s *session) rehearse(cmd *cobra.Command, flags outputFlags) (err error) {
-	if err := s.staff(); err != nil {
-		s.Config.Agent = cmp.Or(s.Config.Agent, s.Flow.Profile().Agent)
-		if unknown := s.vetNames(); unknown != nil && s.remote == nil {
-			return unknown
-		}
-		s.Notes = append(s.Notes, "Warning: a real run would not start: "+err.Error())
+	if s.Choices, err = s.ForRehearsal(); err != nil {
+		return err
 	}
 	if s.Journal, err = journal.Scratch(s.dir()); err != nil {
 		return err
@@ -82,7 +77,7 @@ func (s *session) describeCall(call flow.Call) string {
 		for _, c := range call.Checks {
 			commands = append(commands, c.Command())
 		}
-	} else if a, err := openAgent(s.Config, call.Agent); err == nil {
+	} else if a, err := project.OpenAgent(s.Config, call.Agent); err == nil {
 		choice := s.Config.ChooseFor(call.Agent, config.Wish{Step: call.Name, Model: call.Model})
 		commands = append(commands, proc.Quote(a.CommandLine(a.Model(choice.Model), choice.Effort)))
 	}

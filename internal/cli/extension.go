@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -51,35 +50,6 @@ func (f *runFlags) with(remote Remote) *runFlags {
 		remote.Flags(f.core)
 	}
 	return f
-}
-
-// staffRemote is staff for agents that need not be installed, or even known, here.
-func (s *session) staffRemote() error {
-	c := s.Config
-	if c.Agent == "" {
-		c.Agent = s.Flow.Profile().Agent
-		s.Notes = append(s.Notes, "Using "+c.Agent+", this flow's usual agent; --agent names another.")
-	}
-	ofTasks, _ := s.taskAgents() // a worker may know one that is unknown here
-	for _, name := range namedAgents(c, ofTasks...) {
-		if slices.Contains(s.Installed, name) {
-			continue
-		}
-		s.Installed = append(s.Installed, name)
-		a, err := openAgent(c, name)
-		if err != nil {
-			if c.Limits.BudgetUSD > 0 || c.Limits.BudgetTokens > 0 {
-				s.Notes = append(s.Notes, "Warning: "+name+" is not configured here; what it uses counts against the budget only if it reports that.")
-			}
-			continue
-		}
-		warnings, err := vetBudget(c, name, a)
-		if err != nil {
-			return err
-		}
-		s.Notes = append(s.Notes, warnings...)
-	}
-	return nil
 }
 
 // connect readies the session's Remote, if it has one.

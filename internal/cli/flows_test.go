@@ -73,7 +73,7 @@ esac`
 func TestEveryFlowOnEveryFormat(t *testing.T) {
 	params := scriptParams(t)
 	params.Dir = t.TempDir()
-	for _, flow := range allFlows().names() {
+	for _, flow := range allFlows().Names() {
 		for format, plan := range planFormats {
 			script := strings.TrimSpace(fmt.Sprintf(everyFlowScript, flow, plan.path)+plan.files) + "\n"
 			if err := os.WriteFile(filepath.Join(params.Dir, flow+"_on_"+format+".txtar"), []byte(script), 0o644); err != nil {

@@ -19,6 +19,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/project"
 	"ralph/internal/secret"
 	"ralph/internal/view"
 	"ralph/internal/view/load"
@@ -194,7 +195,7 @@ func (p *followedPlan) Run(ctx context.Context, job follow.Job) (float64, error)
 		return 0, err
 	}
 	err = p.run(ctx, job)
-	if errors.Is(err, errUnpriced) && p.unasked {
+	if errors.Is(err, project.ErrUnpriced) && p.unasked {
 		fmt.Fprintln(p.cmd.OutOrStdout(), "An agent reports no cost, so only --rounds and --for bound this task.")
 		job.Budget = 0
 		err = p.run(ctx, job)

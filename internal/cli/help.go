@@ -108,7 +108,7 @@ func flagGroups(cmd *cobra.Command) []flagGroup {
 			}
 		}
 	}
-	for _, name := range allFlows().names() {
+	for _, name := range allFlows().Names() {
 		groups = append(groups, flagGroup{"Flags of the " + name + " flow:", byFlow[name]})
 	}
 	return slices.DeleteFunc(groups, func(g flagGroup) bool { return len(g.flags) == 0 })

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,13 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/command/claudecode"
-	"ralph/internal/config"
 	"ralph/internal/engine/manual"
-	"ralph/internal/flow"
 	"ralph/internal/journal"
-	"ralph/internal/step"
 	"ralph/internal/view"
-	"ralph/internal/workspace"
+	"ralph/internal/view/board"
 )
 
 func hookCommand() *cobra.Command {
@@ -63,15 +59,17 @@ func armCommand() *cobra.Command {
 			if err := s.load(flags, args); err != nil {
 				return err
 			}
-			if err := s.refuseBlocked(); err != nil {
-				return err
-			}
-			if err := s.fitForClaude(cmd.Context()); err != nil {
+			if err := claudecode.Vet(cmd.Context(), s.Choices); errors.Is(err, claudecode.ErrBlocked) {
+				return &exitError{code: exitWorkLeft, err: err}
+			} else if err != nil {
 				return err
 			}
 			loop.MaxIterations = *s.Config.MaxIterations
 			loop.Args = append(flagsToHold(cmd.Flags()),
-				"--plan="+filepath.Join(p.root, s.Plan.Path), "--flow="+s.Flow.Profile().Name, "--task="+flags.task)
+				"--plan="+filepath.Join(p.root, s.Plan.Path), "--flow="+s.Flow.Profile().Name)
+			if flags.task != "" {
+				loop.Args = append(loop.Args, "--task="+flags.task)
+			}
 			if err := loop.Arm(p.dir()); err != nil {
 				return err
 			}
@@ -82,46 +80,6 @@ func armCommand() *cobra.Command {
 	flags.core.StringVar(&loop.Session, "session", "", "the conversation's `id`")
 	flags.addTo(cmd)
 	return cmd
-}
-
-// refuseBlocked refuses a loop that would end at the blocker file before its first step.
-func (s *session) refuseBlocked() error {
-	file, err := workspace.Folder(s.root).File(flow.BlockerFile)
-	if err != nil || file == nil {
-		return err
-	}
-	state, err := journal.Read(s.dir())
-	if err != nil {
-		return err
-	}
-	history := state.Preview(journal.Listing(s.Plan, s.Flow.Profile().Name))
-	if task, ok := flow.BlockedTask(file, s.Plan); ok && !history.Task(task.Key).Unfinished() {
-		return nil
-	}
-	return &exitError{code: exitWorkLeft, err: fmt.Errorf("the loop does not start while a task is blocked; %s says why, and how to go on", flow.BlockerFile)}
-}
-
-// fitForClaude refuses a checkout with changes of the user's own, which could not
-// be told from Claude's.
-func (s *session) fitForClaude(ctx context.Context) error {
-	state, err := journal.Read(s.dir())
-	if err != nil || s.NoCommit || state.Checkout.Handover != nil || state.Checkout.Taken {
-		return err
-	}
-	status, err := s.repo.Status(ctx, false)
-	own := append([]string{config.FileName}, s.Flow.Paths(s.Plan).Own...)
-	if obstacle := workspace.Obstacle(s.repo, status, status.Branch, own); obstacle != "" {
-		return fmt.Errorf("%s, and that would enter the first task's commit; commit or stash it, or use /ralph-agent", obstacle)
-	}
-	return err
-}
-
-// refuseInLoop keeps Claude from taking, or approving, steps of its own loop.
-func (p site) refuseInLoop() error {
-	if loop, _ := claudecode.Armed(p.dir(), os.Getenv("CLAUDE_CODE_SESSION_ID")); loop != nil { // the hook reports a file that cannot be read
-		return errors.New("/ralph-loop takes the steps in this conversation; end your turn, or end the loop with 'ralph stop'")
-	}
-	return nil
 }
 
 // hookStop answers Claude Code, in the conversation that armed the loop.
@@ -137,75 +95,32 @@ func hookStop(cmd *cobra.Command) error {
 	if err != nil || p.repo == nil {
 		return err
 	}
-	loop, err := claudecode.Armed(p.dir(), stop.Session)
-	if err != nil || loop == nil {
-		return err
-	}
-	reply, err := converse(cmd.Context(), loop, stop.Message, cmd.ErrOrStderr())
-	if err != nil {
-		reply.Notice = "Ralph has stopped: " + view.Clean(err.Error())
-	}
-	if reply.Prompt == "" {
-		_, err = claudecode.Disarm(p.dir())
-	} else if still, _ := claudecode.Armed(p.dir(), stop.Session); still == nil {
-		reply, err = claudecode.Reply{}, nil // 'ralph stop' came meanwhile
-	} else {
-		err = loop.Arm(p.dir())
-	}
-	return errors.Join(err, reply.Write(cmd.OutOrStdout()))
-}
-
-// converse takes Claude's turn as the step it was given, and goes on until there
-// is another that edits code. Steps that judge get a fresh agent, as in any run.
-func converse(ctx context.Context, loop *claudecode.Loop, message string, stderr io.Writer) (claudecode.Reply, error) {
-	s, err := openSession(ctx)
-	if err != nil {
-		return claudecode.Reply{}, err
-	}
-	defer s.close()
-	hand := manual.Hand{Action: manual.Look}
-	if loop.Prompted {
-		hand = manual.Hand{Action: manual.Report, Message: message}
-	}
-	for {
-		flags, carrier := newRunFlags(), &cobra.Command{}
-		flags.addTo(carrier)
-		if err := carrier.ParseFlags(loop.Args); err != nil {
-			return claudecode.Reply{}, err
-		}
-		if err := s.loadByHand(carrier.Flags(), flags, hand.Action); err != nil {
-			return claudecode.Reply{}, err
-		}
-		at, ended, err := s.step(ctx, hand, io.Discard, stderr, false)
+	reply, err := claudecode.Answer(p.dir(), stop, func(loop *claudecode.Loop) (claudecode.Reply, error) {
+		s, err := openSession(cmd.Context())
 		if err != nil {
 			return claudecode.Reply{}, err
 		}
-		switch calls := at.Offered(); {
-		case ended.Reason != journal.ReasonByHand:
-			return claudecode.Reply{Notice: s.board(io.Discard, at).ending(ended)}, nil
-		case calls == nil:
-			hand = manual.Hand{Action: manual.Look}
-		case calls[0].Effect == step.ReadOnly:
-			hand = manual.Hand{Action: manual.Perform}
-		default:
-			return s.prompt(loop, at)
-		}
-	}
+		defer s.close()
+		return loop.Converse(stop.Message, func(hand manual.Hand) (board.Board, journal.RunEnded, error) {
+			return s.stepWith(cmd, loop.Args, hand)
+		})
+	})
+	return errors.Join(err, reply.Write(cmd.OutOrStdout()))
 }
 
-// prompt returns the reply that gives Claude the step on offer, or ends the loop
-// at its cap.
-func (s *session) prompt(loop *claudecode.Loop, at manual.Position) (claudecode.Reply, error) {
-	call := at.Offered()[0]
-	if call.Effect == step.Builds {
-		if loop.Iterations++; loop.MaxIterations > 0 && loop.Iterations > loop.MaxIterations {
-			return claudecode.Reply{Notice: fmt.Sprintf("Ralph has stopped at the iteration cap of %d. /ralph-loop goes on from here; /ralph-loop 0 lifts the cap.", loop.MaxIterations)}, nil
-		}
+// stepWith makes one silent call of the manual loop, with the given flags.
+func (s *session) stepWith(cmd *cobra.Command, args []string, hand manual.Hand) (board.Board, journal.RunEnded, error) {
+	flags, carrier := newRunFlags(), &cobra.Command{Use: cmd.Root().Name()}
+	flags.addTo(carrier)
+	if err := carrier.ParseFlags(args); err != nil {
+		return board.Board{}, journal.RunEnded{}, err
 	}
-	prompt, err := os.ReadFile(at.Prompts[0])
-	loop.Prompted = true
-	return claudecode.Reply{
-		Prompt: string(prompt),
-		Notice: fmt.Sprintf("Ralph: %s, %s (attempt %d of %d)", flow.Line(at.Task.ID), flow.Line(call.Label()), at.History.Attempt(), s.Config.Attempts),
-	}, err
+	if err := s.loadByHand(flags, hand.Action); err != nil {
+		return board.Board{}, journal.RunEnded{}, err
+	}
+	at, ended, err := s.step(cmd.Context(), hand, io.Discard, cmd.ErrOrStderr(), false)
+	if err != nil {
+		return board.Board{}, ended, err
+	}
+	return s.board(at), ended, nil
 }

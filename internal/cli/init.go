@@ -68,7 +68,7 @@ func (p site) writeStarter(w io.Writer) error {
 	found, planErr := p.openPlan(c.Plan, "")
 	rows := [][]string{
 		{"Plan", starterPlan(&starter, found, planErr)},
-		{"Agent", starterAgent(&starter, c.Agent, installedAgents(&c, p.root))},
+		{"Agent", starterAgent(&starter, c.Agent, project.InstalledAgents(&c, p.root))},
 		{"Checks", starterChecks(&starter, p.root, c, found)},
 	}
 	if err := atomicfile.Write(file, starter.File(), 0o644); err != nil {

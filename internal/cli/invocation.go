@@ -15,7 +15,7 @@ var (
 	// selectingFlags limit a run to some of the tasks.
 	selectingFlags = []string{"task", "from-task", "to-task"}
 	// passingFlags say where one call starts or how it is shown, not what it does.
-	passingFlags = []string{"workdir", "action", "detach", "plain", "json", "verbose"}
+	passingFlags = []string{"workdir", "action", "detach", "plain", "json", "verbose", "exec"}
 )
 
 // invocation returns the flags that a run was given, in a form that holds in
@@ -68,4 +68,22 @@ func (p site) recorded(f *pflag.Flag) []journal.Flag {
 		}
 	}
 	return flags
+}
+
+// flagsToHold returns the flags that were given, as arguments, without those
+// that concern only one call.
+func flagsToHold(set *pflag.FlagSet) (held []string) {
+	set.Visit(func(f *pflag.Flag) {
+		if slices.Contains([]string{"action", "exec", "verbose", "plan", "spec", "task", "session"}, f.Name) || f.Value.Type() == "boolfunc" {
+			return
+		}
+		values := []string{f.Value.String()}
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			held = append(held, "--"+f.Name+"="+value)
+		}
+	})
+	return held
 }

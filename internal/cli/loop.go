@@ -3,14 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
-
-	"ralph/internal/file/textfile"
-	"ralph/internal/flow/loop"
-	"ralph/internal/plan"
-	"ralph/internal/workspace"
 )
 
 // needPlan lists the flags of run that mean nothing without a plan.
@@ -81,33 +75,11 @@ func runLoop(cmd *cobra.Command, flags *runFlags, args []string) error {
 }
 
 // loadLoop is load for a prompt's file, which args name before the cap.
-func (s *session) loadLoop(flags *runFlags, args []string) (err error) {
-	if s.Request, err = flags.request(s.site, args[1:]); err != nil {
+func (s *session) loadLoop(flags *runFlags, args []string) error {
+	ask, err := flags.ask(s.site, args[1:])
+	if err != nil {
 		return err
 	}
-	if s.Plan, err = s.openPrompt(s.relative(args[0])); err != nil {
-		return err
-	}
-	s.Config.Jobs, s.AgentGiven, s.Branch = 1, flags.core.Changed("agent"), flags.branch
-	return s.use(loop.Flow{})
-}
-
-// maxPrompt bounds a loop's prompt, far above what any model can take.
-const maxPrompt = 4 << 20
-
-// openPrompt reads the prompt at a path from the root, as a plan.
-func (p site) openPrompt(path string) (*plan.Plan, error) {
-	data, err := workspace.Folder(p.root).File(path)
-	switch text := textfile.Text(data); {
-	case err != nil:
-		return nil, fmt.Errorf("read the prompt: %w", err)
-	case data == nil:
-		return nil, fmt.Errorf("read the prompt: there is no file %s; write in it what the agent is to do", path)
-	case len(data) > maxPrompt:
-		return nil, fmt.Errorf("read the prompt: %s is larger than 4 MB; keep the instructions in it, and name the other files there", path)
-	case strings.TrimSpace(text) == "":
-		return nil, fmt.Errorf("read the prompt: %s is empty; write in it what the agent is to do", path)
-	default:
-		return loop.Plan(path, text), nil
-	}
+	s.Choices, err = ask.Loop(s.relative(args[0]))
+	return err
 }

@@ -105,16 +105,15 @@ func (p site) orderedAbout(cmd *cobra.Command, planPath string) (*project.Projec
 	if err != nil {
 		return nil, now, err
 	}
-	s := newSession(p)
-	s.Config, s.Plan = &now.config, now.Wording
-	f, err := allFlows().choose(now.Plan.Flow, s.Plan)
+	f, err := allFlows().Choose(now.Plan.Flow, now.Wording)
 	if err != nil {
 		return nil, now, err
 	}
-	if err := s.use(f); err != nil {
+	choices, err := p.ask(cmd, &now.config).In(f, now.Wording)
+	if err != nil {
 		return nil, now, err
 	}
-	resolved, err := project.Resolve(cmd.Context(), s.Choices)
+	resolved, err := project.Resolve(cmd.Context(), choices)
 	return resolved, now, err
 }
 

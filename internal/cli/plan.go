@@ -11,6 +11,7 @@ import (
 
 	"ralph/internal/command/draft"
 	"ralph/internal/config"
+	"ralph/internal/project"
 	"ralph/internal/view"
 )
 
@@ -55,7 +56,8 @@ func draftPlan(cmd *cobra.Command, flags planFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	s.Config, s.PlanPath = &c, cmp.Or(s.relative(flags.plan), c.Plan)
+	s.Ask = s.ask(cmd, &c)
+	s.PlanPath = cmp.Or(s.relative(flags.plan), c.Plan)
 	var brief draft.Brief
 	if flags.deps {
 		brief, err = s.depsBrief(args)
@@ -87,20 +89,20 @@ func draftPlan(cmd *cobra.Command, flags planFlags, args []string) error {
 // drafter settles the agent, and takes the checkout's journal.
 func (s *session) drafter(ctx context.Context, flags planFlags, out *draftView) (d draft.Drafter, err error) {
 	c := s.Config
-	c.Agent = cmp.Or(append([]string{flags.agent, c.Agent}, installedAgents(c, s.root)...)...)
+	c.Agent = cmp.Or(append([]string{flags.agent, c.Agent}, project.InstalledAgents(c, s.root)...)...)
 	// Drafting is the only step, so its choice becomes the settings'.
 	choice := c.Choose(config.Wish{Step: "plan", Agent: flags.agent})
 	c.Agent, c.Model, c.Effort = choice.Agent, cmp.Or(flags.model, choice.Model), choice.Effort
 	c.Reviewer, c.Steps, c.LastAttempt = "", nil, config.Choice{}
-	if _, err := chooseAgent(c, "", nil); err != nil {
+	if _, err := project.ChooseAgent(c, "", nil); err != nil {
 		return d, err
 	}
-	notes, err := vetAgents(c, s.root)
+	notes, err := project.VetAgents(c, s.root)
 	if err != nil {
 		return d, err
 	}
 	d = draft.Drafter{Repo: s.repo, Config: c, Observer: out}
-	if d.Prompts, err = s.prompts(); err != nil {
+	if d.Prompts, err = project.Prompts(s.root, c); err != nil {
 		return d, err
 	}
 	for _, note := range notes {

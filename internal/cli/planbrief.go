@@ -31,7 +31,7 @@ func (s *session) depsBrief(args []string) (b draft.Brief, err error) {
 	if _, err := b.Existing.SetDependencies(nil); err != nil {
 		return b, err
 	}
-	return b, runnable(b.Existing)
+	return b, s.Commands(b.Existing).Explain(b.Existing.Refusal())
 }
 
 // goalBrief asks for a new plan, in a place where it overwrites nothing unfinished.
@@ -59,7 +59,8 @@ func (s *session) goalBrief(stdin io.Reader, args []string) (b draft.Brief, err 
 	case err != nil:
 		return b, fmt.Errorf("%w\n%s may hold unfinished work, so it is not overwritten; move it away, or name another file with --plan", err, b.Path)
 	case old.Unfinished():
-		return b, fmt.Errorf("%s is unfinished, so it is not overwritten; finish it with 'ralph run', move it away, or name another file with --plan", b.Path)
+		return b, fmt.Errorf("%s is unfinished, so it is not overwritten; "+
+			"finish it with '%s', move it away, or name another file with --plan", b.Path, s.Commands(old).Run())
 	}
 	b.Checks = project.Checks(s.root, *s.Config, nil)
 	return b, nil

@@ -224,7 +224,8 @@ func (s standing) pullRequest(branch string) (forge.Request, error) {
 		return forge.Request{}, fmt.Errorf("the last run was killed, so the branch may hold unverified work; "+
 			"put that right with: %s", s.Commands.Run())
 	case len(r.Landed) == 0:
-		return forge.Request{}, fmt.Errorf("no task of %s has landed yet; 'ralph status' says what is next", r.Plan)
+		return forge.Request{}, fmt.Errorf("no task of %s has landed yet; '%s' says what is next",
+			r.Plan, s.Commands.Plan("status"))
 	case s.Run().NoCommit:
 		return forge.Request{}, errors.New("the last run had --no-commit, so its tasks are in no commit of Ralph's; " +
 			"commit them, and open the pull request yourself")

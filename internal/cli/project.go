@@ -9,10 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ralph/internal/config"
+	"ralph/internal/flow"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/plan/planfile"
+	"ralph/internal/project"
+	"ralph/internal/workspace"
 )
 
 // site is the place where Ralph was started.
@@ -84,6 +88,13 @@ func (p site) openPlan(path, donePath string) (_ *plan.Plan, err error) {
 		}
 	}
 	return planfile.Open(p.root, path, planfile.Options{DonePath: donePath})
+}
+
+// ask returns what a command asks for that has no flags of a run.
+func (p site) ask(cmd *cobra.Command, c *config.Config) project.Ask {
+	return project.Ask{
+		Request: flow.Request{Config: c}, Repo: p.repo, Root: workspace.Folder(p.root), At: p.place(cmd, c.Plan),
+	}
 }
 
 // addPlanFlag gives a command --plan.

@@ -62,14 +62,8 @@ func run(cmd *cobra.Command, flags *runFlags, args []string) error {
 	if err := s.load(flags, args); err != nil {
 		return err
 	}
-	if err := s.staff(); err != nil {
-		// A finished plan needs no agent, but a mistyped name is still a mistake.
-		if named, _ := s.Plan.Task(s.Only); s.Plan.Unfinished() || named.Due(s.Only) {
-			return err
-		}
-		if err := s.vetNames(); err != nil {
-			return err
-		}
+	if s.Choices, err = s.ForRun(); err != nil {
+		return err
 	}
 	return s.work(cmd, flags.output)
 }

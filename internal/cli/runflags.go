@@ -14,11 +14,14 @@ import (
 	"ralph/internal/check"
 	"ralph/internal/config"
 	"ralph/internal/flow"
+	"ralph/internal/project"
 )
 
 // runFlags are the flags of run, and of the commands that work like it.
 type runFlags struct {
-	flows flows
+	// cmd is the command that has the flags.
+	cmd   *cobra.Command
+	flows project.Flows
 	// core holds the flags of every flow, and groups those of single ones.
 	core   *pflag.FlagSet
 	groups []*pflag.FlagSet
@@ -43,7 +46,7 @@ func newRunFlags() *runFlags {
 	set.SortFlags = false
 	set.StringVar(&f.plan, "plan", "", "the plan's file or folder (default: found in the usual places)")
 	set.StringVar(&f.branch, "branch", "", "the `name` of the branch for a plan that names none; it holds for later runs")
-	setting(f, set.StringP, "flow", "", "the way of working: "+strings.Join(f.flows.names(), ", ")+" (default: by the plan's shape)", func(c *config.Config, v string) { c.Flow = v })
+	setting(f, set.StringP, "flow", "", "the way of working: "+strings.Join(f.flows.Names(), ", ")+" (default: by the plan's shape)", func(c *config.Config, v string) { c.Flow = v })
 	setting(f, set.StringP, "agent", "", "the agent, also --tool: "+strings.Join(agent.Names(), ", ")+", or one of ralph.toml", func(c *config.Config, v string) { c.Agent = v })
 	setting(f, set.StringP, "model", "", "the first agent's model, or a tier: opus, sonnet, haiku", func(c *config.Config, v string) { c.Model = v })
 	setting(f, set.StringSliceP, "fallback", "", "agents to use while the first is limited or down", func(c *config.Config, v []string) { c.Fallback = v })
@@ -71,7 +74,7 @@ func newRunFlags() *runFlags {
 	set.BoolVar(&f.noCommit, "no-commit", false, "leave finished tasks uncommitted in the checkout")
 	set.BoolVar(&f.dryRun, "dry-run", false, "show what would be done, and change nothing")
 	f.output.addTo(set)
-	for name, fl := range f.flows.configurers() {
+	for name, fl := range f.flows.Configurers() {
 		own := pflag.NewFlagSet(name, pflag.ContinueOnError)
 		own.SortFlags = false
 		fl.Flags(own)
@@ -100,6 +103,7 @@ func setChecks(c *config.Config, commands []string) {
 
 // addTo gives a command the flags.
 func (f *runFlags) addTo(cmd *cobra.Command) {
+	f.cmd = cmd
 	cmd.Flags().AddFlagSet(f.core)
 	for _, own := range f.groups {
 		cmd.Flags().AddFlagSet(own)
@@ -125,12 +129,12 @@ func (f *runFlags) given(name string) bool {
 	return f.core.Changed(name) || slices.ContainsFunc(f.groups, func(own *pflag.FlagSet) bool { return own.Changed(name) })
 }
 
-// request returns the configuration under the flags. Args may hold the
+// ask returns what the flags ask for, over the configuration. Args may hold the
 // iteration cap.
-func (f *runFlags) request(p site, args []string) (flow.Request, error) {
+func (f *runFlags) ask(p site, args []string) (project.Ask, error) {
 	c, err := config.Load(p.root)
 	if err != nil {
-		return flow.Request{}, err
+		return project.Ask{}, err
 	}
 	for _, overlay := range f.overlays {
 		overlay(&c)
@@ -138,16 +142,23 @@ func (f *runFlags) request(p site, args []string) (flow.Request, error) {
 	if len(args) > 0 {
 		limit, err := strconv.Atoi(args[0])
 		if err != nil {
-			return flow.Request{}, fmt.Errorf("%q is not a number of iterations; a plan is named with --plan", args[0])
+			return project.Ask{}, fmt.Errorf("%q is not a number of iterations; a plan is named with --plan", args[0])
 		}
 		c.MaxIterations = &limit
 	}
 	r := flow.Request{Config: &c, PlanPath: f.plan, Given: f.given, FromRoot: p.relative, NoCommit: f.noCommit, ByHand: f.byHand, Starts: f.starts}
-	for _, fl := range f.flows.configurers() {
+	for _, fl := range f.flows.Configurers() {
 		if err := fl.Configure(&r); err != nil {
-			return r, err
+			return project.Ask{}, err
 		}
 	}
 	r.PlanPath, r.DonePath = cmp.Or(p.relative(r.PlanPath), c.Plan), p.relative(r.DonePath)
-	return r, c.Validate()
+	a := p.ask(f.cmd, &c)
+	a.Request, a.Task, a.Branch = r, f.task, f.branch
+	a.AgentGiven, a.NoBrowser = f.core.Changed("agent"), f.noBrowser
+	a.Remote, a.Invocation = f.remote != nil && f.remote.Wanted(), p.invocation(f.cmd)
+	if f.byHand {
+		a.Held = flagsToHold(f.cmd.Flags())
+	}
+	return a, c.Validate()
 }

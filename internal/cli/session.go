@@ -1,20 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path"
 
 	"github.com/spf13/cobra"
 
 	"ralph/internal/control"
 	"ralph/internal/engine"
 	"ralph/internal/engine/recovery"
-	"ralph/internal/flow"
 	"ralph/internal/journal"
-	"ralph/internal/plan"
 	"ralph/internal/project"
 	"ralph/internal/workspace"
 )
@@ -32,7 +27,7 @@ type session struct {
 
 // newSession returns a session that has read nothing and holds no journal.
 func newSession(p site) *session {
-	return &session{site: p, Choices: project.Choices{Repo: p.repo}}
+	return &session{site: p}
 }
 
 // openSession takes the checkout's journal, if it has one, and recovers what a
@@ -73,70 +68,27 @@ func (s *session) close() {
 	}
 }
 
-// load reads the configuration and the plan that flags ask for, and chooses the flow.
-func (s *session) load(flags *runFlags, args []string) (err error) {
-	if s.Request, err = flags.request(s.site, args); err != nil {
+// load makes the session's choices those of the plan that flags ask for.
+func (s *session) load(flags *runFlags, args []string) error {
+	ask, err := flags.ask(s.site, args)
+	if err != nil {
 		return err
 	}
-	if s.Plan, err = s.openPlan(s.PlanPath, s.DonePath); err != nil {
+	p, err := s.openPlan(ask.PlanPath, ask.DonePath)
+	if err != nil {
 		return err
 	}
-	if err := runnable(s.Plan); err != nil {
-		return err
-	}
-	if flags.task != "" {
-		task, ok := s.Plan.Lookup(flags.task)
-		if !ok {
-			return fmt.Errorf("%s has no task %q; 'ralph status' lists the ids", s.Plan.Path, flags.task)
-		}
-		s.Only = task.Key
-	}
-	s.AgentGiven, s.NoBrowser = flags.core.Changed("agent"), flags.noBrowser
-	s.Branch = flags.branch
-	if flags.remote != nil && flags.remote.Wanted() {
+	if ask.Remote {
 		s.remote = flags.remote
 	}
-	f, err := flags.flows.choose(s.Config.Flow, s.Plan)
-	if err != nil {
-		return err
-	}
-	if err := s.use(f); err != nil {
-		return err
-	}
-	return s.recall()
-}
-
-// recall lets the flow apply the choices that its own files hold.
-func (s *session) recall() error {
-	files, err := workspace.Folder(s.root).Read(s.Flow.Paths(s.Plan).Reads)
-	if err != nil {
-		return err
-	}
-	s.Installed = installedAgents(s.Config, s.root)
-	return s.Flow.Recall(&s.Request, s.Plan, files)
-}
-
-// use settles the flow, and fills in its defaults.
-func (s *session) use(f flow.Flow) error {
-	c, profile := s.Config, f.Profile()
-	c.Attempts = cmp.Or(c.Attempts, profile.Attempts)
-	if c.MaxIterations == nil {
-		c.MaxIterations = &profile.MaxIterations
-	}
-	if !c.Limits.StepSet {
-		c.Limits.Step = cmp.Or(profile.StepLimit, c.Limits.Step)
-	}
-	overrides, err := s.prompts()
-	if err != nil {
-		return err
-	}
-	s.Flow, err = flow.NewDriver(f, overrides)
+	s.Choices, err = ask.Choose(p, flags.flows)
 	return err
 }
 
-// prompts returns the user's templates.
-func (s *session) prompts() (plan.Files, error) {
-	return workspace.Folder(s.root).Read([]string{path.Join(plan.Literal(s.Config.Prompts), "*.{md,MD}")})
+// staff settles the agents.
+func (s *session) staff() (err error) {
+	s.Choices, err = s.Staffed()
+	return err
 }
 
 // engine returns the options of a run of the session's choices.

@@ -13,7 +13,7 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/plan/planfile"
 	"ralph/internal/project"
-	"ralph/internal/view"
+	"ralph/internal/suggest"
 	"ralph/internal/view/load"
 )
 
@@ -60,8 +60,8 @@ func readWith(cmd *cobra.Command, planFlag string, read reading) (s standing, er
 }
 
 // place says where the user of a command is, given the configured plan, if any.
-func (p site) place(cmd *cobra.Command, configured string) view.Place {
-	at := view.Place{Program: cmd.Root().Name(), Root: p.root, Folder: p.cwd, Usual: configured}
+func (p site) place(cmd *cobra.Command, configured string) suggest.Place {
+	at := suggest.Place{Program: cmd.Root().Name(), Root: p.root, Folder: p.cwd, Usual: configured}
 	if cmd.Flags().Changed("workdir") {
 		at.Folder = "" // their shell is not where Ralph is
 	}
@@ -81,7 +81,7 @@ func (p plans) Open(path, donePath string) (*plan.Plan, error) {
 	return p.openPlan(cmp.Or(path, p.config.Plan), donePath)
 }
 
-func (p plans) OpenPrompt(path string) (*plan.Plan, error) { return p.openPrompt(path) }
+func (p plans) OpenPrompt(path string) (*plan.Plan, error) { return project.OpenPrompt(p.root, path) }
 
 func (p plans) Given(state *journal.State) *plan.Plan { return planstore.TruePlan(p.repo, state) }
 
@@ -103,7 +103,7 @@ func (p plans) OnBranch(ctx context.Context, read *plan.Plan, history *journal.P
 }
 
 func (p plans) Flow(read *plan.Plan) (string, error) {
-	f, err := allFlows().choose(p.config.Flow, read)
+	f, err := allFlows().Choose(p.config.Flow, read)
 	if err != nil {
 		return "", err
 	}

@@ -1,29 +1,26 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"ralph/internal/command/claudecode"
 	"ralph/internal/control"
 	"ralph/internal/engine"
 	"ralph/internal/engine/manual"
 	"ralph/internal/journal"
 	"ralph/internal/project"
+	"ralph/internal/suggest"
+	"ralph/internal/view/board"
 	"ralph/internal/view/text"
 )
 
 // stepActions are the values of --action, but for status.
 var stepActions = map[string]manual.Action{"start": manual.Open, "loop": manual.Look, "resume": manual.Look, "next": manual.Pass}
-
-// handAgent is the manual loop's usual agent, whatever the flow's.
-const handAgent = "claude"
 
 // unattended lists the flags of run that mean nothing when a person drives.
 var unattended = []string{"jobs", "keep-going", "independent", "no-overlap", "worktree", "in-place", "sandbox", "no-sandbox", "max-iterations", "budget", "budget-tokens", "until", "plain", "json", "dry-run", "delay"}
@@ -85,7 +82,7 @@ func stepStatus(cmd *cobra.Command, flags *runFlags) error {
 	if s.Journal, err = journal.Scratch(s.dir()); err != nil {
 		return err
 	}
-	if err := s.loadByHand(cmd.Flags(), flags, manual.Look); err != nil {
+	if err := s.loadByHand(flags, manual.Look); err != nil {
 		return err
 	}
 	resolved, err := project.Resolve(cmd.Context(), s.Choices)
@@ -93,10 +90,11 @@ func stepStatus(cmd *cobra.Command, flags *runFlags) error {
 		return err
 	}
 	at, err := engine.Position(cmd.Context(), resolved, s.Journal)
-	if err == nil {
-		s.board(cmd.OutOrStdout(), at).status()
+	if err != nil {
+		return err
 	}
-	return err
+	s.board(at).Status(cmd.OutOrStdout())
+	return nil
 }
 
 func stepByHand(cmd *cobra.Command, flags *runFlags, action manual.Action) error {
@@ -105,10 +103,10 @@ func stepByHand(cmd *cobra.Command, flags *runFlags, action manual.Action) error
 		return err
 	}
 	defer s.close()
-	if err := s.refuseInLoop(); err != nil {
+	if err := claudecode.RefuseInside(s.dir()); err != nil {
 		return err
 	}
-	if err := s.loadByHand(cmd.Flags(), flags, action); err != nil {
+	if err := s.loadByHand(flags, action); err != nil {
 		return err
 	}
 	out := cmd.OutOrStdout()
@@ -116,12 +114,12 @@ func stepByHand(cmd *cobra.Command, flags *runFlags, action manual.Action) error
 	if err != nil {
 		return err
 	}
-	b := s.board(out, at)
+	b := s.board(at)
 	if action == manual.Open {
-		b.opening()
+		b.Opening(out)
 	}
 	if ended.Reason != journal.ReasonError && ended.Reason != journal.ReasonRedChecks {
-		b.next(ended, action != manual.Perform)
+		b.Next(out, ended, action != manual.Perform)
 	}
 	switch {
 	case at.Refused:
@@ -133,33 +131,39 @@ func stepByHand(cmd *cobra.Command, flags *runFlags, action manual.Action) error
 	}
 }
 
-// loadByHand is load for the manual loop, with the flags that earlier calls were
-// given. An agent has to be installed only if Ralph is to start it.
-func (s *session) loadByHand(set *pflag.FlagSet, flags *runFlags, action manual.Action) error {
-	flags.byHand, flags.starts, s.Notes = true, action == manual.Open, nil
+// loadByHand is load for the manual loop, with the flags that earlier calls were given.
+func (s *session) loadByHand(flags *runFlags, action manual.Action) (err error) {
+	flags.byHand, flags.starts = true, action == manual.Open
 	if err := s.load(flags, nil); err != nil {
 		return err
 	}
-	if held := s.heldFlags(set); len(held) > 0 && !flags.starts {
-		if err := set.Parse(held); err != nil {
+	var held []string
+	if s.Journal != nil && !flags.starts {
+		s.Journal.View(func(state *journal.State) { held = s.StillHeld(state, flags.cmd.Flags().Changed) })
+	}
+	if len(held) > 0 {
+		if err := flags.cmd.Flags().Parse(held); err != nil {
 			return fmt.Errorf("apply the flags of the loop's start: %w; start it again with --action=start", err)
 		}
 		if err := s.load(flags, nil); err != nil {
 			return err
 		}
 	}
-	s.Held = flagsToHold(set)
-	c := s.Config
-	c.Jobs, c.KeepGoing, c.MaxIterations = 1, false, new(int)
-	if c.Agent == "" && slices.Contains(s.Installed, handAgent) {
-		c.Agent = handAgent
+	s.Choices, err = s.ForHand(action == manual.Perform)
+	return err
+}
+
+// board returns the view of where the manual loop stands.
+func (s *session) board(at manual.Position) board.Board {
+	b := board.Board{
+		Plan: s.Plan.Path, Config: s.Config, StateFile: s.Flow.Profile().StateFile, At: s.At,
+		Tasks: at.Tasks, Task: at.Task, History: at.History, Move: at.Move,
+		Offered: at.Offered(), Prompts: at.Prompts, Stayed: at.Stayed,
 	}
-	err := s.staff()
-	c.Agent = cmp.Or(c.Agent, handAgent)
-	if action == manual.Perform {
-		return err
-	}
-	return s.vetNames()
+	s.Journal.View(func(state *journal.State) {
+		b.Commands = suggest.For(state, state.Plan(state.Instance(journal.Listing(s.Plan, ""))), s.At)
+	})
+	return b
 }
 
 // step makes one call of the manual loop, and prints what happens in it. Only

@@ -13,6 +13,7 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/plan"
 	"ralph/internal/plan/planfile"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 )
 
@@ -44,14 +45,14 @@ func validateCommand() *cobra.Command {
 			if err != nil {
 				return &exitError{exitWorkLeft, err} // what validate is there to find
 			}
-			return validate(cmd.OutOrStdout(), read)
+			return validate(cmd.OutOrStdout(), read, p.ask(cmd, &c).Commands(read))
 		},
 	}
 	cmd.Flags().StringVar(&planPath, "plan", "", "the plan's file or folder (default: found in the usual places)")
 	return cmd
 }
 
-func validate(w io.Writer, p *plan.Plan) error {
+func validate(w io.Writer, p *plan.Plan, c suggest.Commands) error {
 	var out strings.Builder
 	counts := map[plan.Severity]int{}
 	for _, problem := range p.Validate() {
@@ -60,8 +61,8 @@ func validate(w io.Writer, p *plan.Plan) error {
 	}
 	fmt.Fprintf(&out, "%s: %s, %s, %s\n", view.Line(p.Path),
 		view.Count(len(p.Tasks), "task"), view.Count(counts[plan.Error], "error"), view.Count(counts[plan.Warning], "warning"))
-	writeOrder(&out, p)
-	writeSetAside(&out, p)
+	writeOrder(&out, p, c)
+	writeSetAside(&out, p, c)
 	if err := writeWrapped(w, out.String()); err != nil {
 		return err
 	}
@@ -72,7 +73,7 @@ func validate(w io.Writer, p *plan.Plan) error {
 }
 
 // writeOrder lists the open tasks, numbered by the round in which they can start.
-func writeOrder(w io.Writer, p *plan.Plan) {
+func writeOrder(w io.Writer, p *plan.Plan, c suggest.Commands) {
 	waves, widest := p.Waves(), 0
 	if len(waves) == 0 {
 		return
@@ -88,20 +89,19 @@ func writeOrder(w io.Writer, p *plan.Plan) {
 	}
 	switch {
 	case widest > 1:
-		fmt.Fprintf(w, "\nTasks joined by + can run side by side: ralph run -j %d\n", min(widest, 8))
+		fmt.Fprintf(w, "\nTasks joined by + can run side by side: %s\n",
+			c.RunWith(fmt.Sprintf("-j %d", min(widest, 8))))
 	case !p.Declared && len(waves) > 1:
-		fmt.Fprintln(w, "\nThe plan declares no dependencies, so tasks run in this order. 'ralph plan --deps' adds them, so that -j can help.")
+		fmt.Fprintf(w, "\nThe plan declares no dependencies, so tasks run in this order. "+
+			"'%s' adds them, so that -j can help.\n", c.Plan("plan --deps"))
 	}
 }
 
-func writeSetAside(w io.Writer, p *plan.Plan) {
+func writeSetAside(w io.Writer, p *plan.Plan, c suggest.Commands) {
 	for i, t := range p.SetAside() {
 		if i == 0 {
-			fmt.Fprintln(w, "\nSet aside; 'ralph run --task ID' does one:")
+			fmt.Fprintf(w, "\nSet aside; '%s' does one:\n", c.RunTask("ID"))
 		}
 		fmt.Fprintf(w, "%5s %s  %s\n", "", view.Line(t.ID), view.Clip(view.Line(t.Title), 100))
 	}
 }
-
-// runnable returns the faults of a plan that make it unsafe to run, as one error.
-func runnable(p *plan.Plan) error { return p.Refusal() }

@@ -165,5 +165,6 @@ func (r *run) ending(cause error) journal.RunEnded {
 	if reason == journal.ReasonInterrupted {
 		cause = halt.ErrInterrupted
 	}
+	cause = r.commands(r.project.At.Lasting()).Explain(cause)
 	return journal.RunEnded{Reason: reason, Message: r.project.Mask.Mask(cause.Error())}
 }

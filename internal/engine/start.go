@@ -14,6 +14,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/project"
+	"ralph/internal/suggest"
 	"ralph/internal/workspace"
 )
 
@@ -88,7 +89,8 @@ func caughtUp(ctx context.Context, p *project.Project, branch *workspace.Branch)
 	inTheWay, still := errors.AsType[*workspace.InTheWay](err)
 	switch {
 	case still && (p.ByHand || p.NoCommit):
-		return nil, fmt.Errorf("%s lacks tasks that have landed, because %w; 'ralph run' catches it up", branch.Name, inTheWay)
+		return nil, fmt.Errorf("%s lacks tasks that have landed, because %w; '%s' catches it up",
+			branch.Name, inTheWay, p.Commands(p.Plan).Run())
 	case err != nil && !still:
 		return nil, err
 	default:
@@ -181,6 +183,12 @@ func (r *run) resume(ctx context.Context, j *journal.Journal) error {
 	return steps.Jobs.Resume(ctx)
 }
 
+// commands returns those to suggest about the plan, to a user at the given place.
+func (r records) commands(at suggest.Place) (c suggest.Commands) {
+	r.log.View(func(s *journal.State, p *journal.Plan) { c = suggest.For(s, p, at) })
+	return c
+}
+
 // vetOnly refuses to do a single task ahead of one that it declares it needs.
 func (r records) vetOnly() error {
 	p := r.project.Plan
@@ -190,8 +198,8 @@ func (r records) vetOnly() error {
 	}
 	for _, key := range p.Needs(task.Key, false) {
 		if need, _ := p.Task(key); need.Status == plan.Open && !r.log.Task(key).Skipped {
-			return fmt.Errorf("task %s depends on %s, which is not done; do that first, or pass over it with 'ralph skip'",
-				flow.Line(task.ID), flow.Line(need.ID))
+			return fmt.Errorf("task %s depends on %s, which is not done; do that first, or pass over it with '%s'",
+				flow.Line(task.ID), flow.Line(need.ID), r.commands(r.project.At).Task("skip", need.ID))
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ const BlockerFile = ".ralph-blocker.md"
 var blockerText string
 
 var blockerTemplate = template.Must(template.New(BlockerFile).Funcs(template.FuncMap{
-	"fence": Fence, "line": Line, "word": ShellWord,
+	"fence": Fence, "line": Line,
 	"yaml": func(text string) (string, error) {
 		scalar, err := yaml.Marshal(Line(text))
 		return strings.TrimSpace(string(scalar)), err

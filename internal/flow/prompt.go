@@ -15,6 +15,7 @@ import (
 	"ralph/internal/memory"
 	"ralph/internal/plan"
 	"ralph/internal/step"
+	"ralph/internal/suggest"
 )
 
 //go:embed prompts
@@ -61,7 +62,7 @@ func Prompts(files embed.FS) fs.FS {
 // overrides, NAME.md, replaces the template of that name.
 func ParsePrompts(own fs.FS, overrides plan.Files) (*template.Template, error) {
 	prompts := template.New("").Funcs(template.FuncMap{
-		"fence": Fence, "quote": Quote, "line": Line, "word": ShellWord, "brief": recalled,
+		"fence": Fence, "quote": Quote, "line": Line, "word": suggest.Word, "brief": recalled,
 		"join": strings.Join, "trim": strings.TrimSpace, "ordinal": func(index int) int { return index + 1 },
 	})
 	for _, dir := range []fs.FS{Prompts(sharedPrompts), own} {

@@ -10,6 +10,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
+	"ralph/internal/suggest"
 )
 
 // Settings are the choices of one run that bear on a flow.
@@ -69,6 +70,8 @@ type Turn struct {
 	// is new in Files is then that step's result, and nothing to Adopt.
 	Offered bool
 	Now     time.Time
+	// Commands are what to suggest in a file, or in words that the journal keeps.
+	Commands suggest.Commands
 }
 
 // Text returns one of Files as text with plain newlines; "" if it is absent.

@@ -54,7 +54,7 @@ func (p *Plan) add(t NewTask) (Addition, error) {
 	if t.After != "" {
 		first, ok := p.Lookup(t.After)
 		if !ok {
-			return Addition{}, fmt.Errorf("it has no task %q; 'ralph status' lists the ids", t.After)
+			return Addition{}, p.NoTask(t.After)
 		}
 		after = p.index().byKey[first.Key]
 	}

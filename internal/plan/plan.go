@@ -248,7 +248,8 @@ func (p *Plan) Reopen(key string) (*Plan, error) {
 		return nil, err
 	}
 	if t, _ := next.Task(key); t.Status == Done {
-		return nil, fmt.Errorf("reopen task %s: it is listed as done outside %s; 'ralph validate' says where", t.ID, t.File)
+		err := fmt.Errorf("reopen task %s: it is listed as done outside %s", t.ID, t.File)
+		return nil, &Pointer{Err: err, Verb: "validate", Tells: "says where"}
 	}
 	return next, nil
 }

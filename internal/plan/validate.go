@@ -102,7 +102,8 @@ func (p *Plan) Refusal() error {
 	if len(faults) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s\nMend the plan; 'ralph validate' lists every problem", strings.Join(faults, "\n"))
+	err := fmt.Errorf("%s\nMend the plan", strings.Join(faults, "\n"))
+	return &Pointer{Err: err, Verb: "validate", Tells: "lists every problem"}
 }
 
 // Omissions returns the first few places where written work stays undone even
@@ -115,7 +116,7 @@ func (p *Plan) Omissions(only string) []Problem {
 	omissions := slices.DeleteFunc(slices.Clone(p.Source.Problems()), func(q Problem) bool { return !q.Omits })
 	slices.SortStableFunc(omissions, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	if more := len(omissions) - shown; more > 1 {
-		message := fmt.Sprintf("work is left out in %d more places; 'ralph validate' lists them", more)
+		message := fmt.Sprintf("work is left out in %d more places; validate the plan to see them all", more)
 		omissions = append(omissions[:shown], Problem{File: p.Path, Severity: Warning, Message: message})
 	}
 	aside := slices.DeleteFunc(p.SetAside(), func(t Task) bool { return t.Key == only })

@@ -15,38 +15,12 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/secret"
-	"ralph/internal/workspace"
 )
-
-// Choices are what the user has asked for. Every choice in Config has been made:
-// it names the agent, the attempts and the iteration cap.
-type Choices struct {
-	flow.Request
-	Repo *git.Repo
-	Plan *plan.Plan
-	Flow *flow.Driver
-
-	// Branch is the branch for a plan that names none: the one asked for, now or in an
-	// earlier run.
-	Branch string
-	// AgentGiven says that a flag named the agent.
-	AgentGiven bool
-	// Only is the key of the one task to do, if there is such a limit.
-	Only      string
-	NoBrowser bool
-	// Held are the flags that hold for the next call of the manual loop.
-	Held       []string
-	Invocation journal.Invocation
-	// Notes are lines for the run's header.
-	Notes []string
-}
 
 // Project is the choices with all that follows from them. Its Plan is the one that
 // the run began with.
 type Project struct {
 	Choices
-	// Root is the user's checkout.
-	Root   workspace.Folder
 	Paths  flow.Paths
 	Checks []check.Check
 	Mask   *secret.Masker
@@ -64,7 +38,7 @@ func Resolve(ctx context.Context, c Choices) (*Project, error) {
 	if c.Branch, err = chosenBranch(c); err != nil {
 		return nil, err
 	}
-	p := (&Project{Choices: c, Root: workspace.Folder(c.Repo.Root), Mask: mask}).With(c.Plan)
+	p := (&Project{Choices: c, Mask: mask}).With(c.Plan)
 	if c.Config.Checks != nil {
 		return p, nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/suggest"
 )
 
 // Standing is where a plan stands. Every view draws from one, so that they agree.
@@ -22,12 +23,12 @@ type Standing struct {
 	// Moved maps each landed commit that has left the branch to the one that
 	// took its place, or to "" if none did.
 	Moved    map[string]string
-	Commands Commands
+	Commands suggest.Commands
 }
 
 // Stand returns where a plan stands, for a user at the given place. The state
 // must be that of dir.
-func Stand(dir journal.Dir, state *journal.State, p *journal.Plan, at Place) Standing {
+func Stand(dir journal.Dir, state *journal.State, p *journal.Plan, at suggest.Place) Standing {
 	s := Standing{Plan: p, Dir: dir}
 	for _, run := range state.Runs {
 		if run.Plan == p.ID {
@@ -35,7 +36,7 @@ func Stand(dir journal.Dir, state *journal.State, p *journal.Plan, at Place) Sta
 		}
 	}
 	s.Live = s.Run() != nil && s.Run() == LiveRun(dir, state)
-	s.Commands = commandsFor(state, p, at)
+	s.Commands = suggest.For(state, p, at)
 	return s
 }
 

@@ -25,7 +25,8 @@ func open(t *testing.T) (*gittest.Repo, *Store) {
 	gittest.Must(t, err)
 	driver, err := flow.NewDriver(classic.Flow{}, nil)
 	gittest.Must(t, err)
-	p, err := project.Resolve(t.Context(), project.Choices{Request: flow.Request{Config: &config.Config{}}, Repo: repo.Repo, Plan: read, Flow: driver})
+	ask := project.Ask{Request: flow.Request{Config: &config.Config{}}, Repo: repo.Repo, Root: workspace.Folder(repo.Root)}
+	p, err := project.Resolve(t.Context(), project.Choices{Ask: ask, Plan: read, Flow: driver})
 	gittest.Must(t, err)
 	log, branch := p.Log(repo.Journal), workspace.NewBranch(repo.Repo, "main")
 	s, err := Open(p, log, branch, workspace.NewCheckout(repo.Repo, branch, log, nil, nil))

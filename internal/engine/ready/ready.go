@@ -135,7 +135,8 @@ func (s State) Verdict(halted error, profile flow.Profile) error {
 	case len(waiting) > 0:
 		return halt.For(journal.ReasonQuestion, "Waiting for your answer: %s.", strings.Join(waiting, ", "))
 	default:
-		return halt.For(journal.ReasonBlocked, "No open task can start, because they wait for each other; 'ralph validate' shows how.")
+		stuck := halt.For(journal.ReasonBlocked, "No open task can start, because they wait for each other")
+		return &plan.Pointer{Err: stuck, Verb: "validate", Tells: "shows how."}
 	}
 }
 

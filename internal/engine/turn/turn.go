@@ -14,6 +14,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/project"
+	"ralph/internal/suggest"
 )
 
 // promptDiff bounds the diff that a prompt or a blocker file shows.
@@ -50,6 +51,7 @@ func Ask[T any](s *Source, key string, fn func(flow.Turn) (T, error)) (answer T,
 	}
 	s.log.View(func(state *journal.State, p *journal.Plan) {
 		t.State, t.Run, t.History = p, state.LastRunOf(p.ID), p.Task(key)
+		t.Commands = suggest.For(state, p, s.project.At.Lasting())
 		if h := state.Checkout.Handover; h != nil && state.Checkout.Plan == p.ID && h.Task == key {
 			t.Offered = h.Offered != "" && h.Serial == t.History.Serial
 		}

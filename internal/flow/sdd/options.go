@@ -212,8 +212,10 @@ func (f *Flow) recallRange(r *flow.Request, p *plan.Plan) error {
 	for _, bound := range []string{s.From, s.To} {
 		if _, known := p.Lookup(bound); bound != "" && !known &&
 			(p.Kind != plan.TaskFolder || !strings.ContainsAny(bound, "0123456789")) {
-			return fmt.Errorf("%s has no task %q; 'ralph status' lists the ids that --from-task and --to-task take",
-				p.Path, bound)
+			return &plan.Pointer{
+				Err:  fmt.Errorf("%s has no task %q", p.Path, bound),
+				Verb: "status", Tells: "lists the ids that --from-task and --to-task take",
+			}
 		}
 	}
 	span := cmp.Or(s.From, "the first") + " through " + cmp.Or(s.To, "the last")

@@ -10,6 +10,7 @@ import (
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/step"
+	"ralph/internal/suggest"
 )
 
 // Bounds on a story's report.
@@ -125,7 +126,7 @@ func ending(run *journal.Run) []string {
 	return []string{
 		step.Complete,
 		"", "Nothing has been pushed. To open a draft pull request, run 'ralph pr', or:",
-		"  git push -u origin " + flow.ShellWord(run.Branch),
+		"  git push -u origin " + suggest.Word(run.Branch),
 		"  gh pr create --draft",
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 )
 
@@ -34,7 +35,7 @@ type Loader struct {
 	// Repo is nil outside a repository, where a plan has no history.
 	Repo  *git.Repo
 	Plans Plans
-	Place view.Place
+	Place suggest.Place
 }
 
 // Snapshot is where a plan stands, with the state that it was read from.

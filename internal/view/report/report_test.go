@@ -15,6 +15,7 @@ import (
 	renderer "github.com/yuin/goldmark/renderer/html"
 
 	"ralph/internal/journal"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 	"ralph/internal/view/report"
 	"ralph/internal/view/viewtest"
@@ -124,7 +125,7 @@ func TestShortFormIsAboutTheLastRun(t *testing.T) {
 func TestReportOutlivesChangesToTheState(t *testing.T) {
 	h := viewtest.Night(1)
 	state := h.State()
-	r := report.Build(view.Stand("", state, state.Plan(viewtest.Plan), view.Place{}), h.Now)
+	r := report.Build(view.Stand("", state, state.Plan(viewtest.Plan), suggest.Place{}), h.Now)
 	before := written(t, r.Markdown)
 	state.Apply(journal.Event{Plan: viewtest.Plan, Task: "T3", Data: journal.Skipped{}})
 	if after := written(t, r.Markdown); after != before {

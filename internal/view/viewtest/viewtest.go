@@ -19,6 +19,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 )
 
@@ -63,10 +64,10 @@ func (h *History) Add(task string, payloads ...journal.Payload) {
 func (h *History) State() *journal.State { return h.Play(func(journal.Event, *journal.State) {}) }
 
 // Standing returns where the history's plan stands, for a user at the root.
-func (h *History) Standing() view.Standing { return h.StandingAt(view.Place{Usual: "prd.json"}) }
+func (h *History) Standing() view.Standing { return h.StandingAt(suggest.Place{Usual: "prd.json"}) }
 
 // StandingAt is Standing for a user at some other place.
-func (h *History) StandingAt(at view.Place) view.Standing {
+func (h *History) StandingAt(at suggest.Place) view.Standing {
 	state := h.State()
 	return view.Stand("", state, state.Plan(Plan), at)
 }

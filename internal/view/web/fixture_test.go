@@ -22,6 +22,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/step"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 )
 
@@ -49,7 +50,7 @@ type fixture struct {
 func newFixture(t testing.TB, tasks ...plan.Task) *fixture {
 	f := &fixture{t: t, dir: journal.In(t.TempDir()), orders: make(chan view.Order, 10)}
 	f.setPlan(tasks...)
-	f.board = New(f.dir, view.Place{Usual: "prd.json"}, f, f.send)
+	f.board = New(f.dir, suggest.Place{Usual: "prd.json"}, f, f.send)
 	return f
 }
 

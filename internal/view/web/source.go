@@ -8,13 +8,14 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 )
 
 // source follows the journal and the plan's file.
 type source struct {
 	reader  journal.Reader
-	at      view.Place
+	at      suggest.Place
 	project Project
 	// file is the plan as it was last read, if it ever could be.
 	file *plan.Plan

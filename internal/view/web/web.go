@@ -23,6 +23,7 @@ import (
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 )
 
@@ -56,7 +57,7 @@ type Project interface {
 }
 
 // New returns the dashboard of the journal in dir, which need not exist yet.
-func New(dir journal.Dir, at view.Place, project Project, send view.Send) *Dashboard {
+func New(dir journal.Dir, at suggest.Place, project Project, send view.Send) *Dashboard {
 	d := &Dashboard{
 		dir: dir, token: rand.Text(), routes: http.NewServeMux(), send: send,
 		source: source{reader: journal.Reader{Dir: dir}, at: at, project: project},

@@ -1,4 +1,4 @@
-package view_test
+package suggest_test
 
 import (
 	"slices"
@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"ralph/internal/journal"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 	"ralph/internal/view/viewtest"
 )
@@ -25,14 +26,14 @@ func given(program string, flags ...journal.Flag) journal.RunStarted {
 }
 
 func TestRunCommand(t *testing.T) {
-	root := view.Place{Root: "/r", Folder: "/r", Usual: "prd.json"}
+	root := suggest.Place{Root: "/r", Folder: "/r", Usual: "prd.json"}
 	review := journal.Flag{Name: "review", Value: "true", Switch: true}
 	one := given("ralph", review, journal.Flag{Name: "task", Value: "T2", Selects: true})
 	one.Only = "T2"
 	for want, c := range map[string]struct {
 		run    journal.RunStarted
 		reason journal.Reason
-		at     view.Place
+		at     suggest.Place
 	}{
 		"ralph run --review --task T2": {one, journal.ReasonBudget, root},
 		"ralph run --review":           {one, journal.ReasonComplete, root},
@@ -44,9 +45,9 @@ func TestRunCommand(t *testing.T) {
 		"ralph run --plan ../prd.json --done-path ../docs/done.md": {
 			given("ralph", journal.Flag{Name: "done-path", Value: "docs/done.md", Path: true}),
 			journal.ReasonBlocked,
-			view.Place{Root: "/r", Folder: "/r/src", Usual: "src/prd.json"},
+			suggest.Place{Root: "/r", Folder: "/r/src", Usual: "src/prd.json"},
 		},
-		"cd '/my r' && ralph run": {given("ralph"), journal.ReasonBlocked, view.Place{Root: "/my r", Usual: "prd.json"}},
+		"cd '/my r' && ralph run": {given("ralph"), journal.ReasonBlocked, suggest.Place{Root: "/my r", Usual: "prd.json"}},
 		`ralph run --check 'curl -u '"$TOKEN"' x'`: {
 			given("ralph", journal.Flag{Name: "check", Value: "curl -u [masked TOKEN] x"}), journal.ReasonBlocked, root,
 		},

@@ -1,7 +1,11 @@
-package view
+// Package suggest words the commands that Ralph suggests, wherever it does so: in a
+// view, an error or a file.
+package suggest
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,37 +15,69 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"ralph/internal/journal"
+	"ralph/internal/plan"
 )
 
 // Place is where the user will paste a command.
 type Place struct {
 	// Program is the name of the binary that they use.
-	Program string
+	Program string `json:"program,omitempty"`
 	// Root is the repository's folder, and Folder the one that their shell is
 	// in. An empty Folder may be anywhere, so commands first go to Root.
-	Root, Folder string
+	Root   string `json:"root,omitempty"`
+	Folder string `json:"folder,omitempty"`
 	// Usual is the path of the plan that a run takes there when none is named.
-	Usual string
+	Usual string `json:"usual,omitempty"`
 }
 
-// Commands words every command that a view suggests. Each can be pasted into a
-// POSIX shell, and acts on the plan that is shown.
+// Typed returns a path, absolute or from the root, as the user would type it.
+func (at Place) Typed(path string) string {
+	if at.Folder == "" {
+		return path
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(at.Root, path)
+	}
+	if rel, err := filepath.Rel(at.Folder, path); err == nil {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}
+
+// Lasting returns the place of someone who reads a file later on. They are at the root,
+// and by then any plan may be the usual one.
+func (at Place) Lasting() Place { return Place{Program: at.Program, Root: at.Root, Folder: at.Root} }
+
+// Commands are those about one plan. Each can be pasted into a POSIX shell, and acts
+// on that plan.
 type Commands struct {
 	at   Place
-	plan *journal.Plan
+	plan struct {
+		Path   string
+		Prompt bool
+	}
 	// last is the plan's newest run, or a zero one.
-	last *journal.Run
+	last journal.Run
+	// resumes is set if what that run was asked to do is still to be done.
+	resumes bool
 	// latest is set unless another plan has been run since.
 	latest bool
 }
 
-func commandsFor(state *journal.State, p *journal.Plan, at Place) Commands {
+// For returns the commands about a plan of the state, for a user at the given place.
+// They stay as they are when the state moves on.
+func For(state *journal.State, p *journal.Plan, at Place) Commands {
 	at.Program = cmp.Or(at.Program, "ralph")
 	newest := state.LastRun()
-	return Commands{
-		at: at, plan: p, last: cmp.Or(state.LastRunOf(p.ID), &journal.Run{}),
-		latest: newest == nil || state.Plan(newest.Plan).Path == p.Path,
+	c := Commands{at: at, latest: newest == nil || state.Plan(newest.Plan).Path == p.Path}
+	c.plan.Path, c.plan.Prompt = p.Path, p.Prompt
+	if last := state.LastRunOf(p.ID); last != nil {
+		c.last = *last
 	}
+	only := p.Task(c.last.Only)
+	c.resumes = c.last.End.Reason != journal.ReasonComplete &&
+		(c.last.Only == "" || only.Unfinished() || only.SetAside())
+	return c
 }
 
 // Portable returns the commands for a reader elsewhere, who is at the root of
@@ -56,16 +92,25 @@ func (c Commands) Portable() Commands {
 // Run returns the command that goes on with the plan, under the settings of its
 // last run.
 func (c Commands) Run() string {
-	only := c.plan.Task(c.last.Only)
-	if c.last.End.Reason != journal.ReasonComplete && (c.last.Only == "" || only.Unfinished() || only.SetAside()) {
+	if c.resumes {
 		return c.run(c.last.Invocation.Flags)
 	}
-	return strings.TrimSpace(c.run(c.settings()) + " " + Line(c.last.End.Rest))
+	return strings.TrimSpace(c.run(c.settings()) + " " + printable(c.last.End.Rest))
 }
 
 // RunTask returns the command that does one task, under the same settings.
 func (c Commands) RunTask(id string) string {
 	return c.run(append(c.settings(), journal.Flag{Name: "task", Value: id}))
+}
+
+// RunWith returns the command that does all the plan's tasks, under the same settings
+// and with more flags.
+func (c Commands) RunWith(flags string) string { return c.run(c.settings()) + " " + flags }
+
+// Step returns a call of the manual loop, which itself remembers its settings.
+func (c Commands) Step(flag string) string {
+	naming := "--" + cmp.Or(c.last.Invocation.PlanFlag, "plan") + "=" + c.path(c.plan.Path)
+	return c.shell(c.at.Program, []string{"step", flag, naming})
 }
 
 // settings returns the last run's flags without those that chose its tasks.
@@ -84,7 +129,7 @@ func (c Commands) run(flags []journal.Flag) string {
 	case c.plan.Path != c.at.Usual:
 		words = append(words, "--plan", c.path(c.plan.Path))
 	}
-	if given.Program == "" { // the manual loop records no flags
+	if given.Program == "" { // an older journal has no flags
 		if c.last.NoCommit {
 			words = append(words, "--no-commit")
 		}
@@ -103,7 +148,7 @@ func (c Commands) flag(f journal.Flag) string {
 	case f.Switch && f.Value == "true":
 		return name
 	case f.Switch:
-		return name + "=" + shellWord(f.Value)
+		return name + "=" + Word(f.Value)
 	case f.Path:
 		return name + " " + c.path(f.Value)
 	default:
@@ -117,6 +162,9 @@ func (c Commands) Retry(id string) string { return c.about("retry", id, `--hint 
 // Answer returns the command that answers a task's question, with room for the answer.
 func (c Commands) Answer(id string) string { return c.about("answer", id, "", `"..."`) }
 
+// Revise returns the command that has a landed task changed, with room for the wish.
+func (c Commands) Revise(id string) string { return c.about("revise", id, "", `"..."`) }
+
 // Task returns a command that takes only a task, such as skip or show.
 func (c Commands) Task(verb, id string) string { return c.about(verb, id, "", "") }
 
@@ -126,11 +174,19 @@ func (c Commands) Plan(verb string) string { return c.shell(c.at.Program, []stri
 // Plain returns a command that is about no plan, such as stop.
 func (c Commands) Plain(verb string) string { return c.shell(c.at.Program, []string{verb}) }
 
+// Explain adds to an error the command that it points to, if any.
+func (c Commands) Explain(err error) error {
+	if p, ok := errors.AsType[*plan.Pointer](err); ok {
+		return fmt.Errorf("%w; '%s' %s", err, c.Plan(p.Verb), p.Tells)
+	}
+	return err
+}
+
 func (c Commands) about(verb, id, flag, text string) string {
 	if strings.HasPrefix(id, "-") {
-		return c.shell(c.at.Program, []string{verb, flag, c.naming(), "--", shellWord(id), text})
+		return c.shell(c.at.Program, []string{verb, flag, c.naming(), "--", Word(id), text})
 	}
-	return c.shell(c.at.Program, []string{verb, shellWord(id), text, flag, c.naming()})
+	return c.shell(c.at.Program, []string{verb, Word(id), text, flag, c.naming()})
 }
 
 // naming returns the flag that names the plan, unless both the usual places and
@@ -145,9 +201,9 @@ func (c Commands) naming() string {
 // shell joins the words that are not empty.
 func (c Commands) shell(program string, words []string) string {
 	words = slices.DeleteFunc(words, func(w string) bool { return w == "" })
-	line := shellWord(program) + " " + strings.Join(words, " ")
+	line := Word(program) + " " + strings.Join(words, " ")
 	if c.at.Folder == "" && c.at.Root != "" {
-		return "cd " + shellWord(c.at.Root) + " && " + line
+		return "cd " + Word(c.at.Root) + " && " + line
 	}
 	return line
 }
@@ -155,15 +211,13 @@ func (c Commands) shell(program string, words []string) string {
 // path writes a path from the root as a word that holds in the user's folder.
 func (c Commands) path(fromRoot string) string {
 	path := fromRoot
-	if c.at.Folder != "" && !filepath.IsAbs(path) {
-		if rel, err := filepath.Rel(c.at.Folder, filepath.Join(c.at.Root, path)); err == nil {
-			path = filepath.ToSlash(rel)
-		}
+	if !filepath.IsAbs(path) {
+		path = c.at.Typed(path)
 	}
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	return shellWord(path)
+	return Word(path)
 }
 
 var (
@@ -171,8 +225,8 @@ var (
 	masked   = regexp.MustCompile(`\[masked (\w+)\]`)
 )
 
-// shellWord quotes text as one word, on one line that is safe to show.
-func shellWord(text string) string {
+// Word quotes text as one word, on one line that is safe to show.
+func Word(text string) string {
 	if bareWord.MatchString(text) {
 		return text
 	}
@@ -182,10 +236,19 @@ func shellWord(text string) string {
 		}
 	}
 	// Not double quotes, within which an interactive shell expands "!".
-	return "'" + strings.ReplaceAll(Clean(text), "'", `'\''`) + "'"
+	return "'" + strings.ReplaceAll(printable(text), "'", `'\''`) + "'"
 }
 
-// unmasked is shellWord for a value from the journal, which keeps no secret: it
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// unmasked is Word for a value from the journal, which keeps no secret: it
 // lets the shell put each one back from the environment.
 func unmasked(value string) string {
 	var word strings.Builder
@@ -195,13 +258,13 @@ func unmasked(value string) string {
 			break
 		}
 		if at[0] > 0 {
-			word.WriteString(shellWord(value[:at[0]]))
+			word.WriteString(Word(value[:at[0]]))
 		}
 		word.WriteString(`"$` + value[at[2]:at[3]] + `"`)
 		value = value[at[1]:]
 	}
 	if value != "" || word.Len() == 0 {
-		word.WriteString(shellWord(value))
+		word.WriteString(Word(value))
 	}
 	return word.String()
 }
