@@ -2,6 +2,9 @@
 version: 2
 project_name: ralph
 
+snapshot:
+  version_template: 0.1.0
+
 before:
   hooks:
     - mkdir -p .tools/completions
@@ -16,7 +19,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X ralph/internal/cli.version={{ .Version }}"]
+    ldflags: ["-s -w -X ralph/internal/cli.commit={{ .FullCommit }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
     id: ralph-fleet

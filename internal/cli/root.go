@@ -3,26 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
-
-// version is set when a release is built.
-var version string
-
-func buildVersion() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version
-	}
-	return "dev"
-}
 
 func rootCommand(remote Remote) *cobra.Command {
 	flags := newRunFlags().with(remote)
@@ -37,7 +22,7 @@ On its own, ralph shows where the plan stands and starts nothing.`,
 		Example: `  ralph demo                 see it work, with no account or key
   ralph run                  work through the plan
   ralph --tool claude 15     the same, with Claude Code, for at most 15 attempts`,
-		Version:       buildVersion(),
+		Version:       fullVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          capOrCommand,

@@ -81,7 +81,7 @@ func (c Choices) vetNames() error {
 			return err
 		}
 	}
-	_, err := s.TaskAgents()
+	_, err := c.TaskAgents()
 	return err
 }
 

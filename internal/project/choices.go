@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
