@@ -15,6 +15,7 @@ var stepFlags = []string{
 
 // addSome gives a command those of the flags that are named.
 func (f *runFlags) addSome(cmd *cobra.Command, names ...string) {
+	f.cmd = cmd
 	for _, name := range names {
 		if flag := f.core.Lookup(name); flag != nil {
 			cmd.Flags().AddFlag(flag)

@@ -22,7 +22,7 @@ import (
 	"ralph/internal/file/atomicfile"
 	"ralph/internal/git"
 	"ralph/internal/plan"
-	"ralph/internal/proc"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 )
 
@@ -132,8 +132,7 @@ func importPlan(cmd *cobra.Command, file string, read issueReader) error {
 	if err != nil {
 		return err
 	}
-	usual := cmp.Or(c.Plan, "prd.json")
-	file = cmp.Or(p.relative(file), usual)
+	file = cmp.Or(p.relative(file), c.Plan, "prd.json")
 	old, err := p.importedPlan(file)
 	if err != nil {
 		return err
@@ -167,7 +166,7 @@ func importPlan(cmd *cobra.Command, file string, read issueReader) error {
 			return err
 		}
 	}
-	printImport(out, result, file == usual)
+	printImport(out, result, p.ask(cmd, &c).Commands(result.Plan))
 	return nil
 }
 
@@ -207,7 +206,7 @@ func (p site) hasMarksOf(ctx context.Context, imported *plan.Plan) error {
 		"or delete that branch if it is merged", imported.Path, imported.Branch)
 }
 
-func printImport(out io.Writer, r tracker.Result, usual bool) {
+func printImport(out io.Writer, r tracker.Result, c suggest.Commands) {
 	for _, n := range r.Notes {
 		fmt.Fprintln(out, view.Line(n.ID+" "+n.Text+"."))
 	}
@@ -219,10 +218,6 @@ func printImport(out io.Writer, r tracker.Result, usual bool) {
 	fmt.Fprintf(out, "%s has %s: %d added, %d updated.\n",
 		view.Line(r.Plan.Path), view.Count(len(r.Plan.Tasks), "task"), r.Added, r.Updated)
 	if r.Plan.Unfinished() {
-		next := []string{"ralph", "run"}
-		if !usual {
-			next = append(next, "--plan", r.Plan.Path)
-		}
-		fmt.Fprintln(out, "Read it, then run:", view.Line(proc.Quote(next)))
+		fmt.Fprintln(out, "Read it, then run:", c.Run())
 	}
 }

@@ -81,8 +81,7 @@ func draftPlan(cmd *cobra.Command, flags planFlags, args []string) error {
 	if err != nil {
 		return &exitError{exitWorkLeft, err}
 	}
-	usual, err := s.openPlan(c.Plan, "")
-	out.saved(drafted, err == nil && usual.Path == drafted.Path)
+	out.saved(drafted, s.ask(cmd, &c).Commands(drafted)) // it may be the usual plan now
 	return nil
 }
 

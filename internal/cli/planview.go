@@ -8,8 +8,8 @@ import (
 	"ralph/internal/agent"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
-	"ralph/internal/proc"
 	"ralph/internal/step"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 )
 
@@ -53,18 +53,13 @@ func (v *draftView) Refused(faults []string) {
 
 func (v *draftView) Warn(text string) { v.line(v.Palette.Warn("!"), view.Line(text)) }
 
-// saved shows the plan that was written, and how to start on it. Usual says that
-// Ralph finds it without being told.
-func (v *draftView) saved(p *plan.Plan, usual bool) {
+// saved shows the plan that was written, and how to start on it.
+func (v *draftView) saved(p *plan.Plan, c suggest.Commands) {
 	text := "wrote " + view.Line(p.Path) + ": " + view.Count(len(p.Tasks), "task")
 	if p.Branch != "" {
 		text += ", for the branch " + view.Line(p.Branch)
 	}
 	v.line(v.Good("✓"), text)
-	writeOrder(v.w, p)
-	next := []string{"ralph", "run"}
-	if !usual {
-		next = append(next, "--plan", p.Path)
-	}
-	fmt.Fprintf(v.w, "\nRead the plan and change what you like, then: %s\n", v.Accent(view.Line(proc.Quote(next))))
+	writeOrder(v.w, p, c)
+	fmt.Fprintf(v.w, "\nRead the plan and change what you like, then: %s\n", v.Accent(c.Run()))
 }

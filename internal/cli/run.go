@@ -73,7 +73,6 @@ func (s *session) work(cmd *cobra.Command, flags outputFlags) error {
 	if err := s.begin(cmd.Context()); err != nil {
 		return err
 	}
-	s.Invocation = s.invocation(cmd)
 	return s.conduct(cmd, flags, engine.Run)
 }
 
