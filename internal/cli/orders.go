@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ralph/internal/command/claudecode"
+	"ralph/internal/config"
 	"ralph/internal/control"
 	"ralph/internal/engine"
 	"ralph/internal/project"
@@ -59,7 +60,8 @@ func orderCommand(cmd *cobra.Command, order func(args []string) control.Order) *
 			return err
 		}
 		o := order(args)
-		o.Plan = p.relative(planPath)
+		c, _ := config.Load(p.root) // a live run takes orders whatever has become of the file
+		o.Plan, o.From = p.relative(planPath), p.place(cmd, c.Plan)
 		said, err := control.Send(cmd.Context(), p.dir(), o)
 		if errors.Is(err, control.ErrNotLive) {
 			said, err = obey(cmd, planPath, o)
@@ -92,7 +94,7 @@ func obey(cmd *cobra.Command, planPath string, o control.Order) (said string, er
 		return "", err
 	}
 	if o.Verb == control.Undo {
-		return s.undo(cmd, p, now.Run(), o.ID)
+		return s.undo(cmd, p, now.Run(), o)
 	}
 	said, err = engine.Obey(ctx, p, s.Journal, o)
 	return said + " To go on: " + now.Commands.Run(), err

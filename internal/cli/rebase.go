@@ -11,9 +11,9 @@ import (
 
 	"ralph/internal/engine"
 	"ralph/internal/engine/rebase"
-	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/project"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 )
 
@@ -90,7 +90,7 @@ func rebaseBranch(cmd *cobra.Command, flags *runFlags, base string, pushed bool)
 func sayRebased(w io.Writer, r rebase.Request) error {
 	text := fmt.Sprintf("\n%s is on top of %s now. Its old tip is kept on %s.\n", r.Branch, r.Base, rebase.SavedRef(r.Branch, r.Tip))
 	if remote, _, ok := strings.Cut(r.Pushed, "/"); ok {
-		text += fmt.Sprintf("To replace what you pushed:\n  git push --force-with-lease %s %s\n", flow.ShellWord(remote), flow.ShellWord(r.Branch))
+		text += fmt.Sprintf("To replace what you pushed:\n  git push --force-with-lease %s %s\n", suggest.Word(remote), suggest.Word(r.Branch))
 	}
 	_, err := io.WriteString(w, view.Clean(text))
 	return err

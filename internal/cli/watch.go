@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"ralph/internal/journal"
+	"ralph/internal/suggest"
 	"ralph/internal/view"
 	"ralph/internal/view/text"
 )
@@ -58,6 +59,6 @@ func (w *watch) View(fn func(*journal.State)) {
 // begun reports whether the run has begun an attempt.
 func (w *watch) begun() bool { return w.run != nil && w.run.Iterations > 0 }
 
-func (w *watch) standing(at view.Place) view.Standing {
+func (w *watch) standing(at suggest.Place) view.Standing {
 	return view.Stand(w.dir, w.state, w.state.Plan(w.run.Plan), at)
 }

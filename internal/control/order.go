@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"ralph/internal/suggest"
 )
 
 // Order is something that a person tells Ralph to do.
@@ -21,6 +23,8 @@ type Order struct {
 	Criteria []string `json:"criteria,omitempty"`
 	// Clear has Tell withdraw what was said before.
 	Clear bool `json:"clear,omitempty"`
+	// From is where the person is, for the commands that a reply suggests.
+	From suggest.Place `json:"from,omitzero"`
 }
 
 // Verb says what an Order asks for.
@@ -48,7 +52,7 @@ func (o Order) Validate() error {
 		return fmt.Errorf("the text is longer than %d KB; put the details in a file of the project, and name that",
 			MaxText>>10)
 	case blank && o.Verb == Answer:
-		return errors.New("the answer is empty; write it after the id, or pass over the task with 'ralph skip'")
+		return errors.New("the answer is empty; write it after the id, or skip the task")
 	case blank && o.Verb == Revise:
 		return errors.New("the text is empty; write after the id what is to change")
 	case blank && o.Verb == Tell && !o.Clear:

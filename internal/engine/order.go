@@ -11,6 +11,7 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/project"
+	"ralph/internal/suggest"
 	"ralph/internal/workspace"
 )
 
@@ -46,6 +47,8 @@ func recordsForOrder(ctx context.Context, p *project.Project, j *journal.Journal
 
 // obey carries out an order that needs no step, and returns what to tell the user.
 func (r records) obey(ctx context.Context, o control.Order) (said string, err error) {
+	commands := r.commands(o.From)
+	defer func() { err = commands.Explain(err) }()
 	o.Text = r.project.Mask.Mask(o.Text)
 	switch o.Verb {
 	case control.Tell:
@@ -60,7 +63,7 @@ func (r records) obey(ctx context.Context, o control.Order) (said string, err er
 	if err != nil {
 		return "", err
 	}
-	event, err := interpret(o, p.Path, task, r.log.Task(task.Key), r.project.Flow.Profile())
+	event, err := interpret(o, p.Path, task, r.log.Task(task.Key), r.project.Flow.Profile(), commands)
 	if err != nil {
 		return "", err
 	}
@@ -73,7 +76,7 @@ func (r records) obey(ctx context.Context, o control.Order) (said string, err er
 func lookUp(p *plan.Plan, id string) (plan.Task, error) {
 	task, ok := p.Lookup(id)
 	if !ok {
-		return task, fmt.Errorf("%s has no task %q; 'ralph status' lists the ids", p.Path, id)
+		return task, p.NoTask(id)
 	}
 	return task, nil
 }
@@ -100,19 +103,19 @@ func (r records) tell(o control.Order) (said string, err error) {
 
 // interpret returns the event that an order about a task of the plan at path comes to.
 func interpret(
-	o control.Order, path string, task plan.Task, h journal.Task, profile flow.Profile,
+	o control.Order, path string, task plan.Task, h journal.Task, profile flow.Profile, c suggest.Commands,
 ) (journal.Payload, error) {
-	id, word := flow.Line(task.ID), flow.ShellWord(task.ID)
+	id := flow.Line(task.ID)
 	switch phase := h.Phase(); {
 	case phase == journal.PhaseDone:
-		return nil, fmt.Errorf("%s is done; 'ralph revise %s TEXT' has it changed, and 'ralph undo %[2]s' takes it back",
-			id, word)
+		return nil, fmt.Errorf("%s is done; '%s' has it changed, and '%s' takes it back",
+			id, c.Revise(task.ID), c.Task("undo", task.ID))
 	case o.Verb == control.Skip && profile.SkipRefusal != "":
 		return nil, fmt.Errorf("%s %s", path, profile.SkipRefusal)
 	case o.Verb == control.Skip:
 		return journal.Skipped{Fingerprint: task.Fingerprint()}, nil
 	case o.Verb == control.Answer && phase != journal.PhaseWaiting:
-		return nil, fmt.Errorf("%s has asked no question; 'ralph retry %s --hint TEXT' gives it a hint", id, word)
+		return nil, fmt.Errorf("%s has asked no question; '%s' gives it a hint", id, c.Retry(task.ID))
 	case o.Verb == control.Answer:
 		return journal.Answered{Text: o.Text}, nil
 	case phase == journal.PhaseRunning && profile.RunningAdvice != "":
@@ -120,7 +123,7 @@ func interpret(
 	case phase == journal.PhaseRunning:
 		return nil, fmt.Errorf("%s is running; wait until it has ended, or skip it first", id)
 	case h.SetAside():
-		return nil, fmt.Errorf("%s is set aside in the plan; 'ralph run --task %s' does it", id, word)
+		return nil, fmt.Errorf("%s is set aside in the plan; '%s' does it", id, c.RunTask(task.ID))
 	case phase == journal.PhaseSkipped && !h.Skipped:
 		return nil, fmt.Errorf("%s is cancelled in the plan; change its status there", id)
 	default:

@@ -12,6 +12,7 @@ import (
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
+	"ralph/internal/suggest"
 )
 
 // add writes a new task into the plan.
@@ -42,11 +43,12 @@ func (r records) revise(ctx context.Context, o control.Order) (said string, err 
 		return "", err
 	}
 	var task plan.Task
+	commands := r.commands(o.From)
 	err = r.store.Edit(ctx, func(p *plan.Plan) (_ *plan.Plan, err error) {
 		if task, err = lookUp(p, o.ID); err != nil {
 			return nil, err
 		}
-		if err := vetRevision(task, r.log.Task(task.Key)); err != nil {
+		if err := vetRevision(task, r.log.Task(task.Key), commands); err != nil {
 			return nil, err
 		}
 		reopened, err := p.Reopen(task.Key)
@@ -60,16 +62,17 @@ func (r records) revise(ctx context.Context, o control.Order) (said string, err 
 }
 
 // vetRevision refuses a task that is neither done nor waiting to be revised.
-func vetRevision(task plan.Task, h journal.Task) error {
-	id, word := flow.Line(task.ID), flow.ShellWord(task.ID)
+func vetRevision(task plan.Task, h journal.Task, c suggest.Commands) error {
+	id := flow.Line(task.ID)
 	switch phase := h.Phase(); {
 	case phase == journal.PhaseDone, phase == journal.PhasePending && len(h.Revising) > 0:
 		return nil
 	case phase == journal.PhaseRunning:
-		return fmt.Errorf("%s is running; revise it once it has landed, or reach its next step with 'ralph tell'", id)
+		return fmt.Errorf("%s is running; revise it once it has landed, or reach its next step with '%s'",
+			id, c.Tell())
 	default:
-		return fmt.Errorf("%s is not done, so there is nothing to revise; 'ralph retry %s --hint TEXT' gives it a hint",
-			id, word)
+		return fmt.Errorf("%s is not done, so there is nothing to revise; '%s' gives it a hint",
+			id, c.Retry(task.ID))
 	}
 }
 
@@ -106,5 +109,5 @@ func (r records) vetEdit(ctx context.Context) error {
 }
 
 func notCheckedOut(branch string) error {
-	return fmt.Errorf("the plan's branch is not checked out; run 'git switch %s' first", flow.ShellWord(branch))
+	return fmt.Errorf("the plan's branch is not checked out; run 'git switch %s' first", suggest.Word(branch))
 }

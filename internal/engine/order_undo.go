@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ralph/internal/config"
+	"ralph/internal/control"
 	"ralph/internal/engine/attempt"
 	"ralph/internal/engine/undo"
 	"ralph/internal/flow"
@@ -19,14 +20,14 @@ import (
 
 // Undo takes a task's code back while no run is live, and returns what to tell the user.
 // It is no run itself, so the report still tells of the last.
-func Undo(ctx context.Context, o Options, id string) (said string, err error) {
+func Undo(ctx context.Context, o Options, order control.Order) (said string, err error) {
 	p := o.Project
 	p.Repo.Patience = git.Patience{Limit: p.Config.Limits.Step, Abort: ctx.Done()}
 	r := &run{}
 	if r.records, err = recordsForOrder(ctx, p, o.Journal); err != nil {
 		return "", err
 	}
-	task, err := r.undoable(ctx, id)
+	task, err := r.undoable(ctx, order)
 	if err != nil {
 		return "", err
 	}
@@ -50,20 +51,21 @@ func Undo(ctx context.Context, o Options, id string) (said string, err error) {
 			return "", err
 		}
 	}
-	return r.undoer(r.driver).Undo(ctx, task.Key, workspace.FirstSlot)
+	return r.undoer(r.driver, order).Undo(ctx, task.Key, workspace.FirstSlot)
 }
 
-// undoable returns the task with an id, or why it cannot be undone, as far as that is
+// undoable returns the task that an order names, or why it cannot be undone, as far as that is
 // known without trying.
-func (r records) undoable(ctx context.Context, id string) (plan.Task, error) {
+func (r records) undoable(ctx context.Context, o control.Order) (plan.Task, error) {
 	if err := r.vetEdit(ctx); err != nil {
 		return plan.Task{}, err
 	}
-	task, err := lookUp(r.store.Plan(), id)
+	commands := r.commands(o.From)
+	task, err := lookUp(r.store.Plan(), o.ID)
 	if err != nil {
-		return task, err
+		return task, commands.Explain(err)
 	}
-	id = flow.Line(task.ID)
+	id := flow.Line(task.ID)
 	switch h := r.log.Task(task.Key); {
 	case h.Phase() == journal.PhaseRunning:
 		return task, fmt.Errorf("%s is running; wait until it has ended, or skip it first", id)
@@ -72,7 +74,8 @@ func (r records) undoable(ctx context.Context, id string) (plan.Task, error) {
 	case len(h.Landings()) == 0 && h.Phase() == journal.PhaseDone:
 		return task, fmt.Errorf("%s is marked done, but no run in this checkout landed it; use 'git revert'", id)
 	case len(h.Landings()) == 0:
-		return task, fmt.Errorf("%s has not landed, so there is nothing to undo; 'ralph skip' passes over it", id)
+		return task, fmt.Errorf("%s has not landed, so there is nothing to undo; '%s' passes over it",
+			id, commands.Task("skip", task.ID))
 	case slices.ContainsFunc(h.Landings(), func(l journal.Landing) bool { return l.NoCommit }):
 		return task, fmt.Errorf("%s was done with --no-commit, so it is in no commit of Ralph's; take it back yourself", id)
 	}
@@ -84,9 +87,9 @@ func (r records) undoable(ctx context.Context, id string) (plan.Task, error) {
 }
 
 // undoer returns the part that undoes tasks through a driver's queue.
-func (r records) undoer(d *attempt.Driver) *undo.Undoer {
+func (r records) undoer(d *attempt.Driver, o control.Order) *undo.Undoer {
 	return &undo.Undoer{
 		Project: r.project, Log: r.log, Store: r.store, Turns: r.turns, Files: r.files, Branch: r.branch,
-		Jobs: d.Steps.Jobs, Lander: d.Landings.Lander, Room: d.Landings.Room,
+		Jobs: d.Steps.Jobs, Lander: d.Landings.Lander, Room: d.Landings.Room, Commands: r.commands(o.From),
 	}
 }

@@ -74,12 +74,12 @@ func (s *scheduler) undo(ctx context.Context, order control.Received) (refusal e
 	if other != nil {
 		return fmt.Errorf("the live run works on %s; wait for it, or end it with 'ralph stop'", s.records.project.Plan.Path)
 	}
-	task, err := s.records.undoable(ctx, order.ID)
+	task, err := s.records.undoable(ctx, order.Order)
 	if err != nil {
 		return err
 	}
 	s.launch(ctx, "", func(ctx context.Context, slot int) error {
-		said, err := s.records.undoer(s.driver).Undo(ctx, task.Key, slot)
+		said, err := s.records.undoer(s.driver, order.Order).Undo(ctx, task.Key, slot)
 		replyErr := order.Reply(said, err)
 		if _, unchanged := errors.AsType[control.Failure](err); unchanged {
 			return replyErr // the run has no cause to stop

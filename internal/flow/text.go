@@ -61,13 +61,3 @@ func Fence(text string) string {
 func Quote(text string) string {
 	return "> " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n> ")
 }
-
-var bareWord = regexp.MustCompile(`^[A-Za-z0-9_./][A-Za-z0-9_./-]*$`)
-
-// ShellWord returns text as one word of a command that a person may paste.
-func ShellWord(text string) string {
-	if bareWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(Line(text), "'", `'\''`) + "'"
-}

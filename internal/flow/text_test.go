@@ -50,16 +50,3 @@ func TestFence(t *testing.T) {
 		}
 	}
 }
-
-func TestShellWord(t *testing.T) {
-	for text, want := range map[string]string{
-		"docs/US-1.md": "docs/US-1.md",
-		"":             "''",
-		"$HOME\nnext":  "'$HOME next'",
-		"it's":         `'it'\''s'`,
-	} {
-		if got := ShellWord(text); got != want {
-			t.Errorf("ShellWord(%q) = %s, want %s", text, got, want)
-		}
-	}
-}

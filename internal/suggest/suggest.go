@@ -165,6 +165,9 @@ func (c Commands) Answer(id string) string { return c.about("answer", id, "", `"
 // Revise returns the command that has a landed task changed, with room for the wish.
 func (c Commands) Revise(id string) string { return c.about("revise", id, "", `"..."`) }
 
+// Tell returns the command that reaches every later step, with room for the words.
+func (c Commands) Tell() string { return c.Plan(`tell "..."`) }
+
 // Task returns a command that takes only a task, such as skip or show.
 func (c Commands) Task(verb, id string) string { return c.about(verb, id, "", "") }
 

@@ -20,6 +20,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/project"
+	"ralph/internal/suggest"
 	"ralph/internal/workspace"
 )
 
@@ -65,7 +66,7 @@ func (r *Rebaser) rejoin(abort context.Context) error {
 	}
 	moved, err := r.replay(abort, series{
 		tip: ahead, fork: fork, onto: own, ontoName: "your commits on " + b.Name, ontoIsUsers: true,
-		byHand: "git merge " + flow.ShellWord(b.AheadRef()),
+		byHand: "git merge " + suggest.Word(b.AheadRef()),
 	})
 	if err != nil {
 		return err
@@ -112,7 +113,7 @@ func (r *Rebaser) onto(abort context.Context, request Request) error {
 		return err
 	}
 	moved, err := r.replay(abort, series{
-		tip: tip, onto: request.Commit, ontoName: request.Base, byHand: "git rebase " + flow.ShellWord(request.Base),
+		tip: tip, onto: request.Commit, ontoName: request.Base, byHand: "git rebase " + suggest.Word(request.Base),
 	})
 	if err != nil {
 		return err

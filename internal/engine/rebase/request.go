@@ -43,7 +43,8 @@ func Ask(ctx context.Context, p *project.Project, base string) (r Request, err e
 		return r, fmt.Errorf("the plan's branch is not checked out; run 'git switch %s' first", r.Branch)
 	}
 	if ahead, err := p.Repo.Resolve(ctx, branch.AheadRef()); err != nil || ahead != "" {
-		return r, errors.Join(err, fmt.Errorf("%s lacks tasks that have landed on %s; 'ralph run' catches it up first", r.Branch, branch.AheadRef()))
+		return r, errors.Join(err, fmt.Errorf("%s lacks tasks that have landed on %s; '%s' catches it up first",
+			r.Branch, branch.AheadRef(), p.Commands(p.Plan).Run()))
 	}
 	if err := r.find(ctx, p.Repo, base); err != nil {
 		return r, err

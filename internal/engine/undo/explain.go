@@ -36,11 +36,11 @@ func (u *Undoer) explain(h journal.Task, err error) string {
 	}
 	later := u.later(h)
 	if files := misfit.Conflicts; len(files) > 0 {
-		why := "later work has changed " + workspace.Some(files) + ". "
+		why, revise := "later work has changed "+workspace.Some(files)+". ", "'"+u.Commands.Revise(h.ID)+"'"
 		if ids := later.where(changes(func(name string) bool { return slices.Contains(files, name) })).ids(); ids != "" {
-			return why + "In the way: " + ids + ". Undo that first, or ask for the change with 'ralph revise'."
+			return why + "In the way: " + ids + ". Undo that first, or ask for the change with " + revise + "."
 		}
-		return why + "No task of this plan did that, so ask for the change with 'ralph revise', or use 'git revert'."
+		return why + "No task of this plan did that, so ask for the change with " + revise + ", or use 'git revert'."
 	}
 	red := flow.Red(journal.CauseCheck, misfit.Result)
 	why := "without it, " + red.Reason + "."

@@ -22,6 +22,7 @@ import (
 	"ralph/internal/plan"
 	"ralph/internal/project"
 	"ralph/internal/step"
+	"ralph/internal/suggest"
 	"ralph/internal/workspace"
 )
 
@@ -41,6 +42,8 @@ type Undoer struct {
 	Lander  *land.Lander
 	// Room, unless 0, is the one slot whose clean room makes all commits.
 	Room int
+	// Commands are for the user who gave the order.
+	Commands suggest.Commands
 }
 
 // Undo lands the reverse of all that a task has landed, and returns what to tell the
@@ -59,8 +62,8 @@ func (u *Undoer) Undo(ctx context.Context, key string, slot int) (said string, e
 			return "", err
 		}
 	}
-	said = fmt.Sprintf("%s is undone by %.7s, and skipped; 'ralph retry %s' reopens it.",
-		flow.Line(h.ID), u.Log.Task(key).Undone.Commit, flow.ShellWord(h.ID))
+	said = fmt.Sprintf("%s is undone by %.7s, and skipped; '%s' reopens it.",
+		flow.Line(h.ID), u.Log.Task(key).Undone.Commit, u.Commands.Task("retry", h.ID))
 	if ids := u.later(h).where(u.dependsOn(key)).ids(); ids != "" {
 		said += " Still landed, though the plan has them depend on it: " + ids + "."
 	}
@@ -103,7 +106,8 @@ func (u *Undoer) check(ctx context.Context, slot int, on step.Snapshot) (step.Re
 func (u *Undoer) vetCheckout(ctx context.Context, work step.Work) error {
 	repo := u.Project.Repo
 	if u.Branch.Behind() {
-		return obstacle(u.Branch.Name + " lacks tasks that have landed; 'ralph run' catches it up, or says what is in the way")
+		return obstacle(u.Branch.Name + " lacks tasks that have landed; '" + u.Commands.Run() +
+			"' catches it up, or says what is in the way")
 	}
 	if op := repo.HalfDone(); op != "" {
 		return obstacle("a " + op + " is under way in your checkout; finish it first")
