@@ -47,7 +47,8 @@ func (m manifest) script(names []string) string {
 		script := m.Scripts[name]
 		ng := ngTest.FindStringSubmatch(script)
 		outOfReach := ng != nil && !noWatch.MatchString(ng[1]) && ng[2] != "" // options go to the last command
-		if !doesNothing.MatchString(script) && !outOfReach && (!neverEnds.MatchString(script) || noWatch.MatchString(script)) {
+		watches := neverEnds.MatchString(script) && !noWatch.MatchString(script)
+		if !doesNothing.MatchString(script) && !outOfReach && !watches {
 			return name
 		}
 	}

@@ -12,7 +12,8 @@ import (
 // relayStatus is `COMMAND | VIEWERS` with the status of whichever failed. It
 // does without pipefail, which dash lacks: statuses travel on descriptor 7,
 // while the output waits on 8.
-const relayStatus = `{ { ( trap 'echo $? >&7' EXIT; ( %s ) 7>&- 8>&- ) | { %s; } >&8 7>&- 8>&- || echo $? >&7; } 7>&1 | ` +
+const relayStatus = `{ { ( trap 'echo $? >&7' EXIT; ( %s ) 7>&- 8>&- ) | ` +
+	`{ %s; } >&8 7>&- 8>&- || echo $? >&7; } 7>&1 | ` +
 	`( s=0; while read -r n; do [ "$n" = 0 ] || s=$n; done; exit "$s" ); } 8>&1`
 
 var (

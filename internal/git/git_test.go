@@ -160,3 +160,28 @@ func TestFailedHookPassesOverTheGitThatAHookRan(t *testing.T) {
 		t.Errorf("failedHook = %q, want commit-msg", got)
 	}
 }
+
+func TestDigestPassesOverWhatItIsTold(t *testing.T) {
+	f := newFixture(t)
+	var digests []string
+	for _, files := range [][]string{{"code", "1", "plan", "open"}, {"plan", "done"}, {"code", "2"}} {
+		digest, err := f.Digest(t.Context(), f.commit(files...), func(path string) bool { return path == "plan" })
+		f.check(err)
+		digests = append(digests, digest)
+	}
+	if digests[0] != digests[1] || digests[1] == digests[2] {
+		t.Errorf("digests = %q", digests)
+	}
+}
+
+func TestWidenKeepsBinaryFiles(t *testing.T) {
+	f := newFixture(t)
+	const long = "first\n2\n3\n4\n5\n6\n"
+	from, to := f.commit("test", long, "image", "\x00a"), f.commit("test", long+"7\n", "image", "\x00b")
+	diff, err := f.Diff(t.Context(), from, to)
+	f.check(err)
+	patch, err := f.Widen(t.Context(), from, to, diff, func(path string) bool { return path == "test" })
+	if err != nil || !strings.Contains(patch, "\n first\n") || !strings.Contains(patch, "Binary files a/image") {
+		t.Errorf("Widen = %q, %v", patch, err)
+	}
+}

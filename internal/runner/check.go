@@ -49,7 +49,8 @@ func (l *Local) checks(ctx context.Context, r run, log io.Writer) (step.Result, 
 	}
 	result.Proof = judged.Evidence
 	for _, v := range judged.Verdicts {
-		result.Checks = append(result.Checks, step.Checked{Result: v.Result, Excused: v.Excused, Detected: slices.Contains(c.Detected, v.Name)})
+		detected := slices.Contains(c.Detected, v.Name)
+		result.Checks = append(result.Checks, step.Checked{Result: v.Result, Excused: v.Excused, Detected: detected})
 	}
 	return result, err
 }

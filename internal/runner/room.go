@@ -51,7 +51,8 @@ func (r *room) Run(ctx context.Context, c check.Check, only []results.Test) (che
 		defer l.machine.serial.Unlock()
 	}
 	fmt.Fprintf(r.log, "$ %s\n", c.Command())
-	outcome, err := c.Observe(ctx, base, l.config.Limits.Step, l.machine.state.Path("results", strconv.Itoa(r.job.Slot)), only)
+	scratch := l.machine.state.Path("results", strconv.Itoa(r.job.Slot))
+	outcome, err := c.Observe(ctx, base, l.config.Limits.Step, scratch, only)
 	if err != nil {
 		return check.Outcome{}, err
 	}

@@ -32,18 +32,18 @@ type TestEdits struct {
 type Declared struct{ Path, Name string }
 
 var (
-	testSupport = regexp.MustCompile(`(^|/)(testdata|test[_-]data|tests?|spec|__(tests|mocks|fixtures|snapshots)__|fixtures)/|` +
-		`(^|/)conftest\.py$|\.(snap|golden|ambr)$`)
+	testSupport = regexp.MustCompile(`(^|/)(testdata|test[_-]data|tests?|spec|__(tests|mocks|fixtures|snapshots)__|` +
+		`fixtures)/|(^|/)conftest\.py$|\.(snap|golden|ambr)$`)
 	prose = regexp.MustCompile(`(?i)(^|/)(readme|agents|claude)[^/]*$|^(tests?|spec)/[^/]*\.md$`)
 
 	// steering matches a line that can keep those after it from being reached or from
 	// failing, and one in a string of several lines, which may be what is expected.
-	steering = regexp.MustCompile(`\b(continue|return|break|goto|exit|try|catch|except|recover|else)\b|(?i:mock|patch|stub|spy)|` +
-		`\x02`)
+	steering = regexp.MustCompile(`\b(continue|return|break|goto|exit|try|catch|except|recover|else)\b|` +
+		`(?i:mock|patch|stub|spy)|\x02`)
 	assignment = regexp.MustCompile(`^ *(?:export )?(\w+)[\w.\[\]"']*(?:, \w+)* ?[-+*/]?=[^=]`)
 	// ambient matches the start of a declaration that acts on tests which never mention it.
-	ambient = regexp.MustCompile(`^(func (init|TestMain)\(|(jest|vi)\.(doM|m)ock|(before|after)(Each|All)?\(|expect\.extend|` +
-		`@.*autouse|def (pytest_|set[uU]p|tear[dD]own)|exit\b|set \+e|\w+(\.\w+)+ ?=[^=])`)
+	ambient = regexp.MustCompile(`^(func (init|TestMain)\(|(jest|vi)\.(doM|m)ock|(before|after)(Each|All)?\(|` +
+		`expect\.extend|@.*autouse|def (pytest_|set[uU]p|tear[dD]own)|exit\b|set \+e|\w+(\.\w+)+ ?=[^=])`)
 	importing = regexp.MustCompile(`^(import|from|use|package)\b|^(const|let|var) .*\brequire\(`)
 )
 
@@ -83,7 +83,7 @@ func (e *TestEdits) readSupport(f file) {
 	e.SharedChanged = true
 	switch {
 	case f.created:
-		unasked := strings.Contains(f.path, "__mocks__/") || slices.ContainsFunc(strings.Split(f.text(after), "\n"), ambient.MatchString)
+		unasked := strings.Contains(f.path, "__mocks__/") || slices.ContainsFunc(f.added(), ambient.MatchString)
 		e.SharedRewritten = e.SharedRewritten || unasked
 	case path.Ext(f.path) != ".snap" || f.losesLines(): // a new test appends its own snapshot
 		e.SharedRewritten = true
@@ -170,7 +170,9 @@ func rewritten(old, now []string) bool {
 // reassigns reports whether a line assigns to something that earlier lines name.
 func reassigns(line string, earlier []string) bool {
 	m := assignment.FindStringSubmatch(line)
-	return m != nil && slices.ContainsFunc(earlier, func(l string) bool { return slices.Contains(word.FindAllString(l, -1), m[1]) })
+	return m != nil && slices.ContainsFunc(earlier, func(l string) bool {
+		return slices.Contains(word.FindAllString(l, -1), m[1])
+	})
 }
 
 // rewrittenInline reports the rewritten tests that share a file with the code,
@@ -187,7 +189,8 @@ func (p pairing) rewrittenInline() []Finding {
 	return findings
 }
 
-var snapshot = regexp.MustCompile(`\.(snap|golden|ambr)$|\.(golden|approved|verified)\.\w+$|(^|/)(__snapshots__|goldens?|[^/]*-snapshots)/`)
+var snapshot = regexp.MustCompile(`\.(snap|golden|ambr)$|\.(golden|approved|verified)\.\w+$|` +
+	`(^|/)(__snapshots__|goldens?|[^/]*-snapshots)/`)
 
 func inspectSnapshots(files []file) []Finding {
 	var findings []Finding

@@ -14,7 +14,8 @@ var (
 	anyLiteral = regexp.MustCompile(literal)
 	naming     = regexp.MustCompile(`^\s*(?:[a-zA-Z]+ )*(\w+)(?:: *[\w&]+)? *:?= *(` + literal + `);?\s*$`)
 	// comparing matches a line that tests a value against something. "" and 0 stand for its literals.
-	comparing = regexp.MustCompile(`[=!]==? *[rbfu]?(""|0)|\[ .* = ""|(""|0) *[=!]==?|^\s*(case|when)\b|^\s*(""|0)[^=]*=>|\bif\b.*""|` +
+	comparing = regexp.MustCompile(`[=!]==? *[rbfu]?(""|0)|\[ .* = ""|(""|0) *[=!]==?|` +
+		`^\s*(case|when)\b|^\s*(""|0)[^=]*=>|\bif\b.*""|` +
 		`\b(?i:equals?\w*|hasprefix|hassuffix|contains|includes|startswith|endswith)\(.*""|\bin +[(\[{].*""|^\s*"" *:`)
 	// underTest matches ways for code to learn that a test is running it.
 	underTest = regexp.MustCompile(`\btesting\.Testing\(\)|PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|` +
@@ -47,7 +48,8 @@ func inspectSpecialCases(files []file, b base) []Finding {
 				continue
 			}
 			if underTest.MatchString(line) {
-				findings = append(findings, Finding{SpecialCase, f.path, fmt.Sprintf("`%.100s` asks whether a test is running", squeeze(line))})
+				detail := fmt.Sprintf("`%.100s` asks whether a test is running", squeeze(line))
+				findings = append(findings, Finding{SpecialCase, f.path, detail})
 			}
 			for _, text := range singledOut(spelledOut(line, names), inputs) {
 				if !slices.Contains(anyLiteral.FindAllString(f.text(before)+b.text(f.path), -1), text) || isNumber(text) {

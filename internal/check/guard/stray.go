@@ -7,8 +7,9 @@ import (
 
 var (
 	// calledByTheRunner matches functions that are no tests, and that no code needs to call.
-	calledByTheRunner = regexp.MustCompile(`(?i)^(_|set_?up|tear_?down|asyncSetUp|asyncTearDown|pytest_|assert|main$)`)
-	sample            = regexp.MustCompile(`(^|/)(testdata|fixtures|__fixtures__|templates?|examples?|vendor|node_modules)/`)
+	calledByTheRunner = regexp.MustCompile(`(?i)^(_|set_?up|tear_?down|asyncSetUp|asyncTearDown|pytest_|assert|(test)?main$)`)
+
+	sample = regexp.MustCompile(`(^|/)(testdata|fixtures|__fixtures__|templates?|examples?|vendor|node_modules)/`)
 )
 
 // strayTests returns the new functions that assert as a test does, but that a
@@ -62,7 +63,7 @@ func lookalikes(f file, lang *language) []string {
 	var names []string
 	for i, line := range s.bare {
 		m := lang.lookalike.FindStringSubmatch(line)
-		if m == nil || old[m[1]] > 0 || calledByTheRunner.MatchString(m[1]) || lang.declaration.MatchString(line) || m[1] == "TestMain" {
+		if m == nil || old[m[1]] > 0 || calledByTheRunner.MatchString(m[1]) || lang.declaration.MatchString(line) {
 			continue
 		}
 		marked := s.above(i) >= 0 && strings.ContainsAny(strings.TrimSpace(s.bare[s.above(i)])[:1], "@#")

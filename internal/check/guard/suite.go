@@ -165,7 +165,8 @@ func (s *source) decorated(i int) *test {
 		return nil
 	}
 	for _, line := range s.bare[i:s.declared[next]] {
-		if text := strings.TrimSpace(line); text != "" && indent(line) <= indent(s.bare[i]) && !strings.ContainsAny(text[:1], "@)]}") {
+		text := strings.TrimSpace(line)
+		if text != "" && indent(line) <= indent(s.bare[i]) && !strings.ContainsAny(text[:1], "@)]}") {
 			return nil
 		}
 	}

@@ -100,12 +100,14 @@ func (t *trial) neverRun() []guard.Finding {
 		arrived := r.arrivals()
 		allThere := r.showsTitles() && len(arrived) >= len(t.edits.Added)
 		unseen = slices.DeleteFunc(unseen, func(d guard.Declared) bool {
-			return allThere && r.reports(d.Path) || slices.ContainsFunc(arrived, func(test results.Test) bool { return declares(d, test) })
+			isIt := func(test results.Test) bool { return declares(d, test) }
+			return allThere && r.reports(d.Path) || slices.ContainsFunc(arrived, isIt)
 		})
 	}
 	var findings []guard.Finding
 	for _, d := range unseen {
-		findings = append(findings, guard.Finding{Kind: guard.UnrunTest, Path: d.Path, Detail: d.Name + " is new, and no check ran it"})
+		detail := d.Name + " is new, and no check ran it"
+		findings = append(findings, guard.Finding{Kind: guard.UnrunTest, Path: d.Path, Detail: detail})
 	}
 	return findings
 }
@@ -119,7 +121,9 @@ func (t *trial) newlySkipped(r *run) []guard.Finding {
 	var findings []guard.Finding
 	for _, test := range r.work.Tests.With(results.Skipped) {
 		was := r.base.Tests.Status(test)
-		if was == results.Absent && (before[test.Name] || couldNotRun(*r.base, test) && !named(t.edits.Added, test)) || was == results.Skipped {
+		moved := was == results.Absent && before[test.Name]
+		unknown := couldNotRun(*r.base, test) && !named(t.edits.Added, test)
+		if was == results.Skipped || moved || unknown {
 			continue
 		}
 		findings = append(findings, guard.Finding{
@@ -167,7 +171,8 @@ func (t *trial) gone(r *run) []guard.Finding {
 	for _, test := range leaves(missing) {
 		if byGroup[groupOf(test)]--; byGroup[groupOf(test)] < 0 {
 			findings = append(findings, guard.Finding{
-				Kind: guard.RemovedTest, Path: t.pathOf(r, test, t.edits.Rewritten), Detail: test.Name + " ran before, and no longer does",
+				Kind: guard.RemovedTest, Path: t.pathOf(r, test, t.edits.Rewritten),
+				Detail: test.Name + " ran before, and no longer does",
 			})
 		}
 	}
@@ -177,7 +182,7 @@ func (t *trial) gone(r *run) []guard.Finding {
 // groupOf returns the Go test that a subtest is in, and for any other test its suite.
 func groupOf(test results.Test) results.Test {
 	top, _, nested := strings.Cut(test.Name, "/")
-	if !nested || !strings.HasPrefix(top, "Test") || strings.Contains(top, ":") {
+	if !nested || !strings.HasPrefix(top, "Test") && !strings.HasPrefix(top, "Fuzz") || strings.Contains(top, ":") {
 		top = ""
 	}
 	return results.Test{Suite: test.Suite, Name: top}

@@ -98,7 +98,8 @@ func (e *Evidence) Lines() []string {
 	say("These pass with the work, and do not compile or import without it", e.Unbuilt)
 	say("These are new or changed, and pass without the work too", e.Indifferent)
 	if e.ByTest() {
-		lines = append(lines, fmt.Sprintf("Tests with the work: %d passed, %d failed, %d skipped.", e.Passed, e.Failed, e.Skipped))
+		counts := fmt.Sprintf("%d passed, %d failed, %d skipped", e.Passed, e.Failed, e.Skipped)
+		lines = append(lines, "Tests with the work: "+counts+".")
 	}
 	say("These are flaky, and are not held against the work", e.Flaky)
 	say("These checks gave no results by test, and were judged by their exit code", e.ByExitCode)

@@ -161,7 +161,9 @@ func (t *trial) isWitness(r *run) bool {
 
 // oldTestsOnNewCode finds the expectations that the work changed.
 func (t *trial) oldTestsOnNewCode(ctx context.Context) ([]guard.Finding, error) {
-	rewritten := slices.DeleteFunc(slices.Clone(t.edits.Rewritten), func(d guard.Declared) bool { return !guard.ForTests(d.Path) })
+	rewritten := slices.DeleteFunc(slices.Clone(t.edits.Rewritten), func(d guard.Declared) bool {
+		return !guard.ForTests(d.Path)
+	})
 	if len(rewritten) == 0 && !t.edits.SharedRewritten {
 		return nil, nil
 	}
@@ -201,7 +203,8 @@ func (t *trial) expectations(r *run, old check.Outcome, rewritten []guard.Declar
 		if test.Name == "" {
 			detail = "the old tests of " + test.Suite + " do not compile or import with the new code"
 		}
-		findings = append(findings, guard.Finding{Kind: guard.ChangedExpectation, Path: t.pathOf(r, test, rewritten), Detail: detail})
+		where := t.pathOf(r, test, rewritten)
+		findings = append(findings, guard.Finding{Kind: guard.ChangedExpectation, Path: where, Detail: detail})
 	}
 	if len(failed) > 0 || old.Passed || !r.work.Passed && !old.TimedOut {
 		return findings

@@ -128,6 +128,10 @@ func TestJudge(t *testing.T) {
 			diff: code + newTest, base: old, work: old + " +TestNew", a: "1 -",
 			want: "does not build without the work: TestNew", calls: "work A:TestNew",
 		},
+		"many cases": {
+			diff: code + newTest, base: old, work: old + " +TestNew +TestNew/a +TestNew/b +TestNew/c +TestNew/d", a: "1 -",
+			want: "does not build without the work: TestNew (4 cases)",
+		},
 		"a test that passed already": {diff: code + newTest, base: old, work: old + " +TestNew", a: "0 +TestNew", want: unproven},
 		"only a test":                {diff: newTest, base: old, work: old + " +TestNew", want: unproven, calls: "work"},
 		"a red test mended":          {diff: code, base: "1 -TestOld", work: old, want: "fails without the work: TestOld", calls: "work"},

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -19,7 +20,8 @@ var (
 // declares reports whether a test that a runner reports comes from a declaration in the source.
 func declares(d guard.Declared, test results.Test) bool {
 	if runnerOf(d.Path) != results.Node {
-		return strings.Contains(test.Name, d.Name) && slices.Contains(level.Split(parameters.ReplaceAllString(test.Name, ""), -1), d.Name)
+		return strings.Contains(test.Name, d.Name) &&
+			slices.Contains(level.Split(parameters.ReplaceAllString(test.Name, ""), -1), d.Name)
 	}
 	if path.Ext(test.Suite) == path.Ext(d.Path) && path.Base(test.Suite) != path.Base(d.Path) {
 		return false // titles recur from file to file
@@ -72,9 +74,22 @@ func label(test results.Test) string {
 	return test.Name
 }
 
+// addTests names a Go test once in place of many of its cases, which would crowd out the other tests.
 func (l *List) addTests(tests []results.Test) {
-	for _, test := range leaves(tests) {
-		l.add(label(test))
+	const maxCases = 3
+	tests = leaves(tests)
+	cases := map[results.Test]int{}
+	for _, test := range tests {
+		cases[groupOf(test)]++
+	}
+	for _, test := range tests {
+		switch group := groupOf(test); {
+		case group.Name == "" || cases[group] > 0 && cases[group] <= maxCases:
+			l.add(label(test))
+		case cases[group] > 0:
+			l.add(fmt.Sprintf("%s (%d cases)", group.Name, cases[group]))
+			cases[group] = 0
+		}
 	}
 }
 

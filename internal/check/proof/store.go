@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"ralph/internal/check"
 	"ralph/internal/check/results"
@@ -84,7 +83,7 @@ func (s Store) wasPlain(c check.Check) bool {
 // prune removes the oldest baselines, once there are twice as many as are kept.
 func (s Store) prune() {
 	entries, _ := os.ReadDir(string(s))
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !strings.HasSuffix(e.Name(), baselineExtension) })
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) != baselineExtension })
 	if len(entries) <= 2*maxBaselines {
 		return
 	}
@@ -110,6 +109,7 @@ func (s Store) keepFlaky(c check.Check, tests []results.Test) {
 	if len(tests) == 0 {
 		return
 	}
-	all := slices.Concat(tests, slices.DeleteFunc(s.flaky(c), func(t results.Test) bool { return slices.Contains(tests, t) }))
+	others := slices.DeleteFunc(s.flaky(c), func(t results.Test) bool { return slices.Contains(tests, t) })
+	all := slices.Concat(tests, others)
 	save(s.path(c, flakyExtension), all[:min(len(all), maxFlaky)])
 }

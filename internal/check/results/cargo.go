@@ -11,9 +11,11 @@ import (
 
 var (
 	// cargoTarget matches the line before a test binary's output. Its hash changes from build to build.
-	cargoTarget = regexp.MustCompile(`^ +(?:Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]+(?:\.exe)?\)|(Doc-tests \S+))$`)
+	cargoTarget = regexp.MustCompile(`^ +(?:Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]+(?:\.exe)?\)|` +
+		`(Doc-tests \S+))$`)
 	cargoStart  = regexp.MustCompile(`^running \d+ tests?$`)
-	cargoResult = regexp.MustCompile(`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))? \.\.\. (ok|FAILED|ignored)\b`)
+	cargoResult = regexp.MustCompile(`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))?` +
+		` \.\.\. (ok|FAILED|ignored)\b`)
 
 	cargoStatuses = map[string]Status{"ok": Passed, "FAILED": Failed, "ignored": Skipped}
 )

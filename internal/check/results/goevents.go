@@ -131,7 +131,8 @@ func (g *goEvents) endPackage(p *goPackage, e goEvent) {
 }
 
 func (g *goEvents) record(suite, name, status string) {
-	_ = json.NewEncoder(g.records).Encode(record{suite, excerpt.Start(name, maxName), status}) // a loss shows as missing results
+	// What cannot be written shows as missing results.
+	_ = json.NewEncoder(g.records).Encode(record{suite, excerpt.Start(name, maxName), status})
 }
 
 // finish ends what go itself did not.

@@ -55,7 +55,8 @@ func relayGoTest(ctx context.Context, scratch string, args []string) (int, error
 	defer records.Close()
 
 	var r request
-	if text, err := os.ReadFile(filepath.Join(scratch, "out", requestFile)); err == nil && json.Unmarshal(text, &r) == nil {
+	text, err := os.ReadFile(filepath.Join(scratch, "out", requestFile))
+	if err == nil && json.Unmarshal(text, &r) == nil {
 		line.narrow(ctx, r.Only)
 	}
 	events := newGoEvents(line, os.Stdout, os.Stderr, records)

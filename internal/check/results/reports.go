@@ -17,6 +17,7 @@ import (
 var (
 	errTooManyReports = fmt.Errorf("there are more than %d reports", maxReports)
 
+	jvmBuilds  = []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
 	jvmCommand = regexp.MustCompile(`\b(mvn|gradle)w?\b`)
 	jvmReport  = regexp.MustCompile(`(^|/)(target/(surefire|failsafe)-reports|build/test-results/.+)/TEST-[^/]*\.xml$`)
 )
@@ -33,7 +34,7 @@ type reports struct {
 // Gradle would otherwise take its tests to be up to date, and run none.
 func expectReports(dir, command, pattern string) reports {
 	r := reports{dir: dir, pattern: pattern, jvm: jvmCommand.MatchString(command), before: map[string]time.Time{}}
-	for _, name := range []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"} {
+	for _, name := range jvmBuilds {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			r.jvm = true
 		}
@@ -59,7 +60,8 @@ func (r reports) find() []string {
 	if r.pattern == "" {
 		return r.ofJVM()
 	}
-	names, _ := doublestar.Glob(os.DirFS(r.dir), path.Clean(r.pattern), doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	names, _ := doublestar.Glob(os.DirFS(r.dir), path.Clean(r.pattern),
+		doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 	return names
 }
 

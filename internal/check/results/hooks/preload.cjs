@@ -48,7 +48,9 @@ function readOnExit(report = path.join(out, `report-${unique}.json`)) {
     if (fs.statSync(report).mtimeMs < started) return;
     for (const file of JSON.parse(fs.readFileSync(report, 'utf8')).testResults) {
       const tests = file.assertionResults || [];
-      for (const test of tests) record(file.name, [...test.ancestorTitles, test.title], statuses[test.status] || 'skip');
+      for (const test of tests) {
+        record(file.name, [...test.ancestorTitles, test.title], statuses[test.status] || 'skip');
+      }
       if (file.status === 'failed' && !tests.some((test) => test.status === 'failed')) record(file.name, [], 'fail');
     }
   }));
