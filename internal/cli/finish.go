@@ -17,9 +17,7 @@ var stepFlags = []string{
 func (f *runFlags) addSome(cmd *cobra.Command, names ...string) {
 	f.cmd = cmd
 	for _, name := range names {
-		if flag := f.core.Lookup(name); flag != nil {
-			cmd.Flags().AddFlag(flag)
-		}
+		cmd.Flags().AddFlag(f.core.Lookup(name))
 	}
 	cmd.Flags().SetNormalizeFunc(otherNames)
 	cmd.MarkFlagsMutuallyExclusive("sandbox", "no-sandbox")
@@ -35,10 +33,23 @@ func (s *session) finish(cmd *cobra.Command, flags outputFlags, work engineWork)
 		return err
 	}
 	s.Invocation = journal.Invocation{Program: cmd.Root().Name()}
-	s.Journal.View(func(state *journal.State) {
-		if last := state.LastRunOf(state.Instance(journal.Listing(s.Plan, s.Flow.Profile().Name))); last != nil {
+	s.history(func(state *journal.State, p *journal.Plan) {
+		if last := state.LastRunOf(p.ID); last != nil {
 			s.Invocation = last.Invocation
 		}
 	})
 	return s.conduct(cmd, flags, work)
+}
+
+// history calls fn with the journal's state and the plan's part of it, which are empty
+// where Ralph has never run.
+func (s *session) history(fn func(*journal.State, *journal.Plan)) {
+	with := func(state *journal.State) {
+		fn(state, state.Plan(state.Instance(journal.Listing(s.Plan, s.Flow.Profile().Name))))
+	}
+	if s.Journal == nil {
+		with(&journal.State{})
+		return
+	}
+	s.Journal.View(with)
 }

@@ -62,6 +62,7 @@ func addCommands(root *cobra.Command, remote Remote) {
 		runCommand(remote),
 		stepCommand(),
 		loopCommand(),
+		reviewCommand(),
 		rebaseCommand(),
 		prCommand(remote),
 	)

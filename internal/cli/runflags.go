@@ -35,6 +35,7 @@ type runFlags struct {
 	detach            bool
 	dryRun, noBrowser bool
 	noCommit          bool
+	finalReview       bool
 	// byHand is set in the manual loop, and starts in the call that opens it.
 	byHand, starts bool
 	output         outputFlags
@@ -155,7 +156,7 @@ func (f *runFlags) ask(p site, args []string) (project.Ask, error) {
 	r.PlanPath, r.DonePath = cmp.Or(p.relative(r.PlanPath), c.Plan), p.relative(r.DonePath)
 	a := p.ask(f.cmd, &c)
 	a.Request, a.Task, a.Branch = r, f.task, f.branch
-	a.AgentGiven, a.NoBrowser = f.core.Changed("agent"), f.noBrowser
+	a.AgentGiven, a.NoBrowser, a.FinalReview = f.core.Changed("agent"), f.noBrowser, f.finalReview
 	a.Remote, a.Invocation = f.remote != nil && f.remote.Wanted(), p.invocation(f.cmd)
 	if f.byHand {
 		a.Held = flagsToHold(f.cmd.Flags())

@@ -64,7 +64,7 @@ func (c *Config) usualAgent(w Wish) string { return cmp.Or(w.Agent, c.Steps[w.St
 
 // impliedAgent returns the agent of a step whose table names none.
 func (c *Config) impliedAgent(step string) string {
-	if step == "review" {
+	if step == "review" || step == "branch_review" || step == "confirm" {
 		return cmp.Or(c.Reviewer, c.Agent)
 	}
 	return c.Agent

@@ -40,6 +40,9 @@ type Options struct {
 // Run works until the plan is done or something stops it, and returns why it ended.
 // Ctx is that of the brake. An error means that the run could not start.
 func Run(ctx context.Context, o Options) (journal.RunEnded, error) {
+	if o.Project.FinalReview {
+		return conduct(ctx, o, func(r *run) error { return r.workAndReview(ctx, o) })
+	}
 	return conduct(ctx, o, func(r *run) error { return r.work(ctx, o) })
 }
 

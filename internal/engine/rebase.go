@@ -13,8 +13,7 @@ import (
 func Rebase(ctx context.Context, o Options, request rebase.Request) (journal.RunEnded, error) {
 	o.rebases = true
 	return conduct(ctx, o, func(r *run) error {
-		defer listenForStop(o)()
-		return r.rebaser().Onto(ctx, request)
+		return newScheduler(o, r).chore(ctx, func(ctx context.Context) error { return r.rebaser().Onto(ctx, request) })
 	})
 }
 
@@ -28,8 +27,7 @@ func (r *run) rejoin(ctx context.Context, o Options, cause error) error {
 	if !r.branch.Behind() || r.inPlace || halt.IsFailure(cause) || o.Brake.Stopped() {
 		return cause
 	}
-	defer listenForStop(o)()
-	err := r.rebaser().Rejoin(ctx)
+	err := newScheduler(o, r).chore(ctx, r.rebaser().Rejoin)
 	if cause != nil && err != nil && err.Error() == cause.Error() { // a limit has stopped both
 		return cause
 	}

@@ -7,6 +7,7 @@ import (
 
 	"ralph/internal/engine/attempt"
 	"ralph/internal/engine/manual"
+	"ralph/internal/engine/rebase"
 	"ralph/internal/engine/recovery"
 	"ralph/internal/engine/turn"
 	"ralph/internal/flow"
@@ -93,9 +94,12 @@ func caughtUp(ctx context.Context, p *project.Project, branch *workspace.Branch)
 			branch.Name, inTheWay, p.Commands(p.Plan).Run())
 	case err != nil && !still:
 		return nil, err
-	default:
-		return p.Reopen()
+	case still && inTheWay.Diverged:
+		if err := rebase.RestoreMarks(ctx, p, branch); err != nil {
+			return nil, err
+		}
 	}
+	return p.Reopen()
 }
 
 // remarked returns the project with the marks that its plan has lost. The store writes them.

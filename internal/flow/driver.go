@@ -60,7 +60,7 @@ func albumOf(progress string) string { return path.Join(path.Dir(progress), "pro
 func (d *Driver) Decide(t Turn) (Move, error) {
 	switch move := First(t, exhausted, givenUp, untouched, resolved, d.flow.Next).(type) {
 	case Run:
-		return d.prepare(t, move)
+		return d.Prepare(t, move)
 	case Reject:
 		if t.Resolving() {
 			move.Free, move.Resolve = true, true
@@ -157,8 +157,8 @@ func resolved(t Turn) Move {
 	return Build(c)(t)
 }
 
-// prepare names each call's agent and writes its prompt.
-func (d *Driver) prepare(t Turn, run Run) (Run, error) {
+// Prepare names each call's agent and writes its prompt.
+func (d *Driver) Prepare(t Turn, run Run) (Run, error) {
 	run = slices.Clone(run)
 	for i := range run {
 		c := &run[i]

@@ -69,7 +69,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[Committed], decoderOf[Landed], decoderOf[Reset], decoderOf[Salvaged],
 		decoderOf[Told], decoderOf[Revised], decoderOf[Undone],
 		decoderOf[Awaiting], decoderOf[Carried],
-		decoderOf[ChoreStarted], decoderOf[Rebasing], decoderOf[Rebased],
+		decoderOf[ChoreStarted], decoderOf[Rebasing], decoderOf[Rebased], decoderOf[BranchReviewed],
 	} {
 		kind, decode := of()
 		all[kind] = decode

@@ -21,6 +21,8 @@ type Plan struct {
 	Tasks []*Task
 	// Archived lists the files of an archive that no commit holds yet.
 	Archived []string
+	// Reviews are the rounds in which the whole branch was reviewed, oldest first.
+	Reviews []BranchReview
 	// Rebasing is set while commits are taking the place of others.
 	Rebasing *Rebasing
 	// Told is what the user has said for every step, oldest first.

@@ -1,6 +1,9 @@
 package journal
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Rebasing records the checked commits that are to replace others, before any ref
 // moves, so that a rerun can ask whether they have.
@@ -41,6 +44,9 @@ func (p Rebased) apply(s *State, e Event) {
 		for _, t := range plan.byKey {
 			if t.Landing != nil {
 				t.Landing.follow(pending.Heirs)
+			}
+			if t.Undone != nil {
+				t.Undone.Commit = cmp.Or(pending.Heirs[t.Undone.Commit].Commit, t.Undone.Commit)
 			}
 			for i := range t.Partials {
 				t.Partials[i].follow(pending.Heirs)

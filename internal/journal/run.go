@@ -95,6 +95,7 @@ const (
 	ReasonAgent        Reason = "agent_unavailable"
 	ReasonRedChecks    Reason = "red_checks"
 	ReasonInTheWay     Reason = "in_the_way"
+	ReasonFindings     Reason = "findings"
 	ReasonInterrupted  Reason = "interrupted"
 	ReasonByHand       Reason = "by_hand"
 	ReasonError        Reason = "error"

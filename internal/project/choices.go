@@ -35,6 +35,8 @@ type Ask struct {
 	// AgentGiven says that a flag named the agent.
 	AgentGiven bool
 	NoBrowser  bool
+	// FinalReview has the whole branch reviewed once the tasks are done.
+	FinalReview bool
 	// Remote says that the steps go to other machines.
 	Remote     bool
 	Invocation journal.Invocation

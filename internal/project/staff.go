@@ -63,7 +63,7 @@ func (c Choices) staffedRemotely() (Choices, error) {
 // mistyped name is still a mistake.
 func (c Choices) ForRun() (Choices, error) {
 	c, err := c.Staffed()
-	if named, _ := c.Plan.Task(c.Only); err == nil || c.Plan.Unfinished() || named.Due(c.Only) {
+	if named, _ := c.Plan.Task(c.Only); err == nil || c.Plan.Unfinished() || named.Due(c.Only) || c.FinalReview {
 		return c, err
 	}
 	return c, c.vetNames()

@@ -185,6 +185,7 @@ var endings = map[journal.Reason]string{
 	journal.ReasonUsageLimit:   "stopped at a usage limit",
 	journal.ReasonAgent:        "stopped without a working agent",
 	journal.ReasonRedChecks:    "stopped at failing checks",
+	journal.ReasonFindings:     "stopped in the review of the branch",
 	journal.ReasonInTheWay:     "stopped with the branch behind",
 	journal.ReasonInterrupted:  "interrupted",
 	journal.ReasonByHand:       "paused in the manual loop",

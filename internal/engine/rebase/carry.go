@@ -45,6 +45,9 @@ func (r *Rebaser) carry(abort context.Context, s series, p pick, parent string) 
 	if c.task, listed = r.Driver.Store.Plan().Task(p.task); !listed {
 		c.task = plan.Task{ID: p.ID[:7], Title: mask.Mask(p.subject()), Description: mask.Mask(p.Message)}
 	}
+	for _, change := range r.Driver.Log.Task(p.task).Revisions {
+		c.task.Notes += "\n\nThe user has since had this changed, in this commit or a later one: " + change
+	}
 	name := fmt.Sprintf("%.12s on %.12s", p.ID, parent)
 	if c.chore, err = r.Driver.Chore(name, journal.ChoreStarted{ID: c.task.ID, Title: c.task.Title}); err != nil {
 		return journal.Heir{}, err
@@ -206,7 +209,7 @@ func (c *carrier) turn(t flow.Turn) flow.Turn {
 	if c.task.Key == "" {
 		t.Plan = &plan.Plan{}
 	}
-	t.Task, t.State, t.Paths = c.task, &journal.Plan{}, flow.Paths{}
+	t.Task, t.State, t.Paths = c.task, &journal.Plan{Told: t.State.Told}, flow.Paths{}
 	t.Excused, t.MustFix, t.NoBrowser = c.excused(t), nil, true
 	return t
 }

@@ -8,6 +8,7 @@
 package rebase
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -175,9 +176,7 @@ func (r *Rebaser) replay(abort context.Context, s series) (journal.Rebasing, err
 			}
 			moved.To = heir.Commit
 		}
-		if p.landed != "" {
-			moved.Heirs[p.landed] = heir
-		}
+		moved.Heirs[cmp.Or(p.landed, p.ID)] = heir
 	}
 	return moved, nil
 }
@@ -235,10 +234,7 @@ func isEmpty(text string) bool { return text == "" }
 func identify(commit git.Logged, p *journal.Plan, others []git.Logged) pick {
 	found := pick{Logged: commit}
 	for _, t := range p.Tasks {
-		landings := t.Partials
-		if t.Landing != nil {
-			landings = append(slices.Clip(landings), *t.Landing)
-		}
+		landings := t.Landings()
 		for _, l := range landings {
 			if l.Commit == commit.ID || found.task == "" && l.Subject == found.subject() && len(landings) == 1 {
 				found.task, found.landed = t.Key, l.Commit

@@ -59,7 +59,8 @@ func (w *world) steps() (steps []string) {
 	must(w.t, err)
 	started := 0
 	for _, p := range state.Plans {
-		for _, task := range p.Tasks {
+		chores := slices.DeleteFunc(p.Histories(), func(t *journal.Task) bool { return !t.Chore })
+		for _, task := range slices.Concat(p.Tasks, chores) {
 			for _, s := range task.Steps() {
 				if s.Step.Kind != step.Agent {
 					continue
