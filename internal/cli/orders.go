@@ -86,7 +86,7 @@ func obey(cmd *cobra.Command, planPath string, o control.Order) (said string, er
 		return "", err
 	}
 	defer s.close()
-	p, now, err := s.site.orderedAbout(cmd, planPath)
+	p, now, err := s.orderedAbout(cmd, planPath)
 	if err != nil {
 		return "", err
 	}
@@ -136,7 +136,8 @@ func stopCommand() *cobra.Command {
 				return err
 			}
 			said := "The run stops once its running steps have finished."
-			if _, err = control.Send(cmd.Context(), p.dir(), control.Order{Verb: control.Stop}); errors.Is(err, control.ErrNotLive) {
+			_, err = control.Send(cmd.Context(), p.dir(), control.Order{Verb: control.Stop})
+			if errors.Is(err, control.ErrNotLive) {
 				said = "No run is live in this checkout."
 			} else if err != nil {
 				return err

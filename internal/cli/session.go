@@ -96,7 +96,7 @@ func (s *session) engine(cmd *cobra.Command, brake *control.Brake) (engine.Optio
 	p, err := project.Resolve(cmd.Context(), s.Choices)
 	o := engine.Options{Project: p, Journal: s.Journal, Brake: brake}
 	o.Other = func(_ context.Context, plan string) (*project.Project, error) {
-		other, _, err := s.site.orderedAbout(cmd, workspace.Folder(s.root).Path(plan))
+		other, _, err := s.orderedAbout(cmd, workspace.Folder(s.root).Path(plan))
 		return other, err
 	}
 	if s.remote != nil {

@@ -42,7 +42,8 @@ func addCommand() *cobra.Command {
 		return control.Order{Verb: control.Add, Text: strings.Join(args, " "), ID: after, Criteria: criteria}
 	})
 	cmd.Flags().StringVar(&after, "after", "", "the `id` of a task that has to be done first")
-	cmd.Flags().StringArrayVar(&criteria, "criterion", nil, "a `text` that must hold when it is done; repeat it for more")
+	cmd.Flags().StringArrayVar(&criteria, "criterion", nil,
+		"a `text` that must hold when it is done; repeat it for more")
 	return cmd
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"ralph/internal/control"
@@ -84,13 +83,7 @@ func (r records) vetEdit(ctx context.Context) error {
 	if manual.Pending(r.log, r.branch.Name) != nil {
 		return errors.New("'ralph step' has a task under way in your checkout; finish or skip that first")
 	}
-	var live *journal.Run
-	r.log.View(func(s *journal.State, _ *journal.Plan) {
-		if last := s.LastRun(); last != nil && last.PID == os.Getpid() && last.Ended.IsZero() {
-			live = new(*last)
-		}
-	})
-	if live != nil && live.InPlace {
+	if r.live != nil && r.live.InPlace {
 		return errors.New("the live run works in your checkout, so the plan is in an agent's hands; " +
 			"end it with 'ralph stop' first")
 	}
@@ -102,7 +95,7 @@ func (r records) vetEdit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(elsewhere) > 0 || live != nil && live.Plan == r.log.Plan() && current != r.branch.Name {
+	if len(elsewhere) > 0 || r.live != nil && r.live.Plan == r.log.Plan() && current != r.branch.Name {
 		return notCheckedOut(r.branch.Name)
 	}
 	return nil

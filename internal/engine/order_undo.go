@@ -77,7 +77,7 @@ func (r records) undoable(ctx context.Context, o control.Order) (plan.Task, erro
 		return task, fmt.Errorf("%s has not landed, so there is nothing to undo; '%s' passes over it",
 			id, commands.Task("skip", task.ID))
 	case slices.ContainsFunc(h.Landings(), func(l journal.Landing) bool { return l.NoCommit }):
-		return task, fmt.Errorf("%s was done with --no-commit, so it is in no commit of Ralph's; take it back yourself", id)
+		return task, fmt.Errorf("%s was done with --no-commit, so it has no commit; take it back yourself", id)
 	}
 	current, err := r.project.Repo.Branch(ctx)
 	if err == nil && current != r.branch.Name {

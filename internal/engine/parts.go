@@ -32,6 +32,8 @@ type records struct {
 	settings *turn.Settings
 	turns    *turn.Source
 	files    *turn.Files
+	// live is the run that takes the orders, as it started; nil if there is none.
+	live *journal.Run
 }
 
 // openRecords reads the project's plan into the journal.

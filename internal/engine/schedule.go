@@ -47,6 +47,7 @@ type worker struct {
 }
 
 func newScheduler(o Options, r *run) *scheduler {
+	r.log.View(func(s *journal.State, _ *journal.Plan) { r.live = new(*s.LastRun()) })
 	return &scheduler{options: o, records: r.records, driver: r.driver, running: map[string]*worker{}, ended: make(chan *worker)}
 }
 

@@ -37,7 +37,12 @@ func (s *scheduler) obey(ctx context.Context, o control.Order) (said string, err
 		return "", err
 	}
 	if other != nil {
-		return Obey(ctx, other, s.options.Journal, o)
+		r, err := recordsForOrder(ctx, other, s.options.Journal)
+		if err != nil {
+			return "", err
+		}
+		r.live = s.records.live
+		return r.obey(ctx, o)
 	}
 	if said, err = s.records.obey(ctx, o); err != nil || o.Verb == control.Tell {
 		return said, err
@@ -72,7 +77,8 @@ func (s *scheduler) undo(ctx context.Context, order control.Received) (refusal e
 		return err
 	}
 	if other != nil {
-		return fmt.Errorf("the live run works on %s; wait for it, or end it with 'ralph stop'", s.records.project.Plan.Path)
+		return fmt.Errorf("the live run works on %s; wait for it, or end it with 'ralph stop'",
+			s.records.project.Plan.Path)
 	}
 	task, err := s.records.undoable(ctx, order.Order)
 	if err != nil {

@@ -77,6 +77,9 @@ func entry(t Turn, land Land, screenshots []string) memory.Entry {
 	if left := len(t.Evidence()) - len(screenshots); left > 0 {
 		e.Remarks = append(e.Remarks, fmt.Sprintf("screenshots left out of the commit: %d", left))
 	}
+	for _, change := range t.History.Revising {
+		e.Remarks = append(e.Remarks, "revised, as the user asked: "+change)
+	}
 	for _, r := range land.Remarks {
 		e.Remarks = append(e.Remarks, r.Text)
 	}

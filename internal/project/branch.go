@@ -68,7 +68,8 @@ func (p *Project) Target(ctx context.Context) (Target, error) {
 	t := Target{Name: cmp.Or(p.Plan.Branch, p.Branch)}
 	switch {
 	case t.Name == "" && current == "":
-		return t, errors.New("no branch is checked out, and the plan names none; name one with --branch, or run 'git switch -c NAME' first")
+		return t, errors.New("no branch is checked out, and the plan names none; " +
+			"name one with --branch, or run 'git switch -c NAME' first")
 	case t.Name == "" || t.Name == current:
 		return Target{Name: current, Current: true}, nil
 	case p.Repo.ValidBranch(ctx, t.Name):
@@ -170,7 +171,8 @@ func (p *Project) samePlanOn(ctx context.Context, t Target) error {
 	if p.Plan.Branch == "" {
 		where = "with --branch"
 	}
-	return fmt.Errorf("the branch %s exists and does not hold this plan; run 'git switch %[1]s' to go on with what it holds, or name a new branch %s",
+	return fmt.Errorf("the branch %s exists and does not hold this plan; "+
+		"run 'git switch %[1]s' to go on with what it holds, or name a new branch %s",
 		t.Name, where)
 }
 

@@ -36,7 +36,8 @@ func (p *Project) Trailer(version *plan.Plan, task plan.Task, done bool) string 
 
 // trailerOf tells a task from one of the same id in another plan, and from itself rewritten.
 func trailerOf(p *plan.Plan, task plan.Task) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{p.Path, p.Name, p.Branch, p.Tasks[0].Title, task.Fingerprint()}))
+	identity := []string{p.Path, p.Name, p.Branch, p.Tasks[0].Title, task.Fingerprint()}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", identity))
 	return fmt.Sprintf("%s%s %.6x", trailerKey, flow.FileName(task.Key), sum)
 }
 

@@ -61,7 +61,8 @@ func (u *Undoer) later(h journal.Task) (all tasks) {
 	since := h.Landings()[0].Time
 	u.Log.View(func(_ *journal.State, p *journal.Plan) {
 		for _, t := range p.Tasks {
-			if landings := t.Landings(); t.Key != h.Key && len(landings) > 0 && !landings[len(landings)-1].Time.Before(since) {
+			landings := t.Landings()
+			if t.Key != h.Key && len(landings) > 0 && !landings[len(landings)-1].Time.Before(since) {
 				all = append(all, *t)
 			}
 		}

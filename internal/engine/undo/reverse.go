@@ -53,7 +53,7 @@ func (u *Undoer) without(ctx context.Context, commit string) (string, error) {
 		return "", err
 	}
 	if found == "" {
-		return "", obstacle(fmt.Sprintf("its commit %.7s was rewritten, and git no longer has it; use 'git revert'", commit))
+		return "", obstacle(fmt.Sprintf("its commit %.7s was rewritten, and is gone; use 'git revert'", commit))
 	}
 	parent, err := repo.Resolve(ctx, commit+"^")
 	if err == nil && parent == "" {

@@ -64,6 +64,9 @@ func (u *Undoer) Undo(ctx context.Context, key string, slot int) (said string, e
 	}
 	said = fmt.Sprintf("%s is undone by %.7s, and skipped; '%s' reopens it.",
 		flow.Line(h.ID), u.Log.Task(key).Undone.Commit, u.Commands.Task("retry", h.ID))
+	if u.Branch.Behind() { // something has come in the way at the last moment
+		said += " The commit is on " + u.Branch.AheadRef() + " until a run can catch the branch up."
+	}
 	if ids := u.later(h).where(u.dependsOn(key)).ids(); ids != "" {
 		said += " Still landed, though the plan has them depend on it: " + ids + "."
 	}
@@ -98,6 +101,7 @@ func (u *Undoer) check(ctx context.Context, slot int, on step.Snapshot) (step.Re
 	if err != nil {
 		return step.Result{}, err
 	}
+	s.Proven = true // an undo has no criteria to find evidence for
 	return u.Jobs.Check(ctx, "", slot, s, on)
 }
 
@@ -140,19 +144,20 @@ func (u *Undoer) entry(t flow.Turn, landings []journal.Landing, work step.Work) 
 	if progress := t.Paths.Progress; progress != "" {
 		records[progress] = memory.Append(t.Files[progress], memory.Entry{
 			Time: t.Now, TaskID: t.Task.ID, Title: "Undone: " + flow.Line(t.Task.Title), Files: work.Paths(),
-			Summary: []string{"The user has had this task's code taken back. Do not rely on it, or bring it back unasked."},
+			Summary: []string{"Taken back at the user's wish. Do not rely on its code, or bring it back unasked."},
 		})
 	}
 	subject := t.Subject("revert: {id} - {title}")
 	if t.CommitSubject != "" {
 		subject = t.Subject(strings.ReplaceAll(t.CommitSubject, "{title}", "revert {title}"))
 	}
-	message := subject + "\n"
+	lines := []string{subject, ""}
 	for _, l := range slices.Backward(landings) {
-		message += "\nThis reverts commit " + l.Commit + "."
+		lines = append(lines, "This reverts commit "+l.Commit+".")
 	}
 	return land.Entry{
-		Message: message + u.Project.Trailer(t.Plan, t.Task, false), Undoes: true, Landed: journal.Landed{Subject: subject},
+		Message: strings.Join(lines, "\n") + u.Project.Trailer(t.Plan, t.Task, false),
+		Undoes:  true, Landed: journal.Landed{Subject: subject},
 		Proposed: true, // so that a hook's refusal ends the undo, and not a run
 		Draft:    planstore.Draft{Was: t.Plan, Next: next, Records: records},
 	}, nil

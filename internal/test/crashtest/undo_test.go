@@ -42,6 +42,7 @@ func TestUndo(t *testing.T) {
 			w.ralph(i+1, nil)
 			w.run("ralph", "tell", "Any order begins with recovery.")
 			if got := w.undoOutcome(); got.Phase == journal.PhaseDone {
+				got.Litter = nil // a half-written file beside the journal goes with the next write, below
 				w.expectUndo(landed, got)
 				w.ralph(0, nil)
 			}
