@@ -61,6 +61,7 @@ func (l *Local) newCase(ctx context.Context, r run) (proof.Case, error) {
 	c := proof.Case{
 		Checks: slices.Clone(r.Step.Checks), Base: proof.Code{Commit: from.Base}, Work: proof.Code{Commit: from.Commit},
 		Tolerated: r.Step.Excused, Lenient: r.Step.Lenient, Proven: r.Step.Proven,
+		Undoes: r.Step.Undoes,
 		Read: func(name string) []byte {
 			data, _ := repo.StoredFile(ctx, from.Base, name) // a command may name what is no file
 			return data

@@ -90,6 +90,8 @@ type Step struct {
 	Lenient bool     `json:"lenient,omitempty"`
 	// Proven is set when an earlier step has the work's evidence, so that none is gathered.
 	Proven bool `json:"proven,omitempty"`
+	// Undoes is set when the work takes a task back, and so may take the last tests along.
+	Undoes bool `json:"undoes,omitempty"`
 	// Browse asks a check step to load the app in a browser, if one is configured.
 	Browse bool `json:"browse,omitempty"`
 }

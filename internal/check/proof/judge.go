@@ -46,6 +46,8 @@ type Case struct {
 	Lenient bool
 	// Proven is set for work whose evidence is known, and that has only moved to a newer base.
 	Proven bool
+	// Undoes is set for work that takes a task back, and so may take the last tests along.
+	Undoes bool
 	// Last, if set, is one more check. It runs once the others are green, on the work and what they built.
 	Last func(context.Context) (check.Result, error)
 }

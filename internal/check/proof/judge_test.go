@@ -117,6 +117,7 @@ func TestJudge(t *testing.T) {
 		diff             string
 		base, work, a, b string // outcomes, with | between them
 		tolerated        bool
+		undoes           bool
 		want, calls      string
 	}{
 		"no test changed": {diff: code, base: old, work: old, want: unproven, calls: "work"},
@@ -160,6 +161,10 @@ func TestJudge(t *testing.T) {
 
 		"a forced exit code": {diff: code, base: old, work: "0 -TestOld", want: "red TestOld failed"},
 		"no tests":           {diff: code, base: old, work: "0 none", want: "red it ran no tests, where it did before"},
+		"undone": {
+			diff: code, base: old, work: "0 none", undoes: true,
+			want: unproven + "; calc: removed test: TestOld ran before, and no longer does",
+		},
 		"as red as before":   {diff: code, base: "1 -TestOld", work: "1 -TestOld", tolerated: true, want: unproven, calls: "work"},
 		"redder":             {diff: code, base: "1 -TestOld +TestB", work: "1 -TestOld -TestB", tolerated: true, want: "red TestB failed"},
 		"compiles at last":   {diff: code, base: "1 -", work: "1 -TestOld", tolerated: true, want: unproven},
@@ -195,6 +200,7 @@ func TestJudge(t *testing.T) {
 				}
 			}
 			trial := caseOf(c.diff)
+			trial.Undoes = c.undoes
 			if c.tolerated {
 				trial.Tolerated = []string{"unit"}
 			}

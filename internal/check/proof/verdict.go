@@ -137,7 +137,7 @@ func (t *trial) blame(r *run) fault {
 	switch {
 	case len(fresh) > 0:
 		return t.testsFail(r, fresh)
-	case now.Passed && t.lostItsTests(r):
+	case now.Passed && !t.Undoes && t.lostItsTests(r):
 		return fault{tests: []results.Test{whole}, text: "it ran no tests, where it did before", certain: true}
 	case now.Passed || tolerated && len(failed) > 0:
 		return fault{}

@@ -101,7 +101,7 @@ func (u *Undoer) check(ctx context.Context, slot int, on step.Snapshot) (step.Re
 	if err != nil {
 		return step.Result{}, err
 	}
-	s.Proven = true // an undo has no criteria to find evidence for
+	s.Undoes, s.Proven = true, true // an undo has no criteria to find evidence for
 	return u.Jobs.Check(ctx, "", slot, s, on)
 }
 
