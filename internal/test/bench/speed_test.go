@@ -91,7 +91,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 		return millis(p.run(0, "ralph run --no-review --check true "+flags).time, tasks)
 	}
 	medians(b, func() map[string]float64 {
-		return map[string]float64{"in-place-ms/task": each(""), "worktree-ms/task": each("--worktree")}
+		return map[string]float64{"ms/task": each(""), "in-place-ms/task": each("--in-place")}
 	})
 }
 
