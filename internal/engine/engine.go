@@ -1,5 +1,5 @@
 // Package engine works through a plan. It puts the parts in its subpackages together,
-// starts each task when it is ready, and carries out orders. It knows no flow by name
+// starts each task when it is ready, and passes orders on. It knows no flow by name
 // and draws nothing.
 //
 // Whatever must survive a crash is in the journal, or in a file that an event leads to.
@@ -9,17 +9,14 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"ralph/internal/control"
-	"ralph/internal/engine/halt"
 	"ralph/internal/engine/manual"
 	"ralph/internal/journal"
 	"ralph/internal/proc/awake"
 	"ralph/internal/project"
 	"ralph/internal/step"
-	"ralph/internal/workspace"
 )
 
 // Options say what a run works on, and how it is steered.
@@ -62,10 +59,10 @@ func conduct(ctx context.Context, o Options, work func(*run) error) (journal.Run
 	}
 	defer r.unlock()
 	defer awake.Keep(ctx)()
-	if err = r.resume(ctx, o.Journal); err == nil {
+	if err = r.records.resume(ctx, o.Journal, r.driver); err == nil {
 		err = work(r)
 	}
-	return r.end(ctx, err), nil
+	return r.records.end(ctx, o.Brake, err), nil
 }
 
 // Step is Run for one call of the manual loop, for which the project must be ByHand.
@@ -75,14 +72,15 @@ func Step(ctx context.Context, o Options, hand manual.Hand) (manual.Position, jo
 		return manual.Position{}, journal.RunEnded{}, err
 	}
 	defer r.unlock()
+	loop := r.records.manual(r.driver)
 	stopListening := listenForStop(o)
 	var outcome manual.Outcome
-	if err = r.resume(ctx, o.Journal); err == nil {
-		outcome, err = r.loop.Step(ctx, hand)
+	if err = r.records.resume(ctx, o.Journal, r.driver); err == nil {
+		outcome, err = loop.Step(ctx, hand)
 	}
 	stopListening()
-	ended := r.end(ctx, err)
-	at, err := r.loop.Position()
+	ended := r.records.end(ctx, o.Brake, err)
+	at, err := loop.Position()
 	at.Outcome = outcome
 	return at, ended, err
 }
@@ -108,66 +106,4 @@ func listenForStop(o Options) (done func()) {
 		close(quit)
 		<-over
 	}
-}
-
-// end hands the checkout back, brings the branch up to date, and records why the run is
-// over. Without a cause, the work asked for is done.
-func (r *run) end(ctx context.Context, cause error) journal.RunEnded {
-	ctx = context.WithoutCancel(ctx)
-	failure := errors.Join(r.checkout.Release(ctx), r.files.Mirror(""))
-	if failure == nil {
-		cause = r.catchUp(ctx, cause)
-	}
-	if len(r.landed()) > 0 && !r.driver.Brake.Stopped() {
-		_ = r.project.Repo.Tidy(ctx) // it only saves space
-	}
-	ended := r.ending(errors.Join(cause, failure))
-	if err := r.log.Record("", ended); err != nil && ended.Reason != journal.ReasonError {
-		ended = r.ending(err)
-	}
-	_ = r.files.Mirror("") // it was written a moment ago, and now only learns of the end
-	return ended
-}
-
-// landed returns the keys of the tasks that the run has landed.
-func (r *run) landed() (keys []string) {
-	r.log.View(func(s *journal.State, _ *journal.Plan) { keys = s.LastRun().Landed })
-	return keys
-}
-
-// catchUp moves the branch if it is behind, and returns the cause of the run's end with
-// what stands in the way of that.
-func (r *run) catchUp(ctx context.Context, cause error) error {
-	if !r.branch.Behind() {
-		return cause
-	}
-	err := r.branch.CatchUp(ctx, r.project.Paths.Own)
-	inTheWay, behind := errors.AsType[*workspace.InTheWay](err)
-	if !behind {
-		return errors.Join(cause, err)
-	}
-	cure := "Commit, stash or move what is yours; the next run then catches the branch up."
-	if inTheWay.Diverged {
-		cure = "The next run puts them on top of your commits."
-	}
-	return errors.Join(cause, halt.For(journal.ReasonInTheWay, "%s lacks tasks that have landed, because %s. They are on %s. %s",
-		r.branch.Name, inTheWay.What, r.branch.AheadRef(), cure))
-}
-
-// ending returns the event for a run that cause has ended.
-func (r *run) ending(cause error) journal.RunEnded {
-	if cause == nil {
-		ended := journal.RunEnded{Reason: journal.ReasonComplete}
-		r.log.View(func(_ *journal.State, p *journal.Plan) { ended.Partly = p.Unfinished() > 0 })
-		if ended.Partly && r.project.Only == "" {
-			ended.Rest = r.project.Rest
-		}
-		return ended
-	}
-	reason := halt.ReasonOf(cause)
-	if reason == journal.ReasonInterrupted {
-		cause = halt.ErrInterrupted
-	}
-	cause = r.commands(r.project.At.Lasting()).Explain(cause)
-	return journal.RunEnded{Reason: reason, Message: r.project.Mask.Mask(cause.Error())}
 }

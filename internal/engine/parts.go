@@ -5,58 +5,23 @@ import (
 	"maps"
 	"slices"
 
-	"ralph/internal/check"
+	"ralph/internal/control"
 	"ralph/internal/engine/attempt"
 	"ralph/internal/engine/baseline"
 	"ralph/internal/engine/inspect"
 	"ralph/internal/engine/job"
 	"ralph/internal/engine/land"
 	"ralph/internal/engine/manual"
+	"ralph/internal/engine/orders"
 	"ralph/internal/engine/overlap"
-	"ralph/internal/engine/planstore"
 	"ralph/internal/engine/staff"
-	"ralph/internal/engine/turn"
+	"ralph/internal/engine/undo"
 	"ralph/internal/journal"
 	"ralph/internal/project"
 	"ralph/internal/runner"
+	"ralph/internal/suggest"
 	"ralph/internal/workspace"
 )
-
-// records are the parts that read and write what is known of a plan. They run no step.
-type records struct {
-	project  *project.Project
-	log      journal.Log
-	branch   *workspace.Branch
-	checkout *workspace.Checkout
-	store    *planstore.Store
-	settings *turn.Settings
-	turns    *turn.Source
-	files    *turn.Files
-	// live is the run that takes the orders, as it started; nil if there is none.
-	live *journal.Run
-}
-
-// openRecords reads the project's plan into the journal.
-func openRecords(p *project.Project, j *journal.Journal, branch *workspace.Branch) (r records, err error) {
-	r = records{project: p, log: p.Log(j), branch: branch, settings: turn.NewSettings(p)}
-	r.checkout = workspace.NewCheckout(p.Repo, branch, r.log, p.Paths.Own, project.Protected(p.Config))
-	if r.store, err = planstore.Open(p, r.log, branch, r.checkout); err != nil {
-		return r, err
-	}
-	r.turns = turn.NewSource(p, r.log, r.store, r.settings)
-	r.files = turn.NewFiles(p, r.log, r.turns)
-	return r, nil
-}
-
-// checksOf returns the checks that judge a task.
-func (r records) checksOf(key string) []check.Check {
-	checks := append([]check.Check{}, r.settings.Now().Checks...)
-	listed, _ := r.store.Plan().Task(key)
-	for _, run := range listed.Checks {
-		checks = append(checks, check.Check{Run: run})
-	}
-	return checks
-}
 
 // slots returns where steps run.
 func (r records) slots(ctx context.Context, place project.Place) workspace.Slots {
@@ -109,4 +74,17 @@ func (r records) driver(ctx context.Context, o Options, place project.Place) (*a
 // manual returns the loop that works through a driver.
 func (r records) manual(d *attempt.Driver) *manual.Loop {
 	return &manual.Loop{Project: r.project, Branch: r.branch, Checkout: r.checkout, Driver: d}
+}
+
+// orders returns the part that takes orders, on behalf of the live run if there is one.
+func (r records) orders(live *journal.Run) *orders.Taker {
+	return &orders.Taker{Project: r.project, Log: r.log, Branch: r.branch, Store: r.store, Files: r.files, Live: live}
+}
+
+// undoer returns the part that undoes tasks through a driver's queue.
+func (r records) undoer(d *attempt.Driver, o control.Order) *undo.Undoer {
+	return &undo.Undoer{
+		Project: r.project, Log: r.log, Store: r.store, Turns: r.turns, Files: r.files, Branch: r.branch,
+		Jobs: d.Steps.Jobs, Lander: d.Landings.Lander, Room: d.Landings.Room, Commands: suggest.In(r.log, o.From),
+	}
 }

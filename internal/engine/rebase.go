@@ -18,13 +18,13 @@ func Rebase(ctx context.Context, o Options, request rebase.Request) (journal.Run
 }
 
 func (r *run) rebaser() *rebase.Rebaser {
-	return &rebase.Rebaser{Project: r.project, Branch: r.branch, Driver: r.driver}
+	return &rebase.Rebaser{Project: r.records.project, Branch: r.records.branch, Driver: r.driver}
 }
 
 // rejoin puts the tasks that the branch lacks on top of what the user has committed to
 // it, unless cause forbids any further step. It returns the cause with what that adds.
 func (r *run) rejoin(ctx context.Context, o Options, cause error) error {
-	if !r.branch.Behind() || r.inPlace || halt.IsFailure(cause) || o.Brake.Stopped() {
+	if !r.records.branch.Behind() || r.inPlace || halt.IsFailure(cause) || o.Brake.Stopped() {
 		return cause
 	}
 	err := newScheduler(o, r).chore(ctx, r.rebaser().Rejoin)

@@ -9,7 +9,7 @@ import (
 // workAndReview does the open tasks, and then has the branch reviewed as a whole, until
 // that adds no task.
 func (r *run) workAndReview(ctx context.Context, o Options) error {
-	reviewer := &branchreview.Reviewer{Project: r.project, Branch: r.branch, Driver: r.driver}
+	reviewer := &branchreview.Reviewer{Project: r.records.project, Branch: r.records.branch, Driver: r.driver}
 	for {
 		if err := r.work(ctx, o); err != nil {
 			return err

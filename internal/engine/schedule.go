@@ -8,6 +8,7 @@ import (
 	"ralph/internal/control"
 	"ralph/internal/engine/attempt"
 	"ralph/internal/engine/halt"
+	"ralph/internal/engine/orders"
 	"ralph/internal/engine/ready"
 	"ralph/internal/engine/turn"
 	"ralph/internal/flow"
@@ -24,6 +25,7 @@ type scheduler struct {
 	options Options
 	records records
 	driver  *attempt.Driver
+	orders  *orders.Taker
 
 	// running holds the tasks by key, and under "" the opening checks or an undo.
 	running map[string]*worker
@@ -47,8 +49,12 @@ type worker struct {
 }
 
 func newScheduler(o Options, r *run) *scheduler {
-	r.log.View(func(s *journal.State, _ *journal.Plan) { r.live = new(*s.LastRun()) })
-	return &scheduler{options: o, records: r.records, driver: r.driver, running: map[string]*worker{}, ended: make(chan *worker)}
+	var live journal.Run
+	r.records.log.View(func(s *journal.State, _ *journal.Plan) { live = *s.LastRun() })
+	return &scheduler{
+		options: o, records: r.records, driver: r.driver, orders: r.records.orders(&live),
+		running: map[string]*worker{}, ended: make(chan *worker),
+	}
 }
 
 // run returns nil when the work asked for is done, and otherwise why not.

@@ -41,10 +41,9 @@ func (s *scheduler) obey(ctx context.Context, o control.Order) (said string, err
 		if err != nil {
 			return "", err
 		}
-		r.live = s.records.live
-		return r.obey(ctx, o)
+		return r.orders(s.orders.Live).Obey(ctx, o)
 	}
-	if said, err = s.records.obey(ctx, o); err != nil || o.Verb == control.Tell {
+	if said, err = s.orders.Obey(ctx, o); err != nil || o.Verb == control.Tell {
 		return said, err
 	}
 	task, listed := s.records.store.Plan().Lookup(o.ID)
@@ -80,7 +79,7 @@ func (s *scheduler) undo(ctx context.Context, order control.Received) (refusal e
 		return fmt.Errorf("the live run works on %s; wait for it, or end it with 'ralph stop'",
 			s.records.project.Plan.Path)
 	}
-	task, err := s.records.undoable(ctx, order.Order)
+	task, err := s.orders.Undoable(ctx, order.Order)
 	if err != nil {
 		return err
 	}

@@ -8,22 +8,19 @@ import (
 	"ralph/internal/engine/attempt"
 	"ralph/internal/engine/manual"
 	"ralph/internal/engine/rebase"
-	"ralph/internal/engine/recovery"
 	"ralph/internal/engine/turn"
 	"ralph/internal/flow"
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/project"
-	"ralph/internal/suggest"
 	"ralph/internal/workspace"
 )
 
 // run is a run that has started.
 type run struct {
-	records
-	driver *attempt.Driver
-	loop   *manual.Loop
+	records records
+	driver  *attempt.Driver
 	// inPlace is set if steps may run in the checkout.
 	inPlace bool
 	// unlock lets other runs land on the branch.
@@ -43,13 +40,13 @@ func start(ctx context.Context, o Options, hand *manual.Hand) (_ *run, err error
 		return nil, err
 	}
 	branch := workspace.NewBranch(p.Repo, target.Name)
-	r := &run{}
-	if r.unlock, err = branch.Lock(); err != nil {
+	unlock, err := branch.Lock()
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
-			r.unlock()
+			unlock()
 		}
 	}()
 	if p, err = p.CheckOut(ctx, target); err != nil {
@@ -74,10 +71,19 @@ func start(ctx context.Context, o Options, hand *manual.Hand) (_ *run, err error
 	if branch, err = landingBranch(ctx, p, o.Journal, branch); err != nil {
 		return nil, err
 	}
-	if r.records, err = openRecords(p, o.Journal, branch); err != nil {
+	r, err := openRecords(p, o.Journal, branch)
+	if err != nil {
 		return nil, err
 	}
-	return r, r.open(ctx, o)
+	place, err := r.place(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	driver, err := r.driver(ctx, o, place)
+	if err != nil {
+		return nil, err
+	}
+	return &run{records: r, driver: driver, inPlace: place.InPlace, unlock: unlock}, r.begin(ctx, place)
 }
 
 // caughtUp brings the branch up to the tasks that an earlier run landed while a file of
@@ -128,33 +134,33 @@ func landingBranch(ctx context.Context, p *project.Project, j *journal.Journal, 
 	return standIn, standIn.Mirror(ctx, p.Paths.Own)
 }
 
-// open makes the run's parts, and records its start.
-func (r *run) open(ctx context.Context, o Options) error {
+// place says where the run's steps go. It first takes back a task that the manual loop
+// has left in the checkout.
+func (r records) place(ctx context.Context, o Options) (place project.Place, err error) {
 	p := r.project
 	if err := r.vetOnly(); err != nil {
-		return err
+		return place, err
 	}
 	if !p.ByHand && manual.Pending(r.log, r.branch.Name) != nil {
-		d, err := r.records.driver(ctx, o, project.Place{InPlace: true})
+		d, err := r.driver(ctx, o, project.Place{InPlace: true})
 		if err != nil {
-			return err
+			return place, err
 		}
 		if err := r.manual(d).Reclaim(context.WithoutCancel(ctx)); err != nil {
-			return err
+			return place, err
 		}
 	}
-	place, err := p.Place(ctx, r.branch.Name, o.Remote != nil)
-	if err != nil {
-		return err
+	if place, err = p.Place(ctx, r.branch.Name, o.Remote != nil); err != nil {
+		return place, err
 	}
 	if place.InPlace && (o.rebases || r.branch.Behind()) {
 		place.InPlace, place.Where = false, "in a worktree, because commits have to be moved"
 	}
-	r.inPlace = place.InPlace
-	if r.driver, err = r.records.driver(ctx, o, place); err != nil {
-		return err
-	}
-	r.loop = r.manual(r.driver)
+	return place, nil
+}
+
+// begin records the run's start, and brings what is known of the plan up to date.
+func (r records) begin(ctx context.Context, place project.Place) error {
 	started, err := r.header(place)
 	if err != nil {
 		return err
@@ -170,94 +176,10 @@ func (r *run) open(ctx context.Context, o Options) error {
 		return err
 	}
 	err = r.store.Archive(ctx, func(previous flow.Previous) (plan.Files, error) {
-		return turn.Get(r.turns, "", func(t flow.Turn) plan.Files { return p.Flow.Archive(t, previous) })
+		return turn.Get(r.turns, "", func(t flow.Turn) plan.Files { return r.project.Flow.Archive(t, previous) })
 	})
 	if err != nil {
 		return err
 	}
 	return r.store.Keep()
-}
-
-// resume saves what a killed run left in the worktrees, and closes its jobs.
-func (r *run) resume(ctx context.Context, j *journal.Journal) error {
-	steps := r.driver.Steps
-	if err := recovery.Vacate(context.WithoutCancel(ctx), r.project.Repo, j, r.log, steps.Slots, r.project.Paths.Own); err != nil {
-		return err
-	}
-	return steps.Jobs.Resume(ctx)
-}
-
-// commands returns those to suggest about the plan, to a user at the given place.
-func (r records) commands(at suggest.Place) (c suggest.Commands) {
-	r.log.View(func(s *journal.State, p *journal.Plan) { c = suggest.For(s, p, at) })
-	return c
-}
-
-// vetOnly refuses to do a single task ahead of one that it declares it needs.
-func (r records) vetOnly() error {
-	p := r.project.Plan
-	task, ok := p.Task(r.project.Only)
-	if !ok || !p.Declared || !task.Status.Runnable() {
-		return nil
-	}
-	for _, key := range p.Needs(task.Key, false) {
-		if need, _ := p.Task(key); need.Status == plan.Open && !r.log.Task(key).Skipped {
-			return fmt.Errorf("task %s depends on %s, which is not done; do that first, or pass over it with '%s'",
-				flow.Line(task.ID), flow.Line(need.ID), r.commands(r.project.At).Task("skip", need.ID))
-		}
-	}
-	return nil
-}
-
-// wasReset returns the keys of the tasks that start afresh, because the user has removed
-// the file in which the flow showed how far they had come.
-func (r records) wasReset() (keys []string) {
-	r.log.View(func(s *journal.State, p *journal.Plan) {
-		if last := s.LastRunOf(p.ID); !r.project.Reset || last == nil || last.Flow != r.project.Flow.Profile().Name {
-			return
-		}
-		for _, t := range p.Tasks {
-			if t.Phase() != journal.PhaseDone && len(t.Running) == 0 && (t.Work.Base != "" || t.Block != nil) {
-				keys = append(keys, t.Key)
-			}
-		}
-	})
-	return keys
-}
-
-// restart puts the history of some tasks aside. Their work stays on its refs.
-func (r records) restart(keys []string) error {
-	for _, key := range keys {
-		h := r.log.Task(key)
-		text := "the loop was reset, so " + h.ID + " starts afresh"
-		if !h.Work.Empty() {
-			text += "; its work is kept on " + h.Ref
-		}
-		if err := r.files.Unblock(key, journal.Reset{}); err != nil {
-			return err
-		}
-		if err := r.log.Record(key, journal.Notice{Text: text}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// unskipRewritten brings back the skipped tasks in whose place the plan now has others.
-func (r records) unskipRewritten() error {
-	var keys []string
-	r.log.View(func(_ *journal.State, p *journal.Plan) {
-		for _, task := range r.project.Plan.Tasks {
-			if h := p.Task(task.Key); h.Skipped && h.SkippedAs != "" && h.SkippedAs != task.Fingerprint() {
-				keys = append(keys, task.Key)
-			}
-		}
-	})
-	for _, key := range keys {
-		notice := journal.Notice{Text: "the task was rewritten since it was skipped, so it is open again"}
-		if err := r.log.Record(key, journal.Reopened{}, notice); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -80,6 +80,12 @@ func For(state *journal.State, p *journal.Plan, at Place) Commands {
 	return c
 }
 
+// In is For, on a journal that is being written.
+func In(log journal.Log, at Place) (c Commands) {
+	log.View(func(s *journal.State, p *journal.Plan) { c = For(s, p, at) })
+	return c
+}
+
 // Portable returns the commands for a reader elsewhere, who is at the root of
 // their own clone.
 func (c Commands) Portable() Commands {

@@ -1,4 +1,4 @@
-package engine
+package orders
 
 import (
 	"context"
@@ -15,16 +15,16 @@ import (
 )
 
 // add writes a new task into the plan.
-func (r records) add(ctx context.Context, o control.Order) (said string, err error) {
-	if err := r.vetEdit(ctx); err != nil {
+func (t *Taker) add(ctx context.Context, o control.Order) (said string, err error) {
+	if err := t.vetEdit(ctx); err != nil {
 		return "", err
 	}
 	task := plan.NewTask{Title: o.Text, After: o.ID}
 	for _, criterion := range o.Criteria {
-		task.Criteria = append(task.Criteria, r.project.Mask.Mask(criterion))
+		task.Criteria = append(task.Criteria, t.Project.Mask.Mask(criterion))
 	}
 	var added plan.Addition
-	err = r.store.Edit(ctx, func(p *plan.Plan) (_ *plan.Plan, err error) {
+	err = t.Store.Edit(ctx, func(p *plan.Plan) (_ *plan.Plan, err error) {
 		added, err = p.Add(task)
 		return added.Plan, err
 	})
@@ -33,21 +33,21 @@ func (r records) add(ctx context.Context, o control.Order) (said string, err err
 	}
 	id := flow.Line(added.Task.ID)
 	notice := journal.Notice{Text: "you added " + id + ": " + flow.Line(added.Task.Title)}
-	return id + " is added to " + added.Plan.Path + ".", r.log.Record(added.Task.Key, notice)
+	return id + " is added to " + added.Plan.Path + ".", t.Log.Record(added.Task.Key, notice)
 }
 
 // revise reopens a task that is done, with what the user wants changed.
-func (r records) revise(ctx context.Context, o control.Order) (said string, err error) {
-	if err := r.vetEdit(ctx); err != nil {
+func (t *Taker) revise(ctx context.Context, o control.Order) (said string, err error) {
+	if err := t.vetEdit(ctx); err != nil {
 		return "", err
 	}
 	var task plan.Task
-	commands := r.commands(o.From)
-	err = r.store.Edit(ctx, func(p *plan.Plan) (_ *plan.Plan, err error) {
+	commands := suggest.In(t.Log, o.From)
+	err = t.Store.Edit(ctx, func(p *plan.Plan) (_ *plan.Plan, err error) {
 		if task, err = lookUp(p, o.ID); err != nil {
 			return nil, err
 		}
-		if err := vetRevision(task, r.log.Task(task.Key), commands); err != nil {
+		if err := vetRevision(task, t.Log.Task(task.Key), commands); err != nil {
 			return nil, err
 		}
 		reopened, err := p.Reopen(task.Key)
@@ -55,7 +55,7 @@ func (r records) revise(ctx context.Context, o control.Order) (said string, err 
 			return nil, err
 		}
 		// Recorded first: a task that is open without the words would be done all over again.
-		return reopened, r.log.Record(task.Key, journal.Revised{Text: strings.TrimSpace(o.Text)})
+		return reopened, t.Log.Record(task.Key, journal.Revised{Text: strings.TrimSpace(o.Text)})
 	})
 	return flow.Line(task.ID) + " is reopened for your change.", err
 }
@@ -76,31 +76,32 @@ func vetRevision(task plan.Task, h journal.Task, c suggest.Commands) error {
 }
 
 // vetEdit returns why the plan's files in the checkout are not the ones to write to.
-func (r records) vetEdit(ctx context.Context) error {
-	if r.project.Plan.IsPrompt() {
-		return fmt.Errorf("%s is a prompt, not a plan; edit it, or use 'ralph tell'", r.project.Plan.Path)
+func (t *Taker) vetEdit(ctx context.Context) error {
+	if t.Project.Plan.IsPrompt() {
+		return fmt.Errorf("%s is a prompt, not a plan; edit it, or use 'ralph tell'", t.Project.Plan.Path)
 	}
-	if manual.Pending(r.log, r.branch.Name) != nil {
+	if manual.Pending(t.Log, t.Branch.Name) != nil {
 		return errors.New("'ralph step' has a task under way in your checkout; finish or skip that first")
 	}
-	if r.live != nil && r.live.InPlace {
+	if t.Live != nil && t.Live.InPlace {
 		return errors.New("the live run works in your checkout, so the plan is in an agent's hands; " +
 			"end it with 'ralph stop' first")
 	}
-	elsewhere, err := r.project.Elsewhere(ctx, r.branch.Name)
+	elsewhere, err := t.Project.Elsewhere(ctx, t.Branch.Name)
 	if err != nil {
 		return err
 	}
-	current, err := r.project.Repo.Branch(ctx)
+	current, err := t.Project.Repo.Branch(ctx)
 	if err != nil {
 		return err
 	}
-	if len(elsewhere) > 0 || r.live != nil && r.live.Plan == r.log.Plan() && current != r.branch.Name {
-		return notCheckedOut(r.branch.Name)
+	if len(elsewhere) > 0 || t.Live != nil && t.Live.Plan == t.Log.Plan() && current != t.Branch.Name {
+		return NotCheckedOut(t.Branch.Name)
 	}
 	return nil
 }
 
-func notCheckedOut(branch string) error {
+// NotCheckedOut is the refusal of an order that needs the plan as a branch has it.
+func NotCheckedOut(branch string) error {
 	return fmt.Errorf("the plan's branch is not checked out; run 'git switch %s' first", suggest.Word(branch))
 }
