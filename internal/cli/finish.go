@@ -9,8 +9,8 @@ import (
 // stepFlags are those flags of a run that say how its steps are taken and shown, and
 // not which tasks it does.
 var stepFlags = []string{
-	"plan", "flow", "agent", "model", "fallback", "check", "on-red", "review", "no-review", "reviewer", "sandbox", "no-sandbox",
-	"budget", "budget-tokens", "until", "reserve", "plain", "json", "verbose",
+	"plan", "flow", "agent", "model", "fallback", "check", "on-red", "review", "no-review", "reviewer",
+	"sandbox", "no-sandbox", "budget", "budget-tokens", "until", "reserve", "plain", "json", "verbose",
 }
 
 // addSome gives a command those of the flags that are named.

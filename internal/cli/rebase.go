@@ -65,7 +65,8 @@ func rebaseBranch(cmd *cobra.Command, flags *runFlags, base string, pushed bool)
 	case err != nil:
 		return err
 	case request.Needless:
-		_, err := fmt.Fprintf(out, "%s has all of %s, so nothing was changed.\n", view.Line(request.Branch), view.Line(request.Base))
+		_, err := fmt.Fprintf(out, "%s has all of %s, so nothing was changed.\n",
+			view.Line(request.Branch), view.Line(request.Base))
 		return err
 	case request.Pushed != "" && !pushed:
 		return fmt.Errorf("%s has been pushed to %s, and a rebase replaces commits that others may have; "+
@@ -88,9 +89,11 @@ func rebaseBranch(cmd *cobra.Command, flags *runFlags, base string, pushed bool)
 }
 
 func sayRebased(w io.Writer, r rebase.Request) error {
-	text := fmt.Sprintf("\n%s is on top of %s now. Its old tip is kept on %s.\n", r.Branch, r.Base, rebase.SavedRef(r.Branch, r.Tip))
+	text := fmt.Sprintf("\n%s is on top of %s now. Its old tip is kept on %s.\n",
+		r.Branch, r.Base, rebase.SavedRef(r.Branch, r.Tip))
 	if remote, _, ok := strings.Cut(r.Pushed, "/"); ok {
-		text += fmt.Sprintf("To replace what you pushed:\n  git push --force-with-lease %s %s\n", suggest.Word(remote), suggest.Word(r.Branch))
+		text += fmt.Sprintf("To replace what you pushed:\n  git push --force-with-lease %s %s\n",
+			suggest.Word(remote), suggest.Word(r.Branch))
 	}
 	_, err := io.WriteString(w, view.Clean(text))
 	return err

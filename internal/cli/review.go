@@ -26,7 +26,8 @@ Exit codes: 0 nothing is left to mend, 1 stopped with findings or work left,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return reviewBranch(cmd, flags) },
 	}
-	flags.addSome(cmd, append([]string{"jobs", "keep-going", "attempts", "max-iterations", "no-browser", "in-place", "no-commit"}, stepFlags...)...)
+	ofTasks := []string{"jobs", "keep-going", "attempts", "max-iterations", "no-browser", "in-place", "no-commit"}
+	flags.addSome(cmd, append(ofTasks, stepFlags...)...)
 	return cmd
 }
 

@@ -115,7 +115,8 @@ func sort(findings []journal.Finding, p *plan.Plan, mend bool) (result journal.B
 }
 
 func taskOf(f journal.Finding) plan.NewTask {
-	return plan.NewTask{Title: f.Title, Criteria: []string{"This finding of the review of the whole branch is mended: " + f.Text}}
+	criterion := "This finding of the review of the whole branch is mended: " + f.Text
+	return plan.NewTask{Title: f.Title, Criteria: []string{criterion}}
 }
 
 // addTasks writes into the plan those tasks of the last round that it has never had.
@@ -157,13 +158,14 @@ func (r *Reviewer) addTasks(ctx context.Context) (added bool, err error) {
 // conclude says how the review has ended.
 func (r *Reviewer) conclude(result journal.BranchReviewed) error {
 	if len(result.Left) == 0 {
-		return r.Driver.Log.Record("", journal.Notice{Text: "the review of the whole branch has found nothing more to mend"})
+		return r.Driver.Log.Record("", journal.Notice{Text: "the review of the branch finds nothing more to mend"})
 	}
 	var list strings.Builder
 	for _, f := range result.Left {
 		list.WriteString("\n- " + flow.Line(f.Text))
 	}
-	return halt.For(journal.ReasonFindings, "The review of the whole branch leaves these findings to you:%s", list.String())
+	return halt.For(journal.ReasonFindings, "The review of the whole branch leaves these findings to you:%s",
+		list.String())
 }
 
 // open takes up a round on a tip.
@@ -178,7 +180,10 @@ func (r *Reviewer) open(ctx context.Context, tip string, number int) (*round, er
 		return nil, err
 	}
 	work := step.Work{Snapshot: step.At(tip)}
-	return &round{project: r.Project, turns: r.Driver.Turns, chore: chore, subject: subject}, chore.Record(journal.WorkSaved{Work: &work})
+	if err := chore.Record(journal.WorkSaved{Work: &work}); err != nil {
+		return nil, err
+	}
+	return &round{project: r.Project, turns: r.Driver.Turns, chore: chore, subject: subject}, nil
 }
 
 // Vet returns why a plan is not ready to be reviewed as a whole, given its history. The

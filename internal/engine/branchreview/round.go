@@ -66,15 +66,17 @@ func (r *round) confirmed(ctx context.Context) (confirmed []journal.Finding, err
 }
 
 // ask returns the run of a call that has given an answer in this round.
-func (r *round) ask(ctx context.Context, call flow.Call, about Subject, answers func(step.Result) bool) (*journal.Step, error) {
+func (r *round) ask(
+	ctx context.Context, call flow.Call, about Subject, answers func(step.Result) bool,
+) (*journal.Step, error) {
 	for before := len(r.runs(call)); ; {
 		runs := r.runs(call)
 		if last := runs.Last(); last != nil && last.Result.Outcome == agent.Finished && answers(last.Result) {
 			return last, nil
 		}
 		if len(runs)-before >= maxAsks {
-			return nil, halt.For(journal.ReasonFindings, "The review of the whole branch is not finished: %s gave no answer, "+
-				"though asked three times. 'ralph review' goes on from here.", call.Label())
+			return nil, halt.For(journal.ReasonFindings, "The review of the whole branch is not finished: "+
+				"%s gave no answer, though asked three times. 'ralph review' goes on from here.", call.Label())
 		}
 		about.Again = len(runs) > 0
 		call.Data, call.Agent = about, cmp.Or(r.project.Config.Steps[call.Name].Agent, r.project.Config.Reviewer)

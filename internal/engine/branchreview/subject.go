@@ -39,7 +39,9 @@ func (r *Reviewer) subject(ctx context.Context, tip string) (Subject, error) {
 		return Subject{}, fmt.Errorf("read what the branch changes: %w", err)
 	}
 	code := r.Project.Mask.Mask(withoutFiles(diff, r.Project.Paths.Own))
-	return Subject{Base: base, Tasks: excerpt.Of(r.tasks(), maxShown), Diff: excerpt.Of(code, maxShown), MaxFindings: maxFindings}, nil
+	return Subject{
+		Base: base, Tasks: excerpt.Of(r.tasks(), maxShown), Diff: excerpt.Of(code, maxShown), MaxFindings: maxFindings,
+	}, nil
 }
 
 // base returns the parent of the plan's first commit. If the user has rewritten that, it

@@ -148,7 +148,8 @@ func (c *carrier) blame(ctx context.Context, red []step.Checked) ([]step.Checked
 		case len(there) > 0 && onRed != config.FixRed:
 			// The next run checks anew, since the cure may be outside git.
 			return nil, errors.Join(c.chore.Record(journal.Carried{}), halt.For(journal.ReasonRedChecks,
-				"Nothing has moved, because a check is red on %s already: %s.\nMend it, or run with --on-red fix or --on-red ignore.",
+				"Nothing has moved, because a check is red on %s already: %s.\n"+
+					"Mend it, or run with --on-red fix or --on-red ignore.",
 				end.name, flow.Red(journal.CauseCheck, step.Result{Checks: there}).Reason))
 		}
 		if len(red) == 0 {
@@ -222,7 +223,9 @@ func (c *carrier) resolve(ctx context.Context) error {
 			return c.giveUp("the agent asks: " + flow.Line(question))
 		}
 		var move flow.Move
-		move, err = turn.Ask(c.driver.Turns, c.chore.Key, func(t flow.Turn) (flow.Move, error) { return rules.Decide(c.turn(t)) })
+		move, err = turn.Ask(c.driver.Turns, c.chore.Key, func(t flow.Turn) (flow.Move, error) {
+			return rules.Decide(c.turn(t))
+		})
 		switch move := move.(type) {
 		case flow.Run:
 			err = c.chore.Perform(ctx, move)
@@ -266,14 +269,16 @@ func (c *carrier) giveUp(reason string) error {
 // git's own rebase it is signed, and no commit hook runs.
 func (c *carrier) commit(ctx context.Context, branch string) error {
 	repo, h := c.project.Repo, c.chore.History()
-	made := journal.Committed{Branch: branch, Landed: journal.Landed{Commit: c.parent, Subject: c.project.Mask.Mask(c.pick.subject())}}
+	made := journal.Committed{Branch: branch}
+	made.Commit, made.Subject = c.parent, c.project.Mask.Mask(c.pick.subject())
 	changed, changedErr := repo.Changed(ctx, c.parent, h.Work.Commit)
 	had, hadErr := repo.Touched(ctx, c.pick.ID)
 	if err := errors.Join(changedErr, hadErr); err != nil {
 		return err
 	}
 	if len(changed) == 0 && len(had) > 0 && c.pick.task == "" {
-		return c.chore.Record(made, journal.Notice{Text: c.task.ID + " is left out, since " + c.series.ontoName + " has all of it"})
+		text := c.task.ID + " is left out, since all of it is in " + c.series.ontoName
+		return c.chore.Record(made, journal.Notice{Text: text})
 	}
 	var err error
 	if made.Commit, err = repo.Recommit(ctx, c.pick.ID, h.Work.Commit+"^{tree}", c.parent); err != nil {

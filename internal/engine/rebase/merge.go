@@ -23,7 +23,8 @@ func (c *carrier) merge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	commit, err := repo.CommitTree(ctx, c.pick.ID+"^{tree}", was, workspace.AttemptMessage) // a first commit has no parent
+	// A repository's first commit has no parent, and a merge needs one.
+	commit, err := repo.CommitTree(ctx, c.pick.ID+"^{tree}", was, workspace.AttemptMessage)
 	if err != nil {
 		return err
 	}
@@ -37,8 +38,8 @@ func (c *carrier) merge(ctx context.Context) error {
 	}
 	conflicts = slices.DeleteFunc(conflicts, c.isOwn)
 	if i := slices.IndexFunc(conflicts, c.isProtected); i >= 0 {
-		return halt.For(journal.ReasonBlocked, "Nothing has moved, because %s conflicts with %s in %s, which no agent may change.\n"+
-			"To do it yourself: %s", c.task.ID, c.series.ontoName, conflicts[i], c.series.byHand)
+		return halt.For(journal.ReasonBlocked, "Nothing has moved, because %s conflicts with %s in %s, "+
+			"which no agent may change.\nTo do it yourself: %s", c.task.ID, c.series.ontoName, conflicts[i], c.series.byHand)
 	}
 	work := step.Work{Conflicts: conflicts}
 	if work.Snapshot, err = c.split(ctx, tree, records); err != nil {
@@ -110,7 +111,9 @@ func (c *carrier) records(ctx context.Context, was string) (entries []git.Entry,
 	if err != nil {
 		return nil, nil, err
 	}
-	merger := recordMerger{repo: repo, plan: c.driver.Store.Plan(), progress: c.project.Paths.Progress, oursWins: c.series.ontoIsUsers}
+	merger := recordMerger{
+		repo: repo, plan: c.driver.Store.Plan(), progress: c.project.Paths.Progress, oursWins: c.series.ontoIsUsers,
+	}
 	for i, e := range entries {
 		j := slices.IndexFunc(theirs, func(other git.Entry) bool { return other.Path == e.Path })
 		if j < 0 || theirs[j] == e {
@@ -128,7 +131,8 @@ func (c *carrier) records(ctx context.Context, was string) (entries []git.Entry,
 			return nil, nil, err
 		}
 		if !whole && !c.series.ontoIsUsers {
-			text := fmt.Sprintf("%s has other changes to %s, which do not merge; the branch keeps its own version", c.series.ontoName, e.Path)
+			text := fmt.Sprintf("%s has other changes to %s, which do not merge; the branch keeps its own version",
+				c.series.ontoName, e.Path)
 			notices = append(notices, journal.Notice{Text: text, Warning: true})
 		}
 	}

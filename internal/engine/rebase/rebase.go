@@ -219,9 +219,10 @@ func (r *Rebaser) picks(ctx context.Context, s series) ([]pick, error) {
 			break
 		}
 	}
-	notices := []journal.Payload{journal.Notice{Text: fmt.Sprintf("commits to put on top of %s: %d", s.ontoName, len(picks))}}
+	opening := fmt.Sprintf("commits to put on top of %s: %d", s.ontoName, len(picks))
+	notices := []journal.Payload{journal.Notice{Text: opening}}
 	if merges > 0 {
-		text := fmt.Sprintf("merge commits are left out, as by git rebase, and with them any edit made in one: %d", merges)
+		text := fmt.Sprintf("merge commits are left out, and with them any edit made in one: %d", merges)
 		notices = append(notices, journal.Notice{Text: text, Warning: true})
 	}
 	return picks, r.Driver.Log.Record("", notices...)
