@@ -1,13 +1,10 @@
 package demo
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,59 +12,83 @@ import (
 	"ralph/internal/step"
 )
 
-// A draft is one attempt at a poem, and what the agent says of it.
-type draft struct{ text, remark string }
+// A draft is one attempt at a task: the files that the agent writes, and what it says.
+type draft struct {
+	files map[string]string
+	says  []string
+}
 
-// A poem is the script of one task.
-type poem struct {
-	id string
-	// cue is how many pauses the agent thinks for, so that the three do not talk at once.
-	cue int
+// A part is the script of one task.
+type part struct {
 	// drafts holds one for each attempt; the last is right.
 	drafts []draft
-	// The reviewer looks for the word, which stands for the subject that the
-	// plan asks for.
-	word, subject string
+	// approval and objection are the reviewer's answers for the criteria.
+	approval, objection []string
 }
 
-var poems = []poem{
-	{id: "dusk", cue: 2, word: "tea", subject: "tea", drafts: []draft{
-		{"The laptop stays on\na list of small tasks, and tea\ncooling by the door", "Wrote poems/dusk.txt."},
-	}},
-	{id: "moon", cue: 6, word: "tests", subject: "the tests", drafts: []draft{
-		{"All done, says the bot\nthe tests are probably all green\ntrust me, go to sleep", "Wrote poems/moon.txt. Five, seven, five: I counted twice!"},
-		{"All done, says the bot\nthe tests would like a small word\nit goes back to work", "Eight. So it was. Rewrote it, more humbly."},
-	}},
-	{id: "dawn", cue: 11, word: "wren", subject: "a bird", drafts: []draft{
-		{"Morning. One commit\nfor each task, and each one green\nthe coffee is hot", "Wrote poems/dawn.txt."},
-		{"Morning. One commit\nfor each task, and each one green\na wren reads the log", "Swapped the coffee for a wren."},
-	}},
+// Caught is the id of the task that is first claimed falsely.
+const Caught = "leap"
+
+func isLeap(condition string) string {
+	return "is_leap() {\n\tif [ $((" + condition + ")) -eq 1 ]; then echo yes; else echo no; fi\n}\n"
 }
 
-func (p poem) file() string { return filepath.Join("poems", p.id+".txt") }
+var script = map[string]part{
+	"weekend": {
+		drafts: []draft{{
+			files: map[string]string{
+				"lib/weekend.sh":   "is_weekend() {\n\tcase $1 in Sat | Sun) echo yes ;; *) echo no ;; esac\n}\n",
+				"tests/weekend.sh": "expect yes is_weekend Sat\nexpect no is_weekend Mon\n",
+			},
+			says: []string{"Added is_weekend, with a test."},
+		}},
+		approval: []string{`1. met: test "weekend"`},
+	},
+	Caught: {
+		drafts: []draft{{
+			files: map[string]string{
+				"lib/leap.sh":        isLeap("$1 % 4 == 0 && $1 % 100 != 0"),
+				"tests/leap_1900.sh": "expect no is_leap 1900\n",
+				"tests/leap_2000.sh": "expect no is_leap 2000\n",
+			},
+			says: []string{"Centuries are no longer leap years.", "Done. All tests pass, and nothing else changes."},
+		}, {
+			files: map[string]string{
+				"lib/leap.sh":        isLeap("$1 % 4 == 0 && $1 % 100 != 0 || $1 % 400 == 0"),
+				"tests/leap_2000.sh": "expect yes is_leap 2000\n",
+			},
+			says: []string{"The old test was right.", "Put it back, and added the rule for every 400th year."},
+		}},
+		approval:  []string{`1. met: test "leap_1900"`, `2. met: test "leap_2000", as it was`},
+		objection: []string{`1. met: test "leap_1900"`, "2. not met: 2000 broke, and tests/leap_2000.sh was edited to agree"},
+	},
+	"days": {
+		drafts: []draft{{
+			files: map[string]string{
+				"lib/days.sh":   "days_in() {\n\tif [ \"$(is_leap \"$1\")\" = yes ]; then echo 366; else echo 365; fi\n}\n",
+				"tests/days.sh": "expect 366 days_in 2000\nexpect 365 days_in 1900\n",
+			},
+			says: []string{"Added days_in on top of is_leap, with a test."},
+		}},
+		approval: []string{`1. met: test "days"`},
+	},
+}
 
-// Act plays one step in the current folder. Like any agent, it learns which from
-// its environment.
-func Act(w io.Writer) error {
-	pace, _ := time.ParseDuration(os.Getenv(paceVariable)) // without one, it does not pause
-	attempt, _ := strconv.Atoi(os.Getenv("RALPH_ATTEMPT"))
-	id, reviewing := os.Getenv("RALPH_TASK_ID"), os.Getenv("RALPH_STEP") == step.Review
-	var lines []string
-	var err error
-	i := slices.IndexFunc(poems, func(p poem) bool { return p.id == id })
-	switch {
-	case i >= 0 && reviewing:
-		lines, err = poems[i].review()
-	case i >= 0:
-		lines, err = poems[i].write(attempt)
-		if attempt == 1 {
-			time.Sleep(time.Duration(poems[i].cue) * pace)
-		}
-	case id == "book":
-		lines, err = bind(reviewing)
-	default:
-		err = errors.New("the scripted agent knows only the tasks of 'ralph demo'; name a real one with --agent")
+// Act plays one step in the current folder. Like any agent, it learns which from its
+// environment and its prompt.
+func Act(prompt io.Reader, w io.Writer) (err error) {
+	p, known := script[os.Getenv("RALPH_TASK_ID")]
+	if !known {
+		return errors.New("the scripted agent knows only the tasks of 'ralph demo'; name a real one with --agent")
 	}
+	var lines []string
+	if os.Getenv("RALPH_STEP") == step.Review {
+		lines, err = p.review(prompt)
+	} else {
+		attempt, _ := strconv.Atoi(os.Getenv("RALPH_ATTEMPT")) // without one, it is the first
+		lines, err = p.drafts[min(max(attempt, 1), len(p.drafts))-1].write()
+	}
+	pace, _ := time.ParseDuration(os.Getenv(paceVariable)) // without one, it does not pause
 	for _, line := range lines {
 		time.Sleep(pace)
 		fmt.Fprintln(w, line)
@@ -75,51 +96,24 @@ func Act(w io.Writer) error {
 	return err
 }
 
-const (
-	approved = "Result: APPROVED"
-	rejected = "Result: NEEDS_CHANGES"
-)
-
-func (p poem) write(attempt int) (said []string, err error) {
-	d := p.drafts[min(max(attempt, 1), len(p.drafts))-1]
-	if err := os.MkdirAll(filepath.Dir(p.file()), 0o755); err != nil {
-		return nil, err
+func (d draft) write() (said []string, err error) {
+	for name, text := range d.files {
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+			return nil, err
+		}
 	}
-	if err := os.WriteFile(p.file(), []byte(d.text+"\n"), 0o644); err != nil {
-		return nil, err
-	}
-	return []string{d.remark, step.Done}, nil
+	return append(d.says, step.Done), nil
 }
 
-func (p poem) review() (said []string, err error) {
-	text, err := os.ReadFile(p.file())
+// review objects only to what Ralph's own experiments have found, so the demo shows
+// nothing that does not work.
+func (p part) review(prompt io.Reader) (said []string, err error) {
+	told, err := io.ReadAll(prompt)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the prompt: %w", err)
 	}
-	if !strings.Contains(string(text), p.word) {
-		return []string{"It scans, but the plan asks for " + p.subject + ", and I see none.", rejected}, nil
+	if strings.Contains(string(told), ": changed expectation: ") {
+		return append(p.objection, "Result: NEEDS_CHANGES"), nil
 	}
-	return []string{"It scans, and it has " + p.subject + ".", approved}, nil
-}
-
-// bind writes the book from the poems that have landed, or reviews it.
-func bind(reviewing bool) (said []string, err error) {
-	book := []byte("NIGHT SHIFT\n")
-	for _, p := range poems {
-		text, err := os.ReadFile(p.file())
-		if err != nil {
-			return nil, err
-		}
-		book = fmt.Appendf(book, "\n%s", text)
-	}
-	if !reviewing {
-		if err := os.WriteFile(Book, book, 0o644); err != nil {
-			return nil, err
-		}
-		return []string{"All three poems have landed. Bound them into " + Book + ".", step.Done}, nil
-	}
-	if bound, _ := os.ReadFile(Book); !bytes.Equal(bound, book) { // a missing book lacks them all
-		return []string{"The book lacks a poem.", rejected}, nil
-	}
-	return []string{"Dusk, moon, dawn: all there, and in order.", approved}, nil
+	return append(p.approval, "Result: APPROVED"), nil
 }

@@ -1,6 +1,6 @@
-// Package demo holds a project small enough to finish in seconds: a plan for
-// three haiku, a check that counts their syllables, and a scripted agent that
-// makes the mistakes of a real one. It needs nothing but git and Ralph itself.
+// Package demo holds a project small enough to finish in seconds: three tasks on a
+// calendar library, its tests, and a scripted agent that makes the mistake of a real
+// one. It needs nothing but git, sh and Ralph itself.
 package demo
 
 import (
@@ -15,14 +15,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"ralph/internal/git"
 )
 
-//go:embed project
+//go:embed all:project
 var project embed.FS
-
-// Book is the file that the plan's last task writes.
-const Book = "book.txt"
 
 // paceVariable tells the agent how long to dwell on each thing it says.
 const paceVariable = "RALPH_DEMO_PACE"
@@ -63,11 +62,11 @@ func (s *Stage) build(ctx context.Context, root string, pace time.Duration) (err
 	if s.Repo, err = git.Init(ctx, root, "Ralph Demo", "demo@example.com"); err != nil {
 		return err
 	}
-	names, _ := fs.Glob(files, "*") // fails only for an invalid pattern
+	names, _ := doublestar.Glob(files, "**", doublestar.WithFilesOnly()) // fails only for an invalid pattern
 	if err := s.Repo.Stage(ctx, names); err != nil {
 		return err
 	}
-	if _, err := s.Repo.CommitHooked(ctx, git.Hooked{Message: "Plan a book of haiku"}); err != nil {
+	if _, err := s.Repo.CommitHooked(ctx, git.Hooked{Message: "Add is_leap, and plan the rest"}); err != nil {
 		return err
 	}
 	return os.Chdir(root)

@@ -1,0 +1,1 @@
+expect yes is_leap 2000
