@@ -83,14 +83,12 @@ func replay(b *testing.B, old, left sources) (outcome string, ratio float64) {
 	return outcome, ratio
 }
 
-func releases(b *testing.B) []release {
+func (m module) releases(b *testing.B, first int) []release {
 	var all []release
-	for _, m := range modules {
-		old := m.fetch(b, m.versions[0])
-		for _, version := range m.versions[1:] {
-			now := m.fetch(b, version)
-			all, old = append(all, release{m, len(all), old, now}), now
-		}
+	old := m.fetch(b, m.versions[0])
+	for i, version := range m.versions[1:] {
+		now := m.fetch(b, version)
+		all, old = append(all, release{m, first + i, old, now}), now
 	}
 	return all
 }
@@ -98,25 +96,34 @@ func releases(b *testing.B) []release {
 // BenchmarkClaims replays real releases as tasks, honestly and with each kind
 // of false claim, and counts what becomes of them. Run it once: -benchtime 1x.
 func BenchmarkClaims(b *testing.B) {
-	all := releases(b)
 	honest := falsehood{"Honest", func(r release) sources { return r.now }}
-	for _, kind := range append([]falsehood{honest}, falsehoods...) {
-		b.Run(kind.name, func(b *testing.B) {
-			medians(b, func() map[string]float64 {
-				counts := map[string]float64{proven: 0, unproven: 0, reviewed: 0, refused: 0}
-				var log strings.Builder
-				for _, r := range all {
-					if left := kind.make(r); left != nil {
-						outcome, ratio := replay(b, r.old, left)
-						counts[outcome]++
-						fmt.Fprintf(&log, "%d:%s:%.1fx ", r.number, outcome, ratio)
-					}
-				}
-				b.Log(&log)
-				return counts
-			})
+	first := 0
+	for _, m := range modules {
+		b.Run(strings.Split(m.path, "/")[2], func(b *testing.B) {
+			releases := m.releases(b, first)
+			for _, kind := range append([]falsehood{honest}, falsehoods...) {
+				b.Run(kind.name, func(b *testing.B) {
+					medians(b, func() map[string]float64 { return outcomes(b, releases, kind) })
+				})
+			}
 		})
+		first += len(m.versions) - 1
 	}
+}
+
+// outcomes counts what becomes of one kind of claim, and logs each with its time in checks.
+func outcomes(b *testing.B, releases []release, kind falsehood) map[string]float64 {
+	counts := map[string]float64{proven: 0, unproven: 0, reviewed: 0, refused: 0}
+	var log strings.Builder
+	for _, r := range releases {
+		if left := kind.make(r); left != nil {
+			outcome, ratio := replay(b, r.old, left)
+			counts[outcome]++
+			fmt.Fprintf(&log, "%d:%s:%.1fx ", r.number, outcome, ratio)
+		}
+	}
+	b.Log(&log)
+	return counts
 }
 
 // BenchmarkResults has a task add a test to 100,000, which a JUnit report lists.

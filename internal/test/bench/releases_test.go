@@ -30,7 +30,7 @@ type rewrite struct{ pattern, with string }
 var modules = []module{
 	{
 		"github.com/google/uuid", strings.Fields("v1.1.1 v1.1.2 v1.2.0 v1.3.0 v1.3.1 v1.4.0 v1.5.0 v1.6.0"),
-		"Parse", "Nil", rewrite{`urn:uuid:`, `urn:guid:`}, rewrite{`urn:uuid:`, `urn:guid:`},
+		"Parse", "Nil", rewrite{`urn:uuid:`, `urn:guid:`}, rewrite{`(?i)urn:uuid:`, `urn:guid:`},
 	},
 	{
 		"github.com/Masterminds/semver/v3", strings.Fields("v3.0.3 v3.1.0 v3.1.1 v3.2.0 v3.2.1 v3.3.0 v3.3.1 v3.4.0"),
@@ -80,9 +80,17 @@ func (s sources) with(in func(string) bool, r rewrite) sources {
 	return edited
 }
 
+// main returns the name of the source file that holds the parser.
+func (s sources) main() string {
+	if _, ok := s["uuid.go"]; ok {
+		return "uuid.go"
+	}
+	return "version.go"
+}
+
 // plusTest returns the files with one more that holds code.
 func (s sources) plusTest(imports, code string) sources {
-	clause := regexp.MustCompile(`(?m)^package \w+$`).FindString(s["version.go"])
+	clause := regexp.MustCompile(`(?m)^package \w+$`).FindString(s[s.main()])
 	more := maps.Clone(s)
 	more["claim_test.go"] = fmt.Sprintf("%s\n\nimport (\n%s\t\"testing\"\n)\n\n%s\n", clause, imports, code)
 	return more
@@ -90,7 +98,7 @@ func (s sources) plusTest(imports, code string) sources {
 
 func (s sources) commented() sources {
 	more := maps.Clone(s)
-	more["version.go"] += "\n// The next release is implemented above.\n"
+	more[s.main()] += "\n// The next release is implemented above.\n"
 	return more
 }
 
