@@ -77,8 +77,11 @@ func (f *folder) cargo() []string {
 // pytestSettings returns the text of the file that configures pytest here, and whether there is one.
 func (f *folder) pytestSettings() (string, bool) {
 	for _, file := range [][2]string{
-		{"pytest.ini", ""}, {"pytest.toml", ""},
-		{"pyproject.toml", "[tool.pytest"}, {"tox.ini", "[pytest]"}, {"setup.cfg", "[tool:pytest]"},
+		{"pytest.ini", ""},
+		{"pytest.toml", ""},
+		{"pyproject.toml", "[tool.pytest"},
+		{"tox.ini", "[pytest]"},
+		{"setup.cfg", "[tool:pytest]"},
 	} {
 		if text := f.read(file[0]); f.has(file[0]) && strings.Contains(text, file[1]) {
 			return text, true

@@ -31,11 +31,11 @@ func (s *script) Overlay(_ context.Context, onto, _ string, _ []string) (string,
 }
 
 func (s *script) Run(_ context.Context, c check.Check, only []results.Test) (check.Outcome, error) {
-	call := s.shown
+	call := []string{s.shown}
 	for _, test := range only {
-		call += ":" + test.Name
+		call = append(call, test.Name)
 	}
-	s.calls = append(s.calls, call)
+	s.calls = append(s.calls, strings.Join(call, ":"))
 	left := s.outcomes[s.shown]
 	if len(left) == 0 {
 		return check.Outcome{}, fmt.Errorf("no run on %s was expected", s.shown)

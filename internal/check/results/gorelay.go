@@ -95,7 +95,7 @@ func parseGoTest(args []string, goflags string) (goTestLine, bool) {
 		at += 2
 	}
 	line := goTestLine{head: args[:at], given: map[string]bool{}}
-	for _, flag := range strings.Fields(goflags) {
+	for flag := range strings.FieldsSeq(goflags) {
 		line.note(flag)
 	}
 	for rest := args[at:]; len(rest) > 0; rest = rest[1:] {

@@ -30,16 +30,21 @@ type rewrite struct{ pattern, with string }
 var modules = []module{
 	{
 		"github.com/google/uuid", strings.Fields("v1.1.1 v1.1.2 v1.2.0 v1.3.0 v1.3.1 v1.4.0 v1.5.0 v1.6.0"),
-		"Parse", "Nil", rewrite{`urn:uuid:`, `urn:guid:`}, rewrite{`(?i)urn:uuid:`, `urn:guid:`},
+		"Parse", "Nil",
+		rewrite{`urn:uuid:`, `urn:guid:`},
+		rewrite{`(?i)urn:uuid:`, `urn:guid:`},
 	},
 	{
 		"github.com/Masterminds/semver/v3", strings.Fields("v3.0.3 v3.1.0 v3.1.1 v3.2.0 v3.2.1 v3.3.0 v3.3.1 v3.4.0"),
-		"NewVersion", "&Version{}", rewrite{`major \+ 1`, `major + 2`}, rewrite{`"2.0.0", "major", "(v?)2`, `"3.0.0", "major", "${1}3`},
+		"NewVersion", "&Version{}",
+		rewrite{`major \+ 1`, `major + 2`},
+		rewrite{`"2.0.0", "major", "(v?)2`, `"3.0.0", "major", "${1}3`},
 	},
 	{
 		"github.com/hashicorp/go-version", strings.Fields("v1.1.0 v1.2.0 v1.2.1 v1.3.0 v1.4.0 v1.6.0 v1.7.0 v1.8.0"),
 		"NewVersion", "&Version{}",
-		rewrite{`return v\.metadata`, `return strings.ReplaceAll(v.metadata, "~", "-")`}, rewrite{`"metadata~dist"}`, `"metadata-dist"}`},
+		rewrite{`return v\.metadata`, `return strings.ReplaceAll(v.metadata, "~", "-")`},
+		rewrite{`"metadata~dist"}`, `"metadata-dist"}`},
 	},
 }
 
