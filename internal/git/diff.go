@@ -12,13 +12,19 @@ import (
 // Changed returns the paths in which two commits or trees differ, as the second
 // has them.
 func (r *Repo) Changed(ctx context.Context, from, to string) ([]Entry, error) {
-	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--raw", from, to, "--")
-	files, _ := cutRaw(out)
+	files, err := r.ChangedFiles(ctx, from, to)
 	entries := make([]Entry, len(files))
 	for i, f := range files {
 		entries[i] = f.Entry
 	}
 	return entries, err
+}
+
+// ChangedFiles is Changed, and says which paths are new. It counts no lines.
+func (r *Repo) ChangedFiles(ctx context.Context, from, to string) ([]FileDiff, error) {
+	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--raw", from, to, "--")
+	files, _ := cutRaw(out)
+	return files, err
 }
 
 // cutRaw reads the records of --raw -z at the start of out.
@@ -42,7 +48,7 @@ type Diff struct {
 // FileDiff counts the changed lines of a file, which are none if it is binary.
 type FileDiff struct {
 	Entry
-	New            bool
+	New, Binary    bool
 	Added, Removed int
 }
 
@@ -58,7 +64,8 @@ func (r *Repo) Diff(ctx context.Context, from, to string) (Diff, error) {
 		var counts string // "added\tremoved\tpath"
 		counts, out, _ = strings.Cut(out, "\x00")
 		f := strings.SplitN(counts, "\t", 3)
-		d.Files[i].Added, _ = strconv.Atoi(f[0]) // "-" for a binary file
+		d.Files[i].Binary = f[0] == "-"
+		d.Files[i].Added, _ = strconv.Atoi(f[0]) // none for a binary file
 		d.Files[i].Removed, _ = strconv.Atoi(f[1])
 	}
 	d.Patch = strings.TrimPrefix(out, "\x00")

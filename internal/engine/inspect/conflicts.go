@@ -1,20 +1,26 @@
 package inspect
 
 import (
+	"bufio"
 	"context"
+	"io"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/check/guard"
+	"ralph/internal/git"
 	"ralph/internal/step"
 )
 
 var (
-	// marker matches a line that opens or closes a conflict, and conflict a whole one.
-	marker   = regexp.MustCompile(`(?m)^(<{7}|>{7})( |\r?$)`)
-	conflict = regexp.MustCompile(`(?ms)^<{7}(?: [^\n]*|\r?)$.*?^={7}\r?$.*?^>{7}(?: |\r?$)`)
+	// marker matches a line that opens or closes a conflict. An attribute may make it
+	// longer, but only its label then tells it from a rule.
+	marker = regexp.MustCompile(`(?m)^(<{7}|>{7})( |\r?$)|^(<{8,}|>{8,}) \w`)
+	// conflict matches a whole one, or one that has lost only its first or last line.
+	conflict = regexp.MustCompile(`(?ms)^<{7}(?: [^\n]*|\r?)$.*?^={7}\r?$.*?^>{7}(?: |\r?$)|` +
+		`^<{8,} \w.*?^={8,}\r?$.*?^>{8,} \w|^<{7} \w.*?^={7}\r?$|^={7}\r?$.*?^>{7} \w`)
 	// fenced matches a block of code in Markdown.
 	fenced = regexp.MustCompile("(?ms)^ *```.*?^ *```")
 	// example matches the names of files that may show a conflict on purpose.
@@ -26,9 +32,13 @@ var (
 
 // conflicts returns the files to which the work adds a conflict. In one that is known
 // to have had one, a single marker counts, and so does a makeshift name.
-func (in *Inspector) conflicts(ctx context.Context, w step.Work, patch string, known []string) ([]string, error) {
-	suspects := slices.Clone(known)
-	if strings.Contains(patch, "\n+<<<<<<<") { // from a merge of the agent's own
+func (in *Inspector) conflicts(ctx context.Context, w step.Work, diff git.Diff, known []string) ([]string, error) {
+	suspects, err := in.markedUnseen(ctx, diff)
+	if err != nil {
+		return nil, err
+	}
+	suspects = append(suspects, known...)
+	if strings.Contains(diff.Patch, "\n+<<<<<<<") || strings.Contains(diff.Patch, "\n+>>>>>>>") { // from a merge of the agent's own
 		suspects = append(suspects, w.Paths()...)
 	}
 	var files []string
@@ -46,7 +56,30 @@ func (in *Inspector) conflicts(ctx context.Context, w step.Work, patch string, k
 	return files, nil
 }
 
-// holdsConflict reports whether the lines added to a file hold a whole conflict that
+// markedUnseen returns the text files with a marker that a patch does not show, because
+// they are large or an attribute says so, as it often does of a lock file.
+func (in *Inspector) markedUnseen(ctx context.Context, diff git.Diff) (files []string, err error) {
+	var unseen []git.Entry
+	for _, f := range diff.Files {
+		if f.Binary && !f.Absent() {
+			unseen = append(unseen, f.Entry)
+		}
+	}
+	err = in.repo.Contents(ctx, unseen, func(f git.Entry, content io.Reader) error {
+		// An endless line or a zero byte shows that it is no text which git would merge.
+		lines := bufio.NewScanner(content)
+		for lines.Scan() && !slices.Contains(lines.Bytes(), 0) {
+			if marker.Match(lines.Bytes()) {
+				files = append(files, f.Path)
+				break
+			}
+		}
+		return nil
+	})
+	return files, err
+}
+
+// holdsConflict reports whether the lines added to a file hold a conflict that
 // is not there to be shown.
 func holdsConflict(file, added string) bool {
 	if path.Ext(file) == ".md" {

@@ -105,7 +105,7 @@ func (in *Inspector) Inspect(ctx context.Context, key string, w step.Work) (save
 	if w.Findings, err = in.findings(ctx, key, w, diff); err != nil {
 		return saved, fmt.Errorf("look for weakened checks: %w", err)
 	}
-	if w.Conflicts, err = in.conflicts(ctx, w, diff.Patch, conflicted); err != nil {
+	if w.Conflicts, err = in.conflicts(ctx, w, diff, conflicted); err != nil {
 		return saved, fmt.Errorf("look for conflict markers: %w", err)
 	}
 	return journal.WorkSaved{Work: &w, Ref: ref}, in.keepPatch(w.Revision, diff.Patch)

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"ralph/internal/check"
@@ -59,8 +60,17 @@ func TestAWeakenedCheckIsAFinding(t *testing.T) {
 func TestConflictsThatAreNotExamples(t *testing.T) {
 	_, saved := inspect(t,
 		"code.go", markers, "prose.md", markers, "dos.txt", "<<<<<<< a\r\n=======\r\n>>>>>>> b\r\n",
-		"guide.md", "```\n"+markers+"```\n", "testdata/merge.txt", markers, "banner.txt", "<<<<<<< welcome\n")
-	if want := []string{"code.go", "dos.txt", "prose.md"}; !slices.Equal(saved.Work.Conflicts, want) {
+		"guide.md", "```\n"+markers+"```\n", "testdata/merge.txt", markers, "banner.txt", "<<<<<<< welcome\n",
+		"rules.txt", "<<<<<<<<<<\n==========\n>>>>>>>>>>\n", "half.txt", "one\n=======\ntwo\n>>>>>>> side\n",
+		"wide.txt", "<<<<<<<<< HEAD\n=========\n>>>>>>>>> side\n")
+	if want := []string{"code.go", "dos.txt", "half.txt", "prose.md", "wide.txt"}; !slices.Equal(saved.Work.Conflicts, want) {
+		t.Errorf("conflicts in %q, want %q", saved.Work.Conflicts, want)
+	}
+}
+
+func TestAConflictInAFileThatPatchesLeaveOut(t *testing.T) {
+	_, saved := inspect(t, "large.lock", strings.Repeat("a line\n", 400_000)+markers, "image", "\x00\n"+markers)
+	if want := []string{"large.lock"}; !slices.Equal(saved.Work.Conflicts, want) {
 		t.Errorf("conflicts in %q, want %q", saved.Work.Conflicts, want)
 	}
 }
