@@ -64,6 +64,8 @@ func (l *Local) agent(ctx context.Context, r run, log io.Writer) (step.Result, e
 	if err := r.slot.MakeRoom(r.job.Inputs); err != nil {
 		return step.Result{}, err
 	}
+	// The user may have saved a key meanwhile. A failure only masks more, and the result is paid for.
+	_ = l.mask.Refresh(context.WithoutCancel(ctx))
 	result := Read(l.mask, r.Step, ended)
 	result.Files = Written(r.slot.Folder(), r.Step, since, l.mask.Mask)
 	result.Unfounded = missingFiles(ctx, l.machine.repo, r, result)

@@ -69,6 +69,9 @@ func (l *Local) Run(ctx context.Context, job step.Job, o step.Observer) (step.Pr
 	if err := slot.Show(keep, job); err != nil {
 		return step.Product{}, err
 	}
+	if err := l.mask.Refresh(keep); err != nil { // the slot has the user's .env as it is now
+		return step.Product{}, err
+	}
 	err = l.perform(ctx, slot, job, o)
 	product, captureErr := slot.Capture(keep)
 	if captureErr != nil {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"ralph/internal/git"
 )
@@ -32,15 +33,61 @@ func Collect(ctx context.Context, repo *git.Repo, environ []string) (*Masker, er
 	if err != nil {
 		return nil, fmt.Errorf("find .env files: %w", err)
 	}
-	var filed []Secret
-	for _, file := range files {
-		filed = append(filed, inEnvFile(readStart(filepath.Join(repo.Root, file)))...)
+	m := New(environ)
+	m.files = &watch{repo: repo, names: files, seen: map[Secret]bool{}}
+	return m, m.Refresh(ctx)
+}
+
+// watch is what a Masker knows of a checkout's .env files.
+type watch struct {
+	repo *git.Repo
+
+	mu    sync.Mutex
+	names []string
+	// seen holds every secret that they have had, and public those that are committed.
+	seen   map[Secret]bool
+	public []Secret
+}
+
+// Refresh learns the secrets that the user has since put in a .env file, or in a new
+// one at the root. It forgets none, and starts no process unless there is a new one.
+func (m *Masker) Refresh(ctx context.Context) error {
+	if m == nil || m.files == nil {
+		return nil
 	}
-	public, err := inHead(ctx, repo, filed)
+	w := m.files
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	fresh := w.unseen()
+	if len(fresh) == 0 {
+		return nil
+	}
+	// If the comparison fails, they are masked all the same.
+	public, err := inHead(ctx, w.repo, fresh)
+	w.public = append(w.public, public...)
+	m.known.Store(newKnown(slices.Concat(m.now().sought, fresh), w.public))
 	if err != nil {
-		return nil, fmt.Errorf("compare .env files with what is committed: %w", err)
+		return fmt.Errorf("compare .env files with what is committed: %w", err)
 	}
-	return newMasker(append(inEnviron(environ), filed...), public), nil
+	return nil
+}
+
+// unseen reads the files, and returns each secret the first time that it is there.
+func (w *watch) unseen() (fresh []Secret) {
+	entries, _ := os.ReadDir(w.repo.Root) // no step can read it either
+	for _, entry := range entries {
+		if IsEnvFile(entry.Name()) && !slices.Contains(w.names, entry.Name()) {
+			w.names = append(w.names, entry.Name())
+		}
+	}
+	for _, name := range w.names {
+		for _, s := range inEnvFile(readStart(filepath.Join(w.repo.Root, name))) {
+			if !w.seen[s] {
+				w.seen[s], fresh = true, append(fresh, s)
+			}
+		}
+	}
+	return fresh
 }
 
 // envFiles returns the .env files of a checkout, tracked or not.

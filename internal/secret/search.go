@@ -30,12 +30,7 @@ type needle struct {
 }
 
 // Search returns a Search for the Masker's secrets.
-func (m *Masker) Search() *Search {
-	if m == nil {
-		return newSearch(nil)
-	}
-	return newSearch(m.sought)
-}
+func (m *Masker) Search() *Search { return newSearch(m.now().sought) }
 
 func newSearch(secrets []Secret) *Search {
 	const readSize = 64 << 10

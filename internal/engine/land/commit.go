@@ -13,6 +13,7 @@ import (
 	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/secret"
+	"ralph/internal/secret/leak"
 	"ralph/internal/step"
 	"ralph/internal/workspace"
 )
@@ -83,21 +84,20 @@ func (c *Committer) conclude(ctx context.Context, key string, change *planstore.
 }
 
 // afterHooks takes in what hooks have changed in a commit: records are as they left
-// them, and code is checked again. It reports whether there is such code.
+// them, and code is searched for leaks and checked again. It reports whether there is such code.
 func (c *Committer) afterHooks(abort context.Context, l Landing, stacked step.Snapshot, commit string, change *planstore.Change) (bool, error) {
 	if !c.Hooks.any() {
 		return false, nil
 	}
 	ctx := context.WithoutCancel(abort)
-	changed, err := c.Repo.Changed(ctx, stacked.Commit, commit)
+	changed, err := c.Repo.ChangedFiles(ctx, stacked.Commit, commit)
 	if err != nil {
 		return false, err
 	}
-	altered := false
+	var code []git.FileDiff
 	for _, file := range changed {
-		_, isRecord := change.Records[file.Path]
-		altered = altered || !isRecord
-		if !isRecord {
+		if _, isRecord := change.Records[file.Path]; !isRecord {
+			code = append(code, file)
 			continue
 		}
 		if _, written := change.After[file.Path]; !written {
@@ -110,15 +110,23 @@ func (c *Committer) afterHooks(abort context.Context, l Landing, stacked step.Sn
 	if err := change.Save(c.Log.Dir()); err != nil {
 		return false, err
 	}
-	if !altered {
+	if len(code) == 0 {
 		return false, nil
+	}
+	const preface = "after a commit hook had changed the code, "
+	leaks, err := leak.Find(ctx, c.Repo, c.Mask, stacked.Commit, code)
+	if err != nil {
+		return true, err
+	}
+	if len(leaks) > 0 {
+		return true, &Refusal{journal.Rejected{Cause: journal.CauseSecret, Reason: preface + leaks.Reason(), Feedback: leaks.Feedback()}}
 	}
 	result, err := l.Check(abort, step.At(commit))
 	if err != nil || len(result.Red()) == 0 {
 		return true, err
 	}
 	red := journal.Rejected(flow.Red(journal.CauseCheck, result))
-	red.Reason = "after a commit hook had changed the code, " + red.Reason
+	red.Reason = preface + red.Reason
 	return true, &Refusal{red}
 }
 
