@@ -219,16 +219,25 @@ func (b *Branch) advanceRef(ctx context.Context, old, to string) error {
 // fastForward stages the records first: they may hold edits of the user's, which
 // the commit includes, and git refuses to pass over an edit that is not staged.
 func fastForward(ctx context.Context, repo *git.Repo, from, to string, records []string) error {
-	stage := func(was, is string) error {
-		changed, err := repo.Changed(ctx, was, is)
-		if err != nil {
-			return err
-		}
-		// Git itself removes a file that the commit lacks.
-		left := func(e git.Entry) bool { return !slices.Contains(records, e.Path) || is == to && e.Absent() }
-		return repo.SetIndex(ctx, slices.DeleteFunc(changed, left))
+	changed, err := repo.ChangedFiles(ctx, from, to)
+	if err != nil {
+		return err
 	}
-	err := stage(from, to)
+	var staged []git.Entry
+	var code []git.FileDiff
+	for _, f := range changed {
+		switch {
+		case f.Absent(): // git itself removes it
+		case slices.Contains(records, f.Path):
+			staged = append(staged, f.Entry)
+		default:
+			code = append(code, f)
+		}
+	}
+	if err := keepDeleted(ctx, repo, code); err != nil {
+		return err
+	}
+	err = repo.SetIndex(ctx, staged)
 	if err == nil {
 		err = repo.FastForward(ctx, to)
 	}
@@ -241,7 +250,7 @@ func fastForward(ctx context.Context, repo *git.Repo, from, to string, records [
 	case !git.InTheWay(err):
 		return fmt.Errorf("%w: %w", ErrHalfDone, err)
 	}
-	if err := stage(to, from); err != nil {
+	if err := unstage(ctx, repo, from, to, records); err != nil {
 		return err
 	}
 	files := git.Obstacles(err)
@@ -250,10 +259,48 @@ func fastForward(ctx context.Context, repo *git.Repo, from, to string, records [
 	case len(files) == 0:
 		return &InTheWay{What: "a merge or a conflict of yours is unfinished in " + repo.Root}
 	case len(differing) > 0 || slices.Contains(records, files[0]):
-		return &InTheWay{What: "your changes to " + Some(files) + " are in the way"}
+		return changesTo(files)
 	default:
 		return fastForward(ctx, repo, from, to, slices.Concat(records, files))
 	}
+}
+
+func changesTo(files []string) *InTheWay {
+	return &InTheWay{What: "your changes to " + Some(files) + " are in the way"}
+}
+
+// keepDeleted returns an *InTheWay if the user has deleted or renamed any of the files
+// that a landing rewrites. Git would bring those back without a word.
+func keepDeleted(ctx context.Context, repo *git.Repo, rewritten []git.FileDiff) error {
+	missing := pathSet{}
+	for _, f := range rewritten {
+		if _, err := os.Lstat(Folder(repo.Root).Path(f.Path)); err != nil && !f.New {
+			missing[f.Path] = true
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	status, err := repo.Status(ctx, false) // a sparse checkout lacks files too
+	var deleted []string
+	for _, c := range status.Changes {
+		if missing[c.Path] {
+			deleted = append(deleted, c.Path)
+		}
+	}
+	if err != nil || len(deleted) == 0 {
+		return err
+	}
+	return changesTo(deleted)
+}
+
+// unstage takes back what a fastForward that was refused has staged.
+func unstage(ctx context.Context, repo *git.Repo, from, to string, records []string) error {
+	were, err := repo.Changed(ctx, to, from)
+	if err != nil {
+		return err
+	}
+	return repo.SetIndex(ctx, slices.DeleteFunc(were, func(e git.Entry) bool { return !slices.Contains(records, e.Path) }))
 }
 
 // alreadyAs reports whether a file is as a commit has it, so that it is in nobody's way.

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 
@@ -31,6 +32,15 @@ func TestTasksLandAheadWhileAFileIsInTheWay(t *testing.T) {
 	gittest.Must(t, later.CatchUp(ctx, nil))
 	if later.Behind() || gittest.Read(repo.Root, "file") != "task" || repo.Show("main", "file") != "task" {
 		t.Error("the branch has not caught up")
+	}
+}
+
+func TestAFileThatTheUserDeletedStaysDeleted(t *testing.T) {
+	repo := gittest.New(t, "file", "start")
+	gittest.Must(t, os.Remove(repo.Root+"/file"))
+	inTheWay, err := NewBranch(repo.Repo, "main").Advance(t.Context(), repo.Start, repo.Child(repo.Start, "file", "task"), nil)
+	if err != nil || inTheWay == nil || gittest.Read(repo.Root, "file") != "absent" {
+		t.Errorf("in the way: %v; %v", inTheWay, err)
 	}
 }
 

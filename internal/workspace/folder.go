@@ -187,3 +187,24 @@ func (f Folder) leadsOut(name string) bool {
 	_, err = root.Stat(name)
 	return err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }
+
+// makeRelative rewrites a link that names the folder's own path. Left so, it would lead
+// from any other copy, a clean room included, back to files that need not land.
+func (f Folder) makeRelative(link string) error {
+	place := f.Path(link)
+	target, err := os.Readlink(place)
+	if err != nil || !filepath.IsAbs(target) {
+		return err
+	}
+	if within, _ := filepath.Rel(string(f), target); !filepath.IsLocal(within) { // "" on another volume
+		return nil
+	}
+	relative, err := filepath.Rel(filepath.Dir(place), target)
+	if err != nil {
+		return err
+	}
+	if err := os.Remove(place); err != nil {
+		return err
+	}
+	return os.Symlink(relative, place)
+}

@@ -139,7 +139,7 @@ func (s stager) unnest(ctx context.Context, c git.Change) (files []string, err e
 }
 
 // makeStageable lets git read a changed file. A pipe or a socket in its place
-// counts as its removal.
+// counts as its removal, and a link into the folder becomes relative.
 func (s stager) makeStageable(name string) error {
 	info, err := os.Lstat(s.folder.Path(name))
 	switch {
@@ -147,6 +147,8 @@ func (s stager) makeStageable(name string) error {
 		return nil
 	case info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0:
 		return os.Remove(s.folder.Path(name))
+	case info.Mode()&fs.ModeSymlink != 0:
+		return s.folder.makeRelative(name)
 	case info.Mode().IsRegular() && info.Mode()&0o400 == 0:
 		return os.Chmod(s.folder.Path(name), info.Mode()|0o600)
 	default:

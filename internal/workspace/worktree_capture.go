@@ -82,10 +82,33 @@ func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
 	}
 	p.Message, p.Refused = message, staged.refused
 	p.Ignored = slices.DeleteFunc(w.env.Strays(ignored), func(name string) bool { return w.excludes(name) || chosen.forced[name] })
+	if err := w.nameUnignored(ctx, status.Changes, p); err != nil {
+		return err
+	}
 	if !w.hasSubmodules() {
 		return nil
 	}
 	return keepSubmodules(ctx, w.inner, w.run.Repo, p)
+}
+
+// nameUnignored warns of the user's ignored files that a step has had git stop ignoring.
+// They may be private, so they stay out of the work, though the task may be to add them.
+func (w *worktree) nameUnignored(ctx context.Context, changes []git.Change, p *step.Product) error {
+	if !slices.ContainsFunc(changes, func(c git.Change) bool { return git.IsIgnoreFile(c.Path) && !c.Ignored && (c.Edited || c.Untracked) }) {
+		return nil
+	}
+	var brought []string
+	for _, c := range changes {
+		if c.Untracked && !c.Ignored && w.env.Has(c.Path) && !Folder(w.run.Repo.Root).behindLink(c.Path) {
+			brought = append(brought, c.Path)
+		}
+	}
+	exposed, err := w.run.Repo.Ignored(ctx, brought)
+	if len(exposed) > 0 {
+		p.Warnings = append(p.Warnings, "the work has git stop ignoring your "+Some(exposed)+
+			"; Ralph commits no such file, nor a change to one: add it yourself, or ignore it again")
+	}
+	return err
 }
 
 func isFolder(c git.Change) bool { return strings.HasSuffix(c.Path, "/") }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"ralph/internal/plan"
@@ -45,6 +46,31 @@ func TestCaptureTakesTheFilesWhateverBecameOfGit(t *testing.T) {
 		}
 	}
 	if p.Base != repo.Start || !slices.Equal(p.Ignored, []string{"built.js"}) || gittest.Read(repo.Root, "kept") != "old" {
+		t.Errorf("product %+v", p)
+	}
+}
+
+func TestNoLinkLeadsBackIntoTheSlot(t *testing.T) {
+	repo := gittest.New(t, "lib/file", "x")
+	slot, dir := show(t, newWorktrees(t, repo), jobOf("A", step.Agent, step.At(repo.Start)))
+	if err := errors.Join(os.Symlink(dir+"/built/data", dir+"/lib/in"), os.Symlink(dir+"-other", dir+"/out")); err != nil {
+		t.Skip("links cannot be made here:", err)
+	}
+	p, err := slot.Capture(t.Context())
+	gittest.Must(t, err)
+	if in, out := repo.Show(p.Commit, "lib/in"), repo.Show(p.Commit, "out"); in != "../built/data" || out != dir+"-other" {
+		t.Errorf("the links lead to %q and %q", in, out)
+	}
+}
+
+func TestAFileThatIsNoLongerIgnoredIsNamed(t *testing.T) {
+	repo := gittest.New(t, ".gitignore", "app.lock")
+	gittest.Write(t, repo.Root, "app.lock", "mine")
+	slot, dir := show(t, newWorktrees(t, repo), jobOf("A", step.Agent, step.At(repo.Start)))
+	gittest.Write(t, dir, ".gitignore", "other")
+	p, err := slot.Capture(t.Context())
+	gittest.Must(t, err)
+	if repo.Show(p.Commit, "app.lock") != "absent" || len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], "app.lock") {
 		t.Errorf("product %+v", p)
 	}
 }
