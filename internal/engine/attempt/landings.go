@@ -185,7 +185,7 @@ func (l *Landings) entry(t flow.Turn) (land.Entry, error) {
 	t.Screenshots = runner.ReadScreenshots(t.Evidence())
 	draft := planstore.Draft{Was: t.Plan, Removed: f.Working(t)}
 	if slices.ContainsFunc(t.Live(), func(s *journal.Step) bool { return s.Result.PlanGone }) {
-		draft.MovedBy = t.Work().Changes
+		draft.MovedBy = new(t.Work())
 	}
 	draft.Next, draft.Records, err = f.Close(t, move)
 	message := move.Message()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 
 	"ralph/internal/journal"
@@ -42,7 +41,7 @@ type Draft struct {
 	Records plan.Files
 	Removed plan.Files
 	// MovedBy is the work of a task that took the plan's files from their place, if it did.
-	MovedBy []step.Change
+	MovedBy *step.Work
 }
 
 // Prepare returns the change that a task's draft makes to the checkout as it is.
@@ -58,7 +57,11 @@ func (s *Store) Prepare(ctx context.Context, key string, d Draft) (c *Change, er
 			return nil, err
 		}
 	}
-	c.moves = follow(records, d.Next, d.MovedBy)
+	if d.MovedBy != nil {
+		if c.moves, err = s.follow(ctx, key, records, d.Next, *d.MovedBy); err != nil {
+			return nil, err
+		}
+	}
 	maps.Copy(c.After, records)
 	for name, data := range c.After {
 		have, err := root.File(name)
@@ -74,24 +77,6 @@ func (s *Store) Prepare(ctx context.Context, key string, d Draft) (c *Change, er
 	c.Records, err = s.committable(ctx, records)
 	c.Committed = slices.Sorted(maps.Keys(c.Records))
 	return c, err
-}
-
-// follow moves records to where a task's work has new files of the same names, if it
-// has such a file for each of the plan's. It reports whether it did.
-func follow(records plan.Files, p *plan.Plan, work []step.Change) bool {
-	places := map[string]string{}
-	for name := range records {
-		i := slices.IndexFunc(work, func(c step.Change) bool { return c.New && path.Base(c.Path) == path.Base(name) })
-		if i >= 0 {
-			places[name] = work[i].Path
-		} else if p.Files[name] != nil {
-			return false
-		}
-	}
-	for from, to := range places {
-		records[to], records[from] = records[from], nil
-	}
-	return len(places) > 0
 }
 
 // committable returns records without the files that git ignores, or that lie outside

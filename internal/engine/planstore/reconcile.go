@@ -40,7 +40,7 @@ func (s *Store) Reconcile(ctx context.Context, key string, id int, given Version
 	if left.Equal(given.Plan.Files) {
 		return nil, nil
 	}
-	if r.PlanGone = len(left) == 0 && isLast(given.Plan, key); r.PlanGone {
+	if r.PlanGone = len(left) == 0 && s.isLast(given.Plan, key); r.PlanGone {
 		return nil, nil // Draft looks for it in the work
 	}
 	for name, data := range left {
@@ -62,9 +62,14 @@ func (s *Store) Reconcile(ctx context.Context, key string, id int, given Version
 	return append(notices, restored), err
 }
 
-// isLast reports whether a task is the only one of its plan that is open.
-func isLast(p *plan.Plan, key string) bool {
-	return !slices.ContainsFunc(p.Tasks, func(t plan.Task) bool { return t.Status == plan.Open && t.Key != key })
+// isLast reports whether a task is the only one of its plan that is open, apart from
+// those whose work it started from, which land before it.
+func (s *Store) isLast(p *plan.Plan, key string) bool {
+	underWay := map[string]bool{key: true}
+	for _, earlier := range s.log.Task(key).Work.Ahead {
+		underWay[earlier.Key] = true
+	}
+	return !slices.ContainsFunc(p.Tasks, func(t plan.Task) bool { return t.Status == plan.Open && !underWay[t.Key] })
 }
 
 // accept makes an agent's permitted edits part of the true plan.

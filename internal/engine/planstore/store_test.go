@@ -67,14 +67,22 @@ func TestALandingNeverOverwritesAnEditOfThePlan(t *testing.T) {
 	}
 }
 
-func TestFollow(t *testing.T) {
-	p := &plan.Plan{Files: plan.Files{"spec/tasks.md": []byte("marked")}}
-	records := plan.Files{"spec/tasks.md": []byte("marked"), "progress.txt": []byte("log")}
-	if follow(records, p, []step.Change{{Path: "old/notes.md", New: true}}) {
-		t.Error("the plan follows a file of another name")
-	}
-	moved := follow(records, p, []step.Change{{Path: "old/tasks.md", New: true}})
-	if want := (plan.Files{"spec/tasks.md": nil, "old/tasks.md": []byte("marked"), "progress.txt": []byte("log")}); !moved || !records.Equal(want) {
-		t.Errorf("moved: %t; records %q", moved, records)
+func TestThePlanFollowsOnlyAFileWithItsTasks(t *testing.T) {
+	repo, s := open(t)
+	next, err := s.Plan().Mark("A")
+	gittest.Must(t, err)
+	for content, want := range map[string]plan.Files{
+		twoTasks: {"prd.json": nil, "old/done.json": next.Files["prd.json"]},
+		"{}":     next.Files,
+	} {
+		work := step.Work{
+			Snapshot: step.Snapshot{Base: repo.Start, Commit: repo.Child(repo.Start, "new/prd.json", "[]", "old/done.json", content)},
+			Changes:  []step.Change{{Path: "new/prd.json", New: true}, {Path: "old/done.json", New: true}},
+		}
+		c, err := s.Prepare(t.Context(), "A", Draft{Was: s.Plan(), Next: next, Records: next.Files, MovedBy: &work})
+		gittest.Must(t, err)
+		if !c.After.Equal(want) {
+			t.Errorf("with %s, the checkout gets %q", content, c.After)
+		}
 	}
 }
