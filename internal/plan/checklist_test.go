@@ -18,6 +18,7 @@ func TestWhenHeadingsAreTheTasks(t *testing.T) {
 		{"### BUG-12 a\n- [ ] b\n- [ ] c\n", "BUG-12 a open (b|c)"},
 		{"## BUG-1 a\n- [ ] b\n## BUG-2 c\n- [ ] d\n## Later\n- [ ] e\n", "BUG-1 a open (b); BUG-2 c open (d); 3 e set_aside"},
 		{"## Task 1: a\n- [ ] b\n## Later\n- [ ] c\n- [ ] d\n", "1 a open (b); 2 c set_aside; 3 d set_aside"},
+		{"Later\n---\n- [ ] a\n\n---\n- [ ] b\n\nCore\n---\n- [ ] c\n", "1 a set_aside; 2 b set_aside; 3 c open"},
 	} {
 		equal(t, outline(mustRead(t, "p.md", tt.text)), tt.want)
 	}

@@ -219,13 +219,21 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 }
 
 // deferral follows the headings that set aside what is under them.
-type deferral struct{ level int }
+type deferral struct {
+	level int
+	last  markdown.Line
+}
 
 // covers takes each line in turn, and reports whether it is set aside.
 func (d *deferral) covers(l markdown.Line) bool {
-	if l.Kind == markdown.Heading && (d.level == 0 || l.Level <= d.level) {
-		if d.level = 0; plan.Defers(l.Text) {
-			d.level = l.Level
+	head := l
+	if level := l.Underlines(d.last); level > 0 {
+		head = markdown.Line{Kind: markdown.Heading, Level: level, Text: d.last.Text}
+	}
+	d.last = l
+	if head.Kind == markdown.Heading && (d.level == 0 || head.Level <= d.level) {
+		if d.level = 0; plan.Defers(head.Text) {
+			d.level = head.Level
 		}
 	}
 	return d.level > 0

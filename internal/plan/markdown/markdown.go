@@ -46,6 +46,20 @@ type Line struct {
 // OpensBlock reports whether the line is an item whose text opens a code block.
 func (l Line) OpensBlock() bool { return l.Kind == Item && fenceOf(l.Text) != "" }
 
+// Underlines returns the level of the heading that the line makes of the one above, or 0.
+func (l Line) Underlines(above Line) int {
+	switch {
+	case l.Kind != Text || above.Kind != Text || above.Text == "" || above.Indent > 0 || l.Number != above.Number+1:
+		return 0
+	case strings.Trim(l.Text, "=") == "":
+		return 1
+	case strings.Trim(l.Text, "-") == "":
+		return 2
+	default:
+		return 0
+	}
+}
+
 // HasBox reports whether the line has a box.
 func (l Line) HasBox() bool { return l.Box != 0 }
 
