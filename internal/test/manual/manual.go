@@ -12,6 +12,7 @@
 package manual
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -117,7 +118,7 @@ var notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
 
 func (p *Page) add(node ast.Node, source []byte) {
 	place := func() string {
-		return p.Path + ":" + strconv.Itoa(1+strings.Count(string(source[:max(node.Pos(), 0)]), "\n"))
+		return p.Path + ":" + strconv.Itoa(1+bytes.Count(source[:max(node.Pos(), 0)], []byte("\n")))
 	}
 	switch n := node.(type) {
 	case *ast.FencedCodeBlock:
