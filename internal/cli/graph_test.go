@@ -46,7 +46,7 @@ func TestRandomGraphs(t *testing.T) {
 	plans := map[string]graph{}
 	for seed := range *graphs {
 		name := fmt.Sprint("seed", seed)
-		plans[name] = randomGraph(rand.New(rand.NewPCG(uint64(seed), 1)))
+		plans[name] = graph{randomNodes(rand.New(rand.NewPCG(uint64(seed), 1))), seed%2 == 0}
 		if err := os.WriteFile(filepath.Join(params.Dir, name+".txtar"), []byte(plans[name].script()), 0o644); err != nil {
 			t.Fatal(err)
 		}
@@ -63,10 +63,14 @@ type node struct {
 	delay float64
 }
 
-type graph []node
+// graph is a plan, and whether tasks may start from work that has not landed.
+type graph struct {
+	nodes   []node
+	overlap bool
+}
 
-func randomGraph(r *rand.Rand) graph {
-	g := make(graph, 5+r.IntN(4))
+func randomNodes(r *rand.Rand) []node {
+	g := make([]node, 5+r.IntN(4))
 	hopeless := 0
 	for i := range g {
 		g[i] = node{id: fmt.Sprint("T", i), fate: fates[r.IntN(len(fates))], delay: r.Float64() / 5}
@@ -87,7 +91,7 @@ func randomGraph(r *rand.Rand) graph {
 func (g graph) script() string {
 	var stories, table strings.Builder
 	code := 0
-	for _, n := range g {
+	for _, n := range g.nodes {
 		fmt.Fprintf(&stories, " %s:%s", n.id, strings.Join(n.needs, ","))
 		fmt.Fprintf(&table, "%s %s %.2f\n", n.id, n.fate, n.delay)
 		if n.fate == "hopeless" {
@@ -96,7 +100,7 @@ func (g graph) script() string {
 	}
 	return fmt.Sprintf(`stories%s
 repo
-exits %d ralph run 0 -j 3 --keep-going --attempts 2 --check 'sh $WORK/check.sh'
+exits %d ralph run 0 -j 3 --no-overlap=%t --keep-going --attempts 2 --check 'sh $WORK/check.sh'
 holds
 exec sh -c 'for c in $(git rev-list main..work); do git checkout -q $c && sh $WORK/check.sh || exit 1; done'
 -- repo/shared --
@@ -104,7 +108,7 @@ exec sh -c 'for c in $(git rev-list main..work); do git checkout -q $c && sh $WO
 %s-- agent.sh --
 %s-- check.sh --
 %s
-`, &stories, code, &table, graphAgent, graphCheck)
+`, &stories, code, !g.overlap, &table, graphAgent, graphCheck)
 }
 
 // verify requires every task to have landed once, after those that it depends
@@ -113,13 +117,13 @@ func (g graph) verify(ts *testscript.TestScript) {
 	ts.Check(ts.Exec("git", "log", "--format=%s", "main..work"))
 	log, calls := ts.ReadFile("stdout"), ts.ReadFile(ts.Getenv("WORK")+"/calls")
 	stuck := map[string]bool{}
-	for _, n := range g {
+	for _, n := range g.nodes {
 		waits := slices.ContainsFunc(n.needs, func(need string) bool { return stuck[need] })
 		stuck[n.id] = waits || n.fate == "hopeless"
 		if landed := strings.Count(log, "feat: "+n.id+" "); stuck[n.id] != (landed == 0) || landed > 1 {
 			ts.Fatalf("%+v landed %d times", n, landed)
 		}
-		if waits && strings.Contains(calls, n.id+" ") {
+		if waits && !g.overlap && strings.Contains(calls, n.id+" ") {
 			ts.Fatalf("%+v was started, though it waits on a blocked task", n)
 		}
 		for _, need := range n.needs {

@@ -86,11 +86,8 @@ name=$(printf '%s' "$RALPH_TASK_ID.$RALPH_STEP${RALPH_ROLE:+.$RALPH_ROLE}.$RALPH
 PROMPT=$WORK/prompts/$name
 cat >"$PROMPT"
 if [ "$RALPH_STEP" = review ] && [ -z "$REVIEWS" ]; then
-	if grep -qs '^format = "claude"' "$WORK/repo/ralph.toml" "$HOME/.config/ralph/config.toml"; then
-		echo '{"type":"result","subtype":"success","result":"Result: APPROVED"}'
-	else
-		echo 'Result: APPROVED'
-	fi
+	echo '{"type":"result","subtype":"success","result":"Result: APPROVED"}' # for format = "claude"
+	echo 'Result: APPROVED'
 	exit
 fi
 echo "$RALPH_TASK_ID $RALPH_STEP${RALPH_ROLE:+ $RALPH_ROLE} $RALPH_ATTEMPT" >>"$WORK/calls"
