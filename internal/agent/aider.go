@@ -3,10 +3,11 @@ package agent
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"ralph/internal/lazy"
 )
 
 func aiderProfile() profile {
@@ -49,9 +50,9 @@ func prepareAider(l *launch, req Request) error {
 }
 
 var (
-	aiderError  = regexp.MustCompile(`^(litellm\.\w+: |Model \S+ has hit a token limit!)`)
-	aiderTokens = regexp.MustCompile(`([\d.]+)(k?) (sent|cache write|cache hit|received)`)
-	aiderCost   = regexp.MustCompile(`^(Tokens: .*)?Cost: \$[\d.]+ message, \$([\d.]+) session\.$`)
+	aiderError  = lazy.Compile(`^(litellm\.\w+: |Model \S+ has hit a token limit!)`)
+	aiderTokens = lazy.Compile(`([\d.]+)(k?) (sent|cache write|cache hit|received)`)
+	aiderCost   = lazy.Compile(`^(Tokens: .*)?Cost: \$[\d.]+ message, \$([\d.]+) session\.$`)
 )
 
 // aiderDecoder reads plain text. Aider applies its edits after the reply that
@@ -60,13 +61,13 @@ type aiderDecoder struct{}
 
 func (aiderDecoder) decode(t *transcript, data []byte) {
 	line := strings.TrimSpace(string(data))
-	cost := aiderCost.FindStringSubmatch(line)
+	cost := aiderCost().FindStringSubmatch(line)
 	if cost != nil {
 		dollars, _ := strconv.ParseFloat(cost[2], 64)
 		t.usage.CostUSD = &dollars
 	}
 	switch {
-	case aiderError.MatchString(line):
+	case aiderError().MatchString(line):
 		t.failUnlessResumed(classify(line, 0, time.Now()))
 	case strings.HasPrefix(line, "Tokens: "): // follows each reply
 		t.usage = t.usage.Add(aiderUsage(line))
@@ -80,7 +81,7 @@ func (aiderDecoder) decode(t *transcript, data []byte) {
 // aiderUsage reads "Tokens: 2.3k sent, 1.1k cache hit, 45 received."
 func aiderUsage(line string) Usage {
 	counts := map[string]int64{}
-	for _, m := range aiderTokens.FindAllStringSubmatch(line, -1) {
+	for _, m := range aiderTokens().FindAllStringSubmatch(line, -1) {
 		n, _ := strconv.ParseFloat(m[1], 64)
 		if m[2] == "k" {
 			n *= 1000

@@ -4,8 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+
+	"ralph/internal/lazy"
 )
 
 func claudeProfile() profile { return claudeNamed("claude") }
@@ -58,13 +59,13 @@ func claudeState(env environment) state {
 func prepareClaude(l *launch, _ Request) error {
 	if i := slices.Index(l.args, "--allowedTools"); i >= 0 {
 		for _, server := range l.servers {
-			l.args[i+1] += ",mcp__" + notInToolName.ReplaceAllString(server, "_")
+			l.args[i+1] += ",mcp__" + notInToolName().ReplaceAllString(server, "_")
 		}
 	}
 	return nil
 }
 
-var notInToolName = regexp.MustCompile(`[^\w-]`)
+var notInToolName = lazy.Compile(`[^\w-]`)
 
 // claudePermissions returns the flags that let Claude Code work unattended. It
 // refuses its bypass flag as root, where the documented way is an allow list.

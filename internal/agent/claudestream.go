@@ -243,7 +243,7 @@ func (d *claudeDecoder) denials(t *transcript, denials []claudeDenial) {
 func (d *claudeDecoder) result(t *transcript, e *claudeEvent) {
 	text := strings.TrimSpace(*cmp.Or(e.Result, new("")))
 	said := text == t.finalMessage()
-	unanswered := t.usage.Output == 0 && errorBanner.MatchString(text) && !strings.Contains(text, "\n")
+	unanswered := t.usage.Output == 0 && errorBanner().MatchString(text) && !strings.Contains(text, "\n")
 	if !e.IsError && !strings.HasPrefix(e.Subtype, "error") && d.errorCode == "" && !unanswered {
 		if e.Result != nil && !said && (!t.signalled || !strings.Contains(t.finalMessage(), text)) {
 			t.newMessage()
@@ -252,7 +252,7 @@ func (d *claudeDecoder) result(t *transcript, e *claudeEvent) {
 		t.finish()
 		return
 	}
-	if said && !errorBanner.MatchString(text) {
+	if said && !errorBanner().MatchString(text) {
 		text = "" // the model's words, which explain nothing
 	}
 	text = cmp.Or(string(e.Error), strings.Join(e.Errors, "; "), text, e.TerminalReason, e.Subtype)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ralph/internal/file/excerpt"
+	"ralph/internal/lazy"
 )
 
 // A cause is why a run did not finish.
@@ -93,15 +94,15 @@ var wordings = sync.OnceValue(func() []wording {
 })
 
 var (
-	statusInText    = regexp.MustCompile(`(?i)(?:status|http|error|code)"?:? \(?([45]\d\d)\b`)
-	leadingStatus   = regexp.MustCompile(`^[45]\d\d\b`)
+	statusInText    = lazy.Compile(`(?i)(?:status|http|error|code)"?:? \(?([45]\d\d)\b`)
+	leadingStatus   = lazy.Compile(`^[45]\d\d\b`)
 	tooManyRequests = anyOf(`too many requests`, `\b429\b`)
 	// refusedToStart matches a CLI's rejection of its command line or settings.
 	refusedToStart = anyOf(`unknown (option|argument|configuration|feature)`, `unexpected argument`,
 		`flags? provided but not defined`, `unrecognized arguments`,
 		`cannot be used with root`, `requires --verbose`, `trusted directory`, `workspace trust required`)
 	// refusedByDisk matches the line in which a crashing CLI names a file that it cannot use.
-	refusedByDisk = regexp.MustCompile(`(?m)^.*(\bE(ACCES|PERM|ROFS|NOSPC): |\(os error (13|28|30)\)).*$`)
+	refusedByDisk = lazy.Compile(`(?m)^.*(\bE(ACCES|PERM|ROFS|NOSPC): |\(os error (13|28|30)\)).*$`)
 )
 
 func anyOf(patterns ...string) *regexp.Regexp {
@@ -130,7 +131,7 @@ func classify(text string, status int, now time.Time) *fault {
 
 // classifyReply is classify for a provider's reply that may open with its status.
 func classifyReply(text string, now time.Time) *fault {
-	return classify(text, number(leadingStatus.FindString(text)), now)
+	return classify(text, number(leadingStatus().FindString(text)), now)
 }
 
 func causeOf(text string, status int) cause {
@@ -139,7 +140,7 @@ func causeOf(text string, status int) cause {
 			return w.cause
 		}
 	}
-	if m := statusInText.FindStringSubmatch(text); m != nil && status == 0 {
+	if m := statusInText().FindStringSubmatch(text); m != nil && status == 0 {
 		status, _ = strconv.Atoi(m[1])
 	}
 	switch {

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
 
 	"ralph/internal/file/excerpt"
+	"ralph/internal/lazy"
 )
 
 // maxEventLine is the size at which a JSON line's long strings are shortened.
@@ -133,10 +133,10 @@ func (f *few[T]) UnmarshalJSON(data []byte) error {
 // keepEnd moves the last n bytes of b to its start.
 func keepEnd(b []byte, n int) []byte { return append(b[:0], b[len(b)-n:]...) }
 
-var colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+var colourCode = lazy.Compile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // oneLine returns the start of a CLI's message as a short plain line.
 func oneLine(text string) string {
-	text = colourCode.ReplaceAllString(excerpt.Start(text, maxEventText), "")
+	text = colourCode().ReplaceAllString(excerpt.Start(text, maxEventText), "")
 	return excerpt.Start(strings.Join(strings.Fields(text), " "), 500)
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
+	"ralph/internal/lazy"
 	"ralph/internal/proc"
 )
 
@@ -70,7 +70,7 @@ func (p *prober) ask(ctx context.Context, args ...string) (stdout, stderr string
 	return out.text(), errs.errorText(), code, err
 }
 
-var versionNumber = regexp.MustCompile(`\d+\.\d+(\.\d+)?(-[\w.]*\w)?`)
+var versionNumber = lazy.Compile(`\d+\.\d+(\.\d+)?(-[\w.]*\w)?`)
 
 func (p *prober) checkVersion(ctx context.Context) (runs bool) {
 	stdout, stderr, code, err := p.ask(ctx, "--version")
@@ -81,7 +81,7 @@ func (p *prober) checkVersion(ctx context.Context) (runs bool) {
 		p.report(Problem{What: fmt.Sprintf("`%s --version` failed: %v", p.profile.command[0], err), Cure: "re" + p.profile.install})
 		return false
 	}
-	p.health.Version = versionNumber.FindString(stdout)
+	p.health.Version = versionNumber().FindString(stdout)
 	return true
 }
 

@@ -1,53 +1,54 @@
 package agent
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // CLIs name zones that a container or Windows may not know
+
+	"ralph/internal/lazy"
 )
 
 var (
-	resetSeconds = regexp.MustCompile(`resets_in_seconds\\?"?\s*[:=]\s*(\d{1,9})\b`)
-	resetEpoch   = regexp.MustCompile(`(?:resets_at\\?"?\s*[:=]\s*|limit reached\|)(\d{9,10})\b`)
-	resetStamp   = regexp.MustCompile(`(?i)(?:reset|again)\D{0,12}(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))`)
+	resetSeconds = lazy.Compile(`resets_in_seconds\\?"?\s*[:=]\s*(\d{1,9})\b`)
+	resetEpoch   = lazy.Compile(`(?:resets_at\\?"?\s*[:=]\s*|limit reached\|)(\d{9,10})\b`)
+	resetStamp   = lazy.Compile(`(?i)(?:reset|again)\D{0,12}(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))`)
 	// resetInChina matches Z.ai's form, which names no zone and is in China's.
-	resetInChina = regexp.MustCompile(`(?:limit will reset at|将在) (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)`)
-	resetSpan    = regexp.MustCompile(`(?i)(?:again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
-	spanPart     = regexp.MustCompile(`(?i)([\d.]+) ?(ms|[dhms])`)
-	resetClock   = regexp.MustCompile(`(?i)(?:resets?|again)(?: at| on)? ` +
+	resetInChina = lazy.Compile(`(?:limit will reset at|将在) (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)`)
+	resetSpan    = lazy.Compile(`(?i)(?:again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
+	spanPart     = lazy.Compile(`(?i)([\d.]+) ?(ms|[dhms])`)
+	resetClock   = lazy.Compile(`(?i)(?:resets?|again)(?: at| on)? ` +
 		`(?:([a-z]{3})[a-z]* (\d\d?)(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` + // Dec 28th, 2026
 		`(\d\d?)(?::(\d\d))?(?:[ \x{202f}]?([ap]m))?` + // 4:39 PM
 		`(?: \(([\w/+-]+)\)| (UTC)\b)?`) // (Europe/Paris)
 	// resetToday matches Codex's form, which has a date on any other day. Claude
 	// Code's "resets 2am" may be tomorrow's.
-	resetToday = regexp.MustCompile(`again at \d\d?:\d\d[ \x{202f}][AP]M$`)
+	resetToday = lazy.Compile(`again at \d\d?:\d\d[ \x{202f}][AP]M$`)
 )
 
 // resetTime returns when the limit that text describes lifts, or the zero time.
 // A time without a zone is in now's.
 func resetTime(text string, now time.Time) time.Time {
-	if m := resetSeconds.FindStringSubmatch(text); m != nil {
+	if m := resetSeconds().FindStringSubmatch(text); m != nil {
 		return now.Add(time.Duration(number(m[1])) * time.Second)
 	}
-	if m := resetEpoch.FindStringSubmatch(text); m != nil {
+	if m := resetEpoch().FindStringSubmatch(text); m != nil {
 		return time.Unix(int64(number(m[1])), 0)
 	}
-	if m := resetStamp.FindStringSubmatch(text); m != nil {
+	if m := resetStamp().FindStringSubmatch(text); m != nil {
 		at, _ := time.Parse(time.RFC3339, m[1])
 		return at
 	}
-	if m := resetInChina.FindStringSubmatch(text); m != nil {
+	if m := resetInChina().FindStringSubmatch(text); m != nil {
 		at, _ := time.Parse(time.DateTime+"Z07", m[1]+"+08")
 		return at
 	}
-	if m := resetSpan.FindStringSubmatch(text); m != nil {
+	if m := resetSpan().FindStringSubmatch(text); m != nil {
 		return afterSpan(m[1], now)
 	}
-	if m := resetClock.FindStringSubmatch(text); m != nil {
+	if m := resetClock().FindStringSubmatch(text); m != nil {
 		c := clockText{month: m[1], day: m[2], year: m[3], hour: m[4], minute: m[5], half: m[6], zone: m[7] + m[8]}
-		c.today = resetToday.MatchString(m[0])
+		c.today = resetToday().MatchString(m[0])
 		return c.next(now)
 	}
 	return time.Time{}
@@ -57,7 +58,7 @@ func resetTime(text string, now time.Time) time.Time {
 func afterSpan(span string, now time.Time) time.Time {
 	units := map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond}
 	var total time.Duration
-	for _, part := range spanPart.FindAllStringSubmatch(span, -1) {
+	for _, part := range spanPart().FindAllStringSubmatch(span, -1) {
 		n, _ := strconv.ParseFloat(part[1], 64)
 		total += time.Duration(n * float64(units[strings.ToLower(part[2])]))
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ralph/internal/file/excerpt"
+	"ralph/internal/lazy"
 )
 
 // textFault judges a CLI that prints plain text. It returns nil for a normal end.
@@ -22,7 +23,7 @@ func textFault(code int, stdout, stderr *recentLines) *fault {
 	if stdout.count == 0 {
 		text = stderr.last()
 	}
-	if stdout.count <= 1 && errorBanner.MatchString(text) {
+	if stdout.count <= 1 && errorBanner().MatchString(text) {
 		if f := classify(text, 0, time.Now()); f.cause != causeUnknown {
 			return f
 		}
@@ -57,7 +58,7 @@ func soleFault(stdout, stderr *recentLines) *fault {
 		said = stderr
 	}
 	text := said.text()
-	if said.count > maxLines || len(text) > maxLength || aboutTests.MatchString(text) {
+	if said.count > maxLines || len(text) > maxLength || aboutTests().MatchString(text) {
 		return nil
 	}
 	for _, w := range soleWordings() {
@@ -91,11 +92,11 @@ var soleWordings = sync.OnceValue(func() []wording {
 
 var (
 	// aboutTests matches the mark of a model's report on its work.
-	aboutTests = regexp.MustCompile(`(?i)\stests?(\s|\W*$)`)
+	aboutTests = lazy.Compile(`(?i)\stests?(\s|\W*$)`)
 	// errorLine matches the usual start of a program's error, after a time stamp.
-	errorLine = regexp.MustCompile(`(?i)^\W*(\d[\d:.TZ+-]+\W+)?(stream |api )?(error|fatal)\b`)
+	errorLine = lazy.Compile(`(?i)^\W*(\d[\d:.TZ+-]+\W+)?(stream |api )?(error|fatal)\b`)
 	// errorBanner matches the errors that agent CLIs print in place of an answer.
-	errorBanner = regexp.MustCompile(`(?i)^\W*(\d[\d:.TZ+-]+\W+)?(error: )?(API Error\b|You.ve hit your |You.re out of extra usage|` +
+	errorBanner = lazy.Compile(`(?i)^\W*(\d[\d:.TZ+-]+\W+)?(error: )?(API Error\b|You.ve hit your |You.re out of extra usage|` +
 		`(Claude (AI )?)?(usage|5-hour|weekly|session) limit reached|Not logged in|Invalid API key|Failed to authenticate|` +
 		`type": ?"(error|usage_limit_reached)"|(HTTP )?(429 )?Too Many Requests|` +
 		`Credit balance is too low|Prompt is too long|There.s an issue with the selected model)`)
@@ -120,7 +121,7 @@ func (r *recentLines) add(line string) {
 func (r *recentLines) lines() []string {
 	var lines []string
 	for i := max(0, r.count-len(r.ring)); i < r.count; i++ {
-		lines = append(lines, colourCode.ReplaceAllString(r.ring[i%len(r.ring)], ""))
+		lines = append(lines, colourCode().ReplaceAllString(r.ring[i%len(r.ring)], ""))
 	}
 	return lines
 }
@@ -137,7 +138,7 @@ func (r *recentLines) last() string {
 func (r *recentLines) errorText() string {
 	lines := r.lines()
 	for i, line := range slices.Backward(lines) {
-		if errorLine.MatchString(line) && (i == 0 || !errorLine.MatchString(lines[i-1])) {
+		if errorLine().MatchString(line) && (i == 0 || !errorLine().MatchString(lines[i-1])) {
 			return strings.Join(lines[i:], "\n")
 		}
 	}
@@ -148,10 +149,10 @@ func (r *recentLines) errorText() string {
 func (r *recentLines) banner() string {
 	lines := r.lines()
 	lines = lines[max(0, len(lines)-3):]
-	if i := slices.IndexFunc(lines, errorBanner.MatchString); i >= 0 {
+	if i := slices.IndexFunc(lines, errorBanner().MatchString); i >= 0 {
 		return strings.Join(lines[i:], "\n")
 	}
-	if last := r.last(); errorLine.MatchString(last) {
+	if last := r.last(); errorLine().MatchString(last) {
 		return last
 	}
 	return ""

@@ -187,8 +187,8 @@ func (w *watcher) exited(code int) *fault {
 		return t.retry
 	case !t.started && refusedToStart.MatchString(w.diagnostics.text()):
 		f.cause = causeSetup
-	case !t.started && refusedByDisk.MatchString(w.diagnostics.text()):
-		return &fault{cause: causeDisk, text: refusedByDisk.FindString(w.diagnostics.text())}
+	case !t.started && refusedByDisk().MatchString(w.diagnostics.text()):
+		return &fault{cause: causeDisk, text: refusedByDisk().FindString(w.diagnostics.text())}
 	case !t.started && code == 0 && w.prose.count > 0 && len(t.message) == 0:
 		return &fault{cause: causeSetup, text: `printed plain text where JSON events were expected; its format may be "text"`}
 	case code == 0:

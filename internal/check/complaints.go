@@ -3,9 +3,10 @@ package check
 import (
 	"bytes"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // maxCompared is how much of a check's output is compared with an earlier run's.
@@ -16,12 +17,12 @@ const tooMany = "[ralph: the output is over 2 MiB, too much to compare]"
 
 var (
 	// figure matches what differs between two runs that say the same: line numbers, times, addresses.
-	figure = regexp.MustCompile(`\b(0x[0-9a-f]+|\d+([.,]\d+)*([nµum]?s|[mh]|min)?)\b|\btmp[.\w-]+|\bgo-build\d+`)
+	figure = lazy.Compile(`\b(0x[0-9a-f]+|\d+([.,]\d+)*([nµum]?s|[mh]|min)?)\b|\btmp[.\w-]+|\bgo-build\d+`)
 	// chatter matches lines, without their figures, that go with complaints and are none: totals and quoted source.
-	chatter = regexp.MustCompile(`(?i)^[>#\s]*[|│]|^[\s^~|-]*$|^(compiling|checking|building|downloading|finished) |` +
+	chatter = lazy.Compile(`(?i)^[>#\s]*[|│]|^[\s^~|-]*$|^(compiling|checking|building|downloading|finished) |` +
 		`^[^:]*# (\w+ ){0,2}(errors?|warnings?|problems?|issues?|failed|failing|failures?|passed|passing|offenses?)\b`)
 	// pointed matches a line that names a place or a fault.
-	pointed = regexp.MustCompile(`(?i)\S:#|\(#\)|error|warn|fail|not ok|[✕✗✖×]`)
+	pointed = lazy.Compile(`(?i)\S:#|\(#\)|error|warn|fail|not ok|[✕✗✖×]`)
 )
 
 // Complaints holds the lines of a failed check's output, by what is left of
@@ -38,10 +39,10 @@ func (c Complaints) Since(old Complaints) []string {
 	case c[tooMany] != nil:
 		return c[tooMany]
 	}
-	selective := slices.ContainsFunc(slices.Collect(maps.Keys(old)), pointed.MatchString)
+	selective := slices.ContainsFunc(slices.Collect(maps.Keys(old)), pointed().MatchString)
 	var added []string
 	for gist, lines := range c {
-		if len(lines) > len(old[gist]) && (!selective || pointed.MatchString(gist)) {
+		if len(lines) > len(old[gist]) && (!selective || pointed().MatchString(gist)) {
 			// Those that stand as they did are surely old. Of the rest, any may be the new one.
 			known := slices.Sorted(slices.Values(old[gist]))
 			fresh := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
@@ -82,7 +83,7 @@ func (t *transcript) complaints(root string) Complaints {
 		if root != "" {
 			line = strings.ReplaceAll(line, root, ".")
 		}
-		if gist := gistOf(line); !passing.MatchString(line) && !chatter.MatchString(gist) {
+		if gist := gistOf(line); !passing().MatchString(line) && !chatter().MatchString(gist) {
 			c[gist] = append(c[gist], line)
 		}
 	}
@@ -90,5 +91,5 @@ func (t *transcript) complaints(root string) Complaints {
 }
 
 func gistOf(line string) string {
-	return strings.Join(strings.Fields(figure.ReplaceAllString(line, "#")), " ")
+	return strings.Join(strings.Fields(figure().ReplaceAllString(line, "#")), " ")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 )
 
 // Detect returns the checks that a repository's files imply: those of its
@@ -26,9 +27,9 @@ func detect(root fs.FS, goos string) []Check {
 const maxDepth = 4
 
 var (
-	makeTestTarget = regexp.MustCompile(`(?m)^([\w.-]+ +)*test( +[\w.-]+)* *:($|[^=])`)
+	makeTestTarget = lazy.Compile(`(?m)^([\w.-]+ +)*test( +[\w.-]+)* *:($|[^=])`)
 	// noProject matches folders whose manifests belong to something other than the product.
-	noProject = regexp.MustCompile(`(?i)^([._].*|node_modules|bower_components|vendor|third[_-]?party|external|deps|` +
+	noProject = lazy.Compile(`(?i)^([._].*|node_modules|bower_components|vendor|third[_-]?party|external|deps|` +
 		`dist|build|out|target|venv|env|site-packages|docs?|website|testdata|tests?|e2e|fuzz|bench(es|marks?)?|` +
 		`(example|sample|demo|template|fixture|playground)s?)$`)
 )
@@ -71,7 +72,7 @@ func (f *folder) worthALook() bool {
 	if f.leadsToGoWorkspaceMember() {
 		return true
 	}
-	return strings.Count(f.dir, "/") < maxDepth && !noProject.MatchString(path.Base(f.dir)) &&
+	return strings.Count(f.dir, "/") < maxDepth && !noProject().MatchString(path.Base(f.dir)) &&
 		f.above(func(up *folder) bool { return up.ignores(f) }) == nil
 }
 
@@ -102,7 +103,7 @@ func (f *folder) commands() []string {
 		return commands
 	}
 	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
-		if text := f.read(name); makeTestTarget.MatchString(text) {
+		if text := f.read(name); makeTestTarget().MatchString(text) {
 			f.recipe = text
 			return append(commands, "make test")
 		}

@@ -3,7 +3,6 @@ package check
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ralph/internal/file/excerpt"
+	"ralph/internal/lazy"
 )
 
 // A digest's budget in bytes. Failures stated in so many words have a share of
@@ -30,12 +30,12 @@ const (
 
 var (
 	// strongSign matches how test runners and compilers announce a failure.
-	strongSign = regexp.MustCompile(`\bFAIL(ED|URES?)?\b|^\s*(not ok|[●✕✗✖×]) |^E {2,}|^(panic|fatal error):|panicked at|^Traceback |Assertion\w*(Error|Failed)|DATA RACE|` +
+	strongSign = lazy.Compile(`\bFAIL(ED|URES?)?\b|^\s*(not ok|[●✕✗✖×]) |^E {2,}|^(panic|fatal error):|panicked at|^Traceback |Assertion\w*(Error|Failed)|DATA RACE|` +
 		`^error(\[\w+\])?:|: (fatal )?error\b|error TS\d|^\[ERROR\]|^\S+\.go:\d+:\d+: `)
 	// weakSigns are words that a failure may use, and so may a healthy log.
 	weakSigns = byteStrings("fail", "error", "panic", "fatal", "exception", "assert", "expected", "traceback", "not ok", "data race", ".go:", "●", "✕", "✗", "✖", "×")
 	// passing matches a passed test, whatever its name says.
-	passing = regexp.MustCompile(`^\s*(--- PASS|=== (RUN|PAUSE|CONT)|ok |PASS\b|[✓✔√])|\bPASSED\b|\.\.\. ok$`)
+	passing = lazy.Compile(`^\s*(--- PASS|=== (RUN|PAUSE|CONT)|ok |PASS\b|[✓✔√])|\bPASSED\b|\.\.\. ok$`)
 )
 
 func byteStrings(words ...string) [][]byte {
@@ -135,9 +135,9 @@ func (d *digest) shareFor(text string) *int {
 	// Plain searches spare most lines the much slower expressions.
 	suspect := strings.HasPrefix(text, "E ") || slices.ContainsFunc(weakSigns, func(word []byte) bool { return bytes.Contains(d.folded, word) })
 	switch {
-	case !suspect || passing.MatchString(text):
+	case !suspect || passing().MatchString(text):
 		return nil
-	case strongSign.MatchString(text):
+	case strongSign().MatchString(text):
 		return &d.strong
 	case d.hasRoom(&d.weak):
 		return &d.weak

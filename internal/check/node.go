@@ -2,22 +2,23 @@ package check
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 var (
 	// neverEnds matches scripts that wait for changes or for a person, even under CI=true.
-	neverEnds = regexp.MustCompile(`(^|\s)(--watch(All)?(=true)?|--ui|nodemon|vitest (watch|dev)|cypress open|` +
+	neverEnds = lazy.Compile(`(^|\s)(--watch(All)?(=true)?|--ui|nodemon|vitest (watch|dev)|cypress open|` +
 		`(tsc|mocha|ava)\b[^&|;]* -w)(\s|$)`)
 	// doesNothing matches npm's placeholder and its hand-written kin.
-	doesNothing = regexp.MustCompile(`^\s*(echo\s+("[^"]*"|'[^']*'|[^&|;]*)\s*(&&|;)?\s*)?(exit \d+|true)?\s*$`)
+	doesNothing = lazy.Compile(`^\s*(echo\s+("[^"]*"|'[^']*'|[^&|;]*)\s*(&&|;)?\s*)?(exit \d+|true)?\s*$`)
 	// ngTest matches Angular's runner, which watches unless told not to, and what follows it.
-	ngTest  = regexp.MustCompile(`\bng (?:test|t)\b([^&|;]*)(.*)`)
-	noWatch = regexp.MustCompile(`--no-watch|--watch[= ]false`)
+	ngTest  = lazy.Compile(`\bng (?:test|t)\b([^&|;]*)(.*)`)
+	noWatch = lazy.Compile(`--no-watch|--watch[= ]false`)
 	// fansOut matches scripts that run a script of every package in a workspace.
-	fansOut = regexp.MustCompile(`(^|\s)(--workspaces|-ws|--recursive|--filter|turbo|nx|lerna|moon|rush|` +
+	fansOut = lazy.Compile(`(^|\s)(--workspaces|-ws|--recursive|--filter|turbo|nx|lerna|moon|rush|` +
 		`pnpm\b[^&|;]* -r|workspaces (foreach|run))([\s=]|$)`)
 )
 
@@ -45,10 +46,10 @@ func (f *folder) manifest() manifest {
 func (m manifest) script(names []string) string {
 	for _, name := range names {
 		script := m.Scripts[name]
-		ng := ngTest.FindStringSubmatch(script)
-		outOfReach := ng != nil && !noWatch.MatchString(ng[1]) && ng[2] != "" // options go to the last command
-		watches := neverEnds.MatchString(script) && !noWatch.MatchString(script)
-		if !doesNothing.MatchString(script) && !outOfReach && !watches {
+		ng := ngTest().FindStringSubmatch(script)
+		outOfReach := ng != nil && !noWatch().MatchString(ng[1]) && ng[2] != "" // options go to the last command
+		watches := neverEnds().MatchString(script) && !noWatch().MatchString(script)
+		if !doesNothing().MatchString(script) && !outOfReach && !watches {
 			return name
 		}
 	}
@@ -57,8 +58,8 @@ func (m manifest) script(names []string) string {
 
 // options returns what a script must be given so that it ends by itself and opens no window.
 func (m manifest) options(name string) string {
-	ng := ngTest.FindStringSubmatch(m.Scripts[name])
-	if ng == nil || noWatch.MatchString(ng[1]) {
+	ng := ngTest().FindStringSubmatch(m.Scripts[name])
+	if ng == nil || noWatch().MatchString(ng[1]) {
 		return ""
 	}
 	if m.DevDependencies["karma-chrome-launcher"] != "" && !strings.Contains(ng[1], "--browsers") {
@@ -78,7 +79,7 @@ func (f *folder) node() []string {
 		runsIt := func(up *folder) bool {
 			theirs := up.manifest()
 			script := theirs.Scripts[theirs.script(names)]
-			return fansOut.MatchString(script) || mentions(script, up.pathTo(f))
+			return fansOut().MatchString(script) || mentions(script, up.pathTo(f))
 		}
 		if name == "" || f.above(runsIt) != nil {
 			continue

@@ -3,9 +3,10 @@ package check
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // golang runs each module by itself, since ./... stops at a module's border.
@@ -45,11 +46,11 @@ func (f *folder) goWorkspace() *folder {
 }
 
 // goWorkUse matches a line that names a module, in a use block or after the word.
-var goWorkUse = regexp.MustCompile(`(?m)^\s*(?:use\s+\(?\s*)?"?([^\s"()]+)"?\s*\)?\s*(?://.*)?$`)
+var goWorkUse = lazy.Compile(`(?m)^\s*(?:use\s+\(?\s*)?"?([^\s"()]+)"?\s*\)?\s*(?://.*)?$`)
 
 func (f *folder) goWorkspaceMembers() []string {
 	var members []string
-	for _, m := range goWorkUse.FindAllStringSubmatch(f.read("go.work"), -1) {
+	for _, m := range goWorkUse().FindAllStringSubmatch(f.read("go.work"), -1) {
 		members = append(members, path.Join(f.dir, m[1]))
 	}
 	return members

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"ralph/internal/agent"
 	"ralph/internal/config"
+	"ralph/internal/lazy"
 	"ralph/internal/view"
 )
 
@@ -50,8 +50,8 @@ func completeTasks(cmd *cobra.Command, _ []string, _ string) (ids []cobra.Comple
 	if s, err := readStanding(cmd, planPath); err == nil {
 		for _, t := range s.Plan.Tasks {
 			// The shells' scripts evaluate what they are offered, and a plan is anyone's text.
-			if plainWord.MatchString(t.ID) {
-				title := strings.Join(plainWords.FindAllString(t.Title, -1), " ")
+			if plainWord().MatchString(t.ID) {
+				title := strings.Join(plainWords().FindAllString(t.Title, -1), " ")
 				ids = append(ids, cobra.CompletionWithDesc(t.ID, view.Clip(string(t.Phase())+", "+title, 60)))
 			}
 		}
@@ -60,8 +60,8 @@ func completeTasks(cmd *cobra.Command, _ []string, _ string) (ids []cobra.Comple
 }
 
 var (
-	plainWords = regexp.MustCompile(`[\pL\pN._/+-]+`)
-	plainWord  = regexp.MustCompile(`^[\pL\pN._/+-]+$`)
+	plainWords = lazy.Compile(`[\pL\pN._/+-]+`)
+	plainWord  = lazy.Compile(`^[\pL\pN._/+-]+$`)
 )
 
 func completeAgents(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -69,7 +69,7 @@ func completeAgents(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completio
 	c, _ := config.Load(p.root)
 	names := slices.AppendSeq(agent.Names(), maps.Keys(c.Agents))
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !plainWord.MatchString(name) }), cobra.ShellCompDirectiveNoFileComp
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !plainWord().MatchString(name) }), cobra.ShellCompDirectiveNoFileComp
 }
 
 func completeFlows(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,8 +75,14 @@ esac`
 func TestEveryFlowOnEveryFormat(t *testing.T) {
 	params := scriptParams(t)
 	params.Dir = t.TempDir()
-	for _, flow := range allFlows().Names() {
-		for format, plan := range planFormats {
+	formats := slices.Sorted(maps.Keys(planFormats))
+	flows := allFlows().Names()
+	for i, flow := range flows {
+		for j, format := range formats {
+			if j%len(flows) != i && !runsLong() { // each flow and each format once
+				continue
+			}
+			plan := planFormats[format]
 			script := strings.TrimSpace(fmt.Sprintf(everyFlowScript, flow, plan.path)+plan.files) + "\n"
 			if err := os.WriteFile(filepath.Join(params.Dir, flow+"_on_"+format+".txtar"), []byte(script), 0o644); err != nil {
 				t.Fatal(err)

@@ -64,11 +64,13 @@ func scriptParams(t *testing.T) testscript.Params {
 }
 
 // scriptCondition adds [browser], which holds if tests may start a real one,
-// [sandbox], [newgit], and [mounts], which holds if a script can make a file system.
+// [long], [sandbox], [newgit], and [mounts], which holds if a script can make a file system.
 func scriptCondition(name string) (bool, error) {
 	switch name {
 	case "browser":
 		return os.Getenv("RALPH_TEST_BROWSER") != "", nil
+	case "long":
+		return runsLong(), nil
 	case "sandbox":
 		return proc.SandboxAvailable() == nil, nil
 	case "newgit":
@@ -79,6 +81,9 @@ func scriptCondition(name string) (bool, error) {
 		return false, fmt.Errorf("unknown condition %q", name)
 	}
 }
+
+// runsLong reports whether to run the tests that would take the suite past three minutes.
+func runsLong() bool { return os.Getenv("RALPH_TEST_LONG") != "" }
 
 // scriptedAgent notes its call and its prompt, then runs the script's agent.sh.
 const scriptedAgent = `#!/bin/sh

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ralph/internal/check"
+	"ralph/internal/lazy"
 )
 
 func atLeast[N cmp.Ordered](least N) func(N) error {
@@ -73,13 +73,13 @@ func webAddress(s string) error {
 	return nil
 }
 
-var placeholder = regexp.MustCompile(`\{\w+\}`)
+var placeholder = lazy.Compile(`\{\w+\}`)
 
 func subject(s string) error {
 	if strings.ContainsAny(s, "\r\n") {
 		return errors.New("a subject is one line; remove the line break")
 	}
-	for _, name := range placeholder.FindAllString(s, -1) {
+	for _, name := range placeholder().FindAllString(s, -1) {
 		if name != "{id}" && name != "{title}" {
 			return fmt.Errorf("%s would not be filled in; use {id} or {title}", name)
 		}

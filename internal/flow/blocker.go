@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -14,6 +13,7 @@ import (
 
 	"ralph/internal/file/textfile"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 )
 
@@ -74,14 +74,14 @@ func lastWord(t Turn) string {
 	return ""
 }
 
-var storyField = regexp.MustCompile(`(?im)^[ \t]*story_(id|title):[ \t]*(.*?)[ \t\r]*$`)
+var storyField = lazy.Compile(`(?im)^[ \t]*story_(id|title):[ \t]*(.*?)[ \t\r]*$`)
 
 // BlockedTask returns the task that a blocker file names. A task without an id
 // goes by its title, since its position may have changed.
 func BlockedTask(file []byte, p *plan.Plan) (plan.Task, bool) {
 	// Only these lines are read, since the rest of an older tool's file may not be YAML.
 	fields := map[string]string{}
-	for _, m := range slices.Backward(storyField.FindAllStringSubmatch(textfile.Text(file), -1)) {
+	for _, m := range slices.Backward(storyField().FindAllStringSubmatch(textfile.Text(file), -1)) {
 		value := m[2]
 		_ = yaml.Unmarshal([]byte(m[2]), &value) // otherwise it is plain text
 		fields[strings.ToLower(m[1])] = value

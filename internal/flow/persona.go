@@ -1,10 +1,11 @@
 package flow
 
 import (
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"ralph/internal/lazy"
 )
 
 // Persona is a user's own prompt for a role, as Claude Code keeps them under
@@ -12,17 +13,17 @@ import (
 type Persona struct{ Name, Text string }
 
 var (
-	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)?---[ \t]*(\n|\z)`)
-	nameLine    = regexp.MustCompile(`(?im)^name:(.*)$`)
+	frontMatter = lazy.Compile(`(?s)\A\s*---[ \t]*\n(.*?\n)?---[ \t]*(\n|\z)`)
+	nameLine    = lazy.Compile(`(?im)^name:(.*)$`)
 )
 
 // Persona reads one of Files as a role's prompt. Of its front matter only the
 // name is read, since descriptions are often not valid YAML.
 func (t Turn) Persona(path string) Persona {
 	text := t.Text(path)
-	front := frontMatter.FindString(text)
+	front := frontMatter().FindString(text)
 	p := Persona{Text: strings.TrimSpace(text[len(front):])}
-	if m := nameLine.FindStringSubmatch(front); m != nil && yaml.Unmarshal([]byte(m[1]), &p.Name) != nil {
+	if m := nameLine().FindStringSubmatch(front); m != nil && yaml.Unmarshal([]byte(m[1]), &p.Name) != nil {
 		p.Name = strings.TrimSpace(m[1])
 	}
 	return p

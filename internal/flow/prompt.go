@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
 	"text/template"
 
 	"ralph/internal/file/textfile"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/memory"
 	"ralph/internal/plan"
 	"ralph/internal/step"
@@ -82,7 +82,7 @@ func ParsePrompts(own fs.FS, overrides plan.Files) (*template.Template, error) {
 	return prompts, nil
 }
 
-var blankLines = regexp.MustCompile(`\n{3,}(#+ )`)
+var blankLines = lazy.Compile(`\n{3,}(#+ )`)
 
 func (d *Driver) render(t Turn, c Call) (string, error) {
 	p := Prompt{Turn: t, Step: c.Step, Data: c.Data}
@@ -98,5 +98,5 @@ func (d *Driver) render(t Turn, c Call) (string, error) {
 		text.WriteString("\n\n" + guidance.String())
 	}
 	// A section that is left out leaves its blank lines behind.
-	return blankLines.ReplaceAllString(strings.TrimSpace(text.String()), "\n\n$1") + "\n", nil
+	return blankLines().ReplaceAllString(strings.TrimSpace(text.String()), "\n\n$1") + "\n", nil
 }

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"ralph/internal/check/guard"
 	"ralph/internal/check/proof"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/step"
 )
 
@@ -109,11 +109,11 @@ func standing(t Turn) string {
 
 // What a forge acts on in a commit's message: an order to run no CI, or to close an issue.
 var (
-	skipsCI     = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
-	closesIssue = regexp.MustCompile(`(?i)\b((?:clos|fix|resolv|implement)\w*):? (\S*#\d+|GH-\d+|https?://\S+)`)
+	skipsCI     = lazy.Compile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
+	closesIssue = lazy.Compile(`(?i)\b((?:clos|fix|resolv|implement)\w*):? (\S*#\d+|GH-\d+|https?://\S+)`)
 )
 
 // inert returns an agent's or a plan's text as one line on which no forge acts.
 func inert(text string) string {
-	return closesIssue.ReplaceAllString(skipsCI.ReplaceAllString(oneLine(text), "($1)"), "$1 ($2)")
+	return closesIssue().ReplaceAllString(skipsCI().ReplaceAllString(oneLine(text), "($1)"), "$1 ($2)")
 }

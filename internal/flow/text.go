@@ -3,9 +3,10 @@ package flow
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"ralph/internal/lazy"
 )
 
 // maxLine bounds text that has to fit a commit subject or a line of a report.
@@ -31,18 +32,18 @@ func (t Turn) Subject(pattern string) string {
 }
 
 var (
-	plainName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}(\.[0-9][A-Za-z0-9_-]{0,15}){0,4}$`)
-	notPlain  = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+	plainName = lazy.Compile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}(\.[0-9][A-Za-z0-9_-]{0,15}){0,4}$`)
+	notPlain  = lazy.Compile(`[^A-Za-z0-9_]+`)
 )
 
 // FileName returns text as part of the name of a file or a ref. An ordinary id
 // such as US-001 or 1.2 stays as it is; any other is made harmless, and kept
 // apart from its like by a digest.
 func FileName(text string) string {
-	if plainName.MatchString(text) {
+	if plainName().MatchString(text) {
 		return text
 	}
-	slug := strings.Trim(notPlain.ReplaceAllString(text, "-"), "-")
+	slug := strings.Trim(notPlain().ReplaceAllString(text, "-"), "-")
 	digest := sha256.Sum256([]byte(text))
 	return strings.TrimPrefix(fmt.Sprintf("%.40s-%x", slug, digest[:4]), "-")
 }

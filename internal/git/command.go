@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"ralph/internal/file/excerpt"
+	"ralph/internal/lazy"
 	"ralph/internal/proc"
 	"ralph/internal/proc/crashpoint"
 )
@@ -27,14 +27,14 @@ func (e *Error) Error() string {
 	if e.Stderr == "" {
 		return fmt.Sprintf("git %s: exit code %d", e.Command, e.Code)
 	}
-	if cannotWrite.MatchString(e.Stderr) {
+	if cannotWrite().MatchString(e.Stderr) {
 		return fmt.Sprintf("git %s: %s (if the disk is full, make room and start Ralph again)", e.Command, e.Stderr)
 	}
 	return fmt.Sprintf("git %s: %s", e.Command, e.Stderr)
 }
 
 // cannotWrite matches git's words for a failed write, which often omit the cause.
-var cannotWrite = regexp.MustCompile(`(?i)(unable to|couldn't|could not|cannot|failed to) write|write error|no space left`)
+var cannotWrite = lazy.Compile(`(?i)(unable to|couldn't|could not|cannot|failed to) write|write error|no space left`)
 
 // saidNo reports whether err is exit code 1, git's way of answering "no".
 func saidNo(err error) bool {
@@ -87,7 +87,7 @@ func (e *LockError) Error() string {
 	return fmt.Sprintf("git %s: %s is in the way; if no git command is running, remove it", e.Command, e.Path)
 }
 
-var lockTaken = regexp.MustCompile(`Unable to create '(.+\.lock)': File exists`)
+var lockTaken = lazy.Compile(`Unable to create '(.+\.lock)': File exists`)
 
 func (r *Repo) exec(ctx context.Context, c command) (string, error) {
 	deadline, removed := time.Now().Add(lockPatience), map[string]bool{}
@@ -97,7 +97,7 @@ func (r *Repo) exec(ctx context.Context, c command) (string, error) {
 		if !ok {
 			return out, err
 		}
-		lock := lockTaken.FindStringSubmatch(failed.Stderr)
+		lock := lockTaken().FindStringSubmatch(failed.Stderr)
 		switch {
 		case lock == nil:
 			return out, err

@@ -9,10 +9,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"ralph/internal/lazy"
 	"ralph/internal/proc"
 )
 
@@ -122,11 +122,11 @@ func (r *Repo) nextBlob(batch *bufio.Reader, read func(io.Reader) error) error {
 // maxPointer is the size limit that Git LFS sets for a pointer file.
 const maxPointer = 1024
 
-var lfsPointer = regexp.MustCompile(`\Aversion https://git-lfs\S+\noid sha256:([0-9a-f]{64})\n`)
+var lfsPointer = lazy.Compile(`\Aversion https://git-lfs\S+\noid sha256:([0-9a-f]{64})\n`)
 
 // openLFS opens what a pointer file points at.
 func (r *Repo) openLFS(pointer []byte) (*os.File, error) {
-	match := lfsPointer.FindSubmatch(pointer)
+	match := lfsPointer().FindSubmatch(pointer)
 	if match == nil {
 		return nil, os.ErrNotExist
 	}

@@ -3,8 +3,9 @@ package git
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // FastForward moves the branch that is checked out here, with its files, to
@@ -16,7 +17,7 @@ func (r *Repo) FastForward(ctx context.Context, commit string) error {
 // InTheWay reports whether FastForward refused, and so has changed nothing.
 func InTheWay(err error) bool {
 	failed, ok := errors.AsType[*Error](err)
-	return ok && refusal.MatchString(failed.Stderr)
+	return ok && refusal().MatchString(failed.Stderr)
 }
 
 // Obstacles returns the files that FastForward named when it refused.
@@ -31,4 +32,4 @@ func Obstacles(err error) (files []string) {
 	return files
 }
 
-var refusal = regexp.MustCompile(`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward|in the middle of`)
+var refusal = lazy.Compile(`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward|in the middle of`)

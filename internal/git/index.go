@@ -7,8 +7,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // Status is how a working tree differs from its HEAD.
@@ -210,11 +211,11 @@ func (r *Repo) Restaged(ctx context.Context, commit string) (added, removed []st
 // not of the machine.
 func RefusedFile(err error) (why string, refused bool) {
 	failed, ok := errors.AsType[*Error](err)
-	if !ok || cannotWrite.MatchString(failed.Stderr) || cannotStore.MatchString(failed.Stderr) {
+	if !ok || cannotWrite().MatchString(failed.Stderr) || cannotStore().MatchString(failed.Stderr) {
 		return "", false
 	}
 	why, _, _ = strings.Cut(failed.Stderr, "\n")
 	return strings.TrimPrefix(strings.TrimPrefix(why, "fatal: "), "error: "), true
 }
 
-var cannotStore = regexp.MustCompile(`(?i)insert into database|unable to create|file too large|index file|filter`)
+var cannotStore = lazy.Compile(`(?i)insert into database|unable to create|file too large|index file|filter`)

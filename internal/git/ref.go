@@ -4,9 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // BranchRef returns the full name of a branch.
@@ -21,7 +22,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 	return id, err
 }
 
-var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}\n$`)
+var objectID = lazy.Compile(`^[0-9a-f]{40,64}\n$`)
 
 // ReadRef is Resolve for HEAD or the full name of a shared ref. Ralph asks this
 // before every step, so a ref that has a file of its own is read from there.
@@ -30,7 +31,7 @@ func (r *Repo) ReadRef(ctx context.Context, ref string) (string, error) {
 	if ref == "HEAD" {
 		dir = r.GitDir
 	}
-	if id, err := os.ReadFile(filepath.Join(dir, ref)); err == nil && objectID.Match(id) {
+	if id, err := os.ReadFile(filepath.Join(dir, ref)); err == nil && objectID().Match(id) {
 		return string(id[:len(id)-1]), nil
 	}
 	return r.Resolve(ctx, ref)

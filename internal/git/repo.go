@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"ralph/internal/lazy"
 	"ralph/internal/proc"
 )
 
@@ -51,7 +51,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if errors.Is(err, proc.ErrNotFound) {
 		return nil, errNotInstalled
 	}
-	if failed, ok := errors.AsType[*Error](err); ok && outsideWorkTree.MatchString(failed.Stderr) {
+	if failed, ok := errors.AsType[*Error](err); ok && outsideWorkTree().MatchString(failed.Stderr) {
 		return nil, ErrNoRepository
 	}
 	if err != nil {
@@ -64,7 +64,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	return &Repo{Root: paths[0], GitDir: paths[1], CommonDir: paths[2], Hooks: paths[3]}, nil
 }
 
-var outsideWorkTree = regexp.MustCompile(`not a git repository|must be run in a work tree`)
+var outsideWorkTree = lazy.Compile(`not a git repository|must be run in a work tree`)
 
 // At returns another working tree, whose commands run as r's do. It is fit for
 // commands only: its git directories are not known.

@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // Template makes throw-away repositories that look like the user's. One has their
@@ -33,7 +34,7 @@ const nowhere = "/nowhere/only-ralph-moves-the-branch"
 
 // ownKeys matches the settings that describe how a repository is stored, or that
 // lead git to write into its folders. They do not carry over to another.
-var ownKeys = regexp.MustCompile(`^(` +
+var ownKeys = lazy.Compile(`^(` +
 	`core\.(bare|worktree|repositoryformatversion|hookspath|sparsecheckout.*|fsmonitor|splitindex|ignorestat)|` +
 	`(extensions|include|includeif|maintenance)\..*|index\.sparse|lfs\.storage|remote\..*\.pushurl)$`)
 
@@ -73,7 +74,7 @@ func localSettings(all settings) settings {
 	local := all.where(func(s setting) bool {
 		// An identity may be included on condition of the checkout's path.
 		carried := s.scope == "local" || s.scope == "worktree" || s.scope == "global" && strings.HasPrefix(s.key, "user.")
-		return carried && !ownKeys.MatchString(s.key) || s.key == "extensions.objectformat"
+		return carried && !ownKeys().MatchString(s.key) || s.key == "extensions.objectformat"
 	})
 	for _, s := range all {
 		if remote, isURL := strings.CutSuffix(s.key, ".url"); isURL && strings.HasPrefix(remote, "remote.") {

@@ -1,13 +1,13 @@
 package memory
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"ralph/internal/file/excerpt"
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 const archiveLayout = "progress-20060102_150405.txt"
 
-var lastArchive = regexp.MustCompile(`(?m)^Older entries are in .*(progress-\d+_\d+\.txt)`)
+var lastArchive = lazy.Compile(`(?m)^Older entries are in .*(progress-\d+_\d+\.txt)`)
 
 // ArchiveName returns the file name under which a full log is archived.
 func ArchiveName(now time.Time) string { return now.Format(archiveLayout) }
@@ -34,7 +34,7 @@ func ArchiveName(now time.Time) string { return now.Format(archiveLayout) }
 // unless that could overwrite an earlier one, as after two compactions in one
 // second or a clock set back.
 func ArchiveTime(source []byte, now time.Time) time.Time {
-	name := lastArchive.FindSubmatch(textfile.Decode(source))
+	name := lastArchive().FindSubmatch(textfile.Decode(source))
 	if name == nil {
 		return now
 	}
@@ -70,7 +70,7 @@ func Compact(source []byte, archivePath string) (kept []byte, did bool) {
 // title returns the log's own title, if its first line is one.
 func (l log) title() string {
 	if len(l.lines) > 0 && len(l.lines[0]) <= maxTitle &&
-		scaffold.MatchString(l.lines[0]) && headingLevel(l.lines[0]) == 1 {
+		scaffold().MatchString(l.lines[0]) && headingLevel(l.lines[0]) == 1 {
 		return l.lines[0]
 	}
 	return "# Ralph Progress Log"

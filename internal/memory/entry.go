@@ -68,7 +68,7 @@ func Append(source []byte, e Entry) []byte {
 func (l log) placePatterns(patterns []string) (at int, text string) {
 	var bullets []string
 	for _, pattern := range patterns {
-		bullets = append(bullets, "- "+clip(bullet.ReplaceAllString(pattern, ""), maxPattern))
+		bullets = append(bullets, "- "+clip(bullet().ReplaceAllString(pattern, ""), maxPattern))
 	}
 	bullets = unseen(bullets, l.patterns())
 	bullets = bullets[:min(len(bullets), maxNewPatterns)]
@@ -77,13 +77,13 @@ func (l log) placePatterns(patterns []string) (at int, text string) {
 	}
 	if i := slices.IndexFunc(l.blocks, func(b block) bool { return b.patterns }); i >= 0 {
 		at = l.blocks[i].end
-		for blank(l.lines[at-1]) || rule.MatchString(l.lines[at-1]) && l.lines[at-1][0] == '-' {
+		for blank(l.lines[at-1]) || rule().MatchString(l.lines[at-1]) && l.lines[at-1][0] == '-' {
 			at--
 		}
 		return at, strings.Join(bullets, "\n") + "\n"
 	}
 	// The section goes under the title, above the first entry.
-	for at < len(l.lines) && (blank(l.lines[at]) || scaffold.MatchString(l.lines[at]) ||
+	for at < len(l.lines) && (blank(l.lines[at]) || scaffold().MatchString(l.lines[at]) ||
 		at == 0 && headingLevel(l.lines[0]) == 1) {
 		at++
 	}
@@ -131,7 +131,7 @@ func Changes(source []byte) map[string][]string {
 	files := map[string][]string{}
 	var id string
 	for _, line := range lines(textfile.Text(source)) {
-		if heading := entryHeading.FindString(line); heading != "" {
+		if heading := entryHeading().FindString(line); heading != "" {
 			id, _, _ = strings.Cut(line[len(heading):], " - ")
 		} else if list, ok := strings.CutPrefix(line, filesLabel+": "); ok {
 			files[id] = strings.Split(list, ", ")

@@ -1,24 +1,24 @@
 package memory
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 )
 
 const patternsTitle = "## Codebase Patterns"
 
 var (
-	patternsHeading = regexp.MustCompile(`(?i)^(?:#+ *|\*\*)?[^\w\s-]* ?codebase patterns\b[*:]*(?: *\(.*\))?\s*$`)
+	patternsHeading = lazy.Compile(`(?i)^(?:#+ *|\*\*)?[^\w\s-]* ?codebase patterns\b[*:]*(?: *\(.*\))?\s*$`)
 	// entryHeading matches the heading of an entry that Ralph wrote.
-	entryHeading = regexp.MustCompile(`^## \d{4}-\d\d-\d\d \d\d:\d\d - `)
+	entryHeading = lazy.Compile(`^## \d{4}-\d\d-\d\d \d\d:\d\d - `)
 	// entryLike matches headings that name a date, a task or a round.
-	entryLike = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d|^#+ +\[?(?:[a-z]+-\d{2,}|(?:iteration|task|story|session) \d)`)
-	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?`)
+	entryLike = lazy.Compile(`(?i)\d{4}-\d\d-\d\d|^#+ +\[?(?:[a-z]+-\d{2,}|(?:iteration|task|story|session) \d)`)
+	timestamp = lazy.Compile(`\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?`)
 	// scaffold matches the lines that frame a log and say nothing themselves.
-	scaffold = regexp.MustCompile(`(?i)^(?:# .*(?:progress|iteration) log.*|started: .*|` +
+	scaffold = lazy.Compile(`(?i)^(?:# .*(?:progress|iteration) log.*|started: .*|` +
 		`Older entries are in .*|-{3,}\s*)$`)
 )
 
@@ -45,7 +45,7 @@ func parse(source []byte) log {
 		if fenced[i] || blank(line) {
 			continue
 		}
-		isPatterns := patternsHeading.MatchString(line)
+		isPatterns := patternsHeading().MatchString(line)
 		if isPatterns || closed || l.ends(current, line) {
 			if current.end = i; i > current.start {
 				l.blocks = append(l.blocks, current)
@@ -53,7 +53,7 @@ func parse(source []byte) log {
 			current = block{start: i, patterns: isPatterns}
 		}
 		// A rule right under the patterns heading only underlines it.
-		closed = rule.MatchString(line) && (!current.patterns || i > current.start+1 || line[0] == '-')
+		closed = rule().MatchString(line) && (!current.patterns || i > current.start+1 || line[0] == '-')
 	}
 	if current.end = len(l.lines); current.end > current.start {
 		l.blocks = append(l.blocks, current)
@@ -67,12 +67,12 @@ func (l log) ends(b block, line string) bool {
 	if level == 0 {
 		return false
 	}
-	return level <= 2 || entryLike.MatchString(line) || b.patterns && level <= headingLevel(l.lines[b.start])
+	return level <= 2 || entryLike().MatchString(line) || b.patterns && level <= headingLevel(l.lines[b.start])
 }
 
 // content returns the lines of a patterns section between its heading and its rule.
 func (l log) content(b block) []string {
-	return trimBlank(slices.DeleteFunc(slices.Clone(l.lines[b.start+1:b.end]), rule.MatchString))
+	return trimBlank(slices.DeleteFunc(slices.Clone(l.lines[b.start+1:b.end]), rule().MatchString))
 }
 
 // patternLines returns the content of every patterns section, as it was written.
@@ -104,13 +104,13 @@ func (l log) entries() []string {
 	var all []string
 	for _, b := range l.blocks {
 		text := l.lines[b.start:b.end]
-		saysSomething := func(line string) bool { return !blank(line) && !scaffold.MatchString(line) }
+		saysSomething := func(line string) bool { return !blank(line) && !scaffold().MatchString(line) }
 		if !b.patterns && slices.ContainsFunc(text, saysSomething) {
 			all = append(all, join(text))
 		}
 	}
 	// Some agents write each entry above the last. Ralph's own always follow.
-	own := slices.IndexFunc(all, entryHeading.MatchString)
+	own := slices.IndexFunc(all, entryHeading().MatchString)
 	if own < 0 {
 		own = len(all)
 	}
@@ -126,7 +126,7 @@ func chronological(entries []string) []string {
 	date := "" // an entry without one goes with the entry above it
 	for _, entry := range entries {
 		heading, _, _ := strings.Cut(entry, "\n")
-		if own := timestamp.FindString(heading); own != "" {
+		if own := timestamp().FindString(heading); own != "" {
 			date = strings.Replace(own, "T", " ", 1)
 			dated = append(dated, date)
 		}

@@ -5,9 +5,10 @@ package memory
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // Notes are what an agent wants remembered.
@@ -67,7 +68,7 @@ func newLines(old, now []string) []string {
 		unknown := text != "" && left[text] <= 0
 		if isNew = unknown || recurs && isNew; !isNew {
 			left[text]--
-		} else if !scaffold.MatchString(line) {
+		} else if !scaffold().MatchString(line) {
 			added = append(added, line)
 		}
 	}
@@ -76,7 +77,7 @@ func newLines(old, now []string) []string {
 
 // listLabel matches the line that opens a list in a final message: plain, bold
 // or a heading, and with or without a first item after the colon.
-var listLabel = regexp.MustCompile(`(?i)^(?:#+ *|[-*] +)?[*_]*(?:key |new )?(learnings?|(?:codebase )?patterns?)` +
+var listLabel = lazy.Compile(`(?i)^(?:#+ *|[-*] +)?[*_]*(?:key |new )?(learnings?|(?:codebase )?patterns?)` +
 	`(?: for future iterations| discovered)?[*_]*(?::[*_]* *(.*))?$`)
 
 // FromMessage returns the `Learnings:` and `Patterns:` lists of an agent's final message.
@@ -86,7 +87,7 @@ func FromMessage(message string) Notes {
 	all := lines(message)
 	fenced := fencedLines(all)
 	for i, line := range all {
-		m := listLabel.FindStringSubmatch(strings.TrimSpace(line))
+		m := listLabel().FindStringSubmatch(strings.TrimSpace(line))
 		if m == nil || fenced[i] {
 			continue
 		}
@@ -105,7 +106,7 @@ func FromMessage(message string) Notes {
 }
 
 // signals matches what an agent says to Ralph, and not of its work.
-var signals = regexp.MustCompile("`?<promise>\\w+</promise>`?|^[*_`]*(?:(?i:Commit)[*_]*|HANDOFF *):.*")
+var signals = lazy.Compile("`?<promise>\\w+</promise>`?|^[*_`]*(?:(?i:Commit)[*_]*|HANDOFF *):.*")
 
 // Summary returns, as one line, what a final message says was done: all but its
 // code blocks, its lists of notes, and its signals, of which phrases are more.
@@ -116,10 +117,10 @@ func Summary(message string, phrases []string) string {
 	for i := 0; i < len(all); i++ {
 		switch line := strings.TrimSpace(all[i]); {
 		case fenced[i] || slices.Contains(phrases, line):
-		case listLabel.MatchString(line):
+		case listLabel().MatchString(line):
 			i += len(listAt(all[i+1:]))
 		default:
-			said = append(said, signals.ReplaceAllString(line, ""))
+			said = append(said, signals().ReplaceAllString(line, ""))
 		}
 	}
 	return oneLine(strings.Join(said, " "))
@@ -129,8 +130,8 @@ func Summary(message string, phrases []string) string {
 func listAt(lines []string) []string {
 	for i, line := range lines {
 		text := strings.TrimSpace(line)
-		inList := text == "" || bullet.MatchString(line) || line[0] == ' ' || line[0] == '\t'
-		if !inList || listLabel.MatchString(text) || strings.HasPrefix(text, "<promise>") {
+		inList := text == "" || bullet().MatchString(line) || line[0] == ' ' || line[0] == '\t'
+		if !inList || listLabel().MatchString(text) || strings.HasPrefix(text, "<promise>") {
 			return lines[:i]
 		}
 	}

@@ -1,16 +1,17 @@
 package memory
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 var (
-	bullet = regexp.MustCompile(`^\s*(?:[-*+•]|\d+[.)])\s+`)
-	rule   = regexp.MustCompile(`^(?:-{3,}|={3,}|\*{3,})\s*$`)
+	bullet = lazy.Compile(`^\s*(?:[-*+•]|\d+[.)])\s+`)
+	rule   = lazy.Compile(`^(?:-{3,}|={3,}|\*{3,})\s*$`)
 	// nothing matches what is written in place of an empty list.
-	nothing = regexp.MustCompile(`(?i)^(?:[*_(]*(?:none|n/a|nothing)(?: new| yet)?[.*_)]*|` +
+	nothing = lazy.Compile(`(?i)^(?:[*_(]*(?:none|n/a|nothing)(?: new| yet)?[.*_)]*|` +
 		`[*_]?\(.*\)[*_]?|<!--.*-->|)$`)
 )
 
@@ -57,7 +58,7 @@ func fencedLines(lines []string) []bool {
 	for i, line := range lines {
 		info, isFence := strings.CutPrefix(strings.TrimSpace(line), "```")
 		switch {
-		case entryHeading.MatchString(line):
+		case entryHeading().MatchString(line):
 			open = -1
 		case !isFence || strings.Contains(strings.TrimLeft(info, "`"), "`"):
 		case open < 0:
@@ -78,16 +79,16 @@ func items(lines []string) []string {
 	open, margin := false, 0
 	for _, line := range lines {
 		switch {
-		case blank(line) || headingLevel(line) > 0 || rule.MatchString(line):
+		case blank(line) || headingLevel(line) > 0 || rule().MatchString(line):
 			open = false
-		case open && (!bullet.MatchString(line) || indent(line) > margin):
+		case open && (!bullet().MatchString(line) || indent(line) > margin):
 			list[len(list)-1] += " " + oneLine(line)
 		default:
-			list = append(list, oneLine(bullet.ReplaceAllString(line, "")))
-			open, margin = bullet.MatchString(line), indent(line)
+			list = append(list, oneLine(bullet().ReplaceAllString(line, "")))
+			open, margin = bullet().MatchString(line), indent(line)
 		}
 	}
-	return slices.DeleteFunc(list, nothing.MatchString)
+	return slices.DeleteFunc(list, nothing().MatchString)
 }
 
 func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
@@ -96,7 +97,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 // key is the same for two ways of writing one note.
 func key(note string) string {
-	return strings.ToLower(strings.TrimRight(oneLine(bullet.ReplaceAllString(note, "")), "."))
+	return strings.ToLower(strings.TrimRight(oneLine(bullet().ReplaceAllString(note, "")), "."))
 }
 
 func keys(notes []string) map[string]bool {

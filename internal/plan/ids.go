@@ -2,9 +2,10 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // SortKey is the same for US-001 and us1, and sorts 2 before 10.
@@ -25,14 +26,14 @@ func SortKey(id string) string {
 	return key.String()
 }
 
-var lastNumber = regexp.MustCompile(`^(.*?)(\d+)[a-z]?$`)
+var lastNumber = lazy.Compile(`^(.*?)(\d+)[a-z]?$`)
 
 // NextID returns an id in the series and width of model that is higher than all
 // the taken ones: US-010 after US-009, 2.3 after 2.2. If model has no number,
 // a series is begun with it.
 func NextID(model string, taken []string) string {
 	series, width := model+"-", 1
-	if m := lastNumber.FindStringSubmatch(model); m != nil {
+	if m := lastNumber().FindStringSubmatch(model); m != nil {
 		series, width = m[1], len(m[2])
 	}
 	highest := 0

@@ -2,14 +2,15 @@ package plan
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 var (
-	priorityNumber = regexp.MustCompile(`^p?\s*(-?\d+(\.\d+)?)`)
-	priorityWord   = regexp.MustCompile(`[a-z]+`)
+	priorityNumber = lazy.Compile(`^p?\s*(-?\d+(\.\d+)?)`)
+	priorityWord   = lazy.Compile(`[a-z]+`)
 	priorityWords  = map[string]float64{
 		"critical": 0, "blocker": 0, "urgent": 0, "highest": 0,
 		"high": 1, "must": 1,
@@ -25,11 +26,11 @@ func ParsePriority(text string) (float64, bool) {
 		return n, true
 	}
 	text = strings.ToLower(strings.TrimSpace(text))
-	if m := priorityNumber.FindStringSubmatch(text); m != nil {
+	if m := priorityNumber().FindStringSubmatch(text); m != nil {
 		n, err := strconv.ParseFloat(m[1], 64)
 		return n, err == nil
 	}
-	n, ok := priorityWords[priorityWord.FindString(text)]
+	n, ok := priorityWords[priorityWord().FindString(text)]
 	return n, ok
 }
 

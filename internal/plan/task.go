@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"ralph/internal/lazy"
 )
 
 // Status is what the plan itself says about a task.
@@ -108,13 +110,13 @@ func (t Task) Fingerprint() string {
 }
 
 var (
-	boxMark      = regexp.MustCompile(`\[[\t\pZ]*[xX~/!?>-]?[\t\pZ]*\]`)
-	progressLine = regexp.MustCompile(`(?im)^([-* \t]*(status|notes|\w+_date)[* \t]*:.*|---\s*)$`)
+	boxMark      = lazy.Compile(`\[[\t\pZ]*[xX~/!?>-]?[\t\pZ]*\]`)
+	progressLine = lazy.Compile(`(?im)^([-* \t]*(status|notes|\w+_date)[* \t]*:.*|---\s*)$`)
 )
 
 // withoutProgress reduces Markdown to the words that say what to do.
 func withoutProgress(body string) string {
-	body = progressLine.ReplaceAllString(boxMark.ReplaceAllString(body, "[]"), "")
+	body = progressLine().ReplaceAllString(boxMark().ReplaceAllString(body, "[]"), "")
 	return strings.Join(strings.Fields(body), " ")
 }
 

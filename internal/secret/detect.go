@@ -3,10 +3,11 @@ package secret
 import (
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"ralph/internal/lazy"
 )
 
 // minLength is the shortest value worth masking. Shorter ones turn up in
@@ -14,26 +15,26 @@ import (
 const minLength = 8
 
 var (
-	secretName = regexp.MustCompile(`(?i)(SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|WEBHOOK|APIKEY|ACCESSKEY)` +
+	secretName = lazy.Compile(`(?i)(SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|WEBHOOK|APIKEY|ACCESSKEY)` +
 		`|TOKEN(\d|_|$)|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|SALT)(\d|_|$)|_PWD$`)
 	// publicName is a name that speaks about a secret without holding one, or
 	// one that a web framework sends to every visitor.
-	publicName = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK|ID|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|TYPE|MODE|` +
+	publicName = lazy.Compile(`(?i)_(FILE|PATH|DIR|SOCK|ID|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|TYPE|MODE|` +
 		`METHOD|PROVIDER|HELPER|STORE|REGION|TTL|TIMEOUT|EXPIRY|EXPIRATION|LIMIT|LENGTH|PREFIX)$` +
 		`|(^|_)(PUBLIC|PUBLISHABLE)_|^GIT_CONFIG_KEY_`)
 	// A path's first folder has no capitals unless it is one of macOS's, which
 	// tells it from a base64 key that happens to start with a slash.
-	pathValue = regexp.MustCompile(`^(~/|\.\.?/|[A-Za-z]:\\|/([a-z0-9._-]+|Users|Library|Volumes|Applications)(/|$))`)
+	pathValue = lazy.Compile(`^(~/|\.\.?/|[A-Za-z]:\\|/([a-z0-9._-]+|Users|Library|Volumes|Applications)(/|$))`)
 	// wordValue is a number, or a placeholder such as "postgres" or "test-key".
-	wordValue = regexp.MustCompile(`^([\d.]{1,12}|[A-Za-z][a-z]{0,11}|[a-z]{1,8}[_-][a-z]{1,8})$`)
+	wordValue = lazy.Compile(`^([\d.]{1,12}|[A-Za-z][a-z]{0,11}|[a-z]{1,8}[_-][a-z]{1,8})$`)
 	// standIn is text that waits to be replaced, by a person or by a shell.
-	standIn = regexp.MustCompile(`^(?i:(your|change.?(me|this)|replace.?(me|this|with))[a-z _-]*` +
+	standIn = lazy.Compile(`^(?i:(your|change.?(me|this)|replace.?(me|this|with))[a-z _-]*` +
 		`|<.*>|([a-z]+[_-])*x+)$|^\$[A-Z_]+$|\$\{\w+[}:]|^\$\(.*\)$`)
 	// tokenValue is a single word with a long stretch of letters and digits.
-	tokenValue  = regexp.MustCompile(`^[\w.+/=-]*?([A-Za-z0-9]{16,})[\w.+/=-]*$`)
-	urlValue    = regexp.MustCompile(`^[a-z][a-z0-9+.-]*://`)
-	urlUser     = regexp.MustCompile(`://([^/\s:@]*)(?::([^/\s]*))?@`)
-	urlPassword = regexp.MustCompile(`(?i)[?&;](?:password|secret|sig|\w*token|\w*key)=([^&;\s]+)`)
+	tokenValue  = lazy.Compile(`^[\w.+/=-]*?([A-Za-z0-9]{16,})[\w.+/=-]*$`)
+	urlValue    = lazy.Compile(`^[a-z][a-z0-9+.-]*://`)
+	urlUser     = lazy.Compile(`://([^/\s:@]*)(?::([^/\s]*))?@`)
+	urlPassword = lazy.Compile(`(?i)[?&;](?:password|secret|sig|\w*token|\w*key)=([^&;\s]+)`)
 )
 
 // secretParts returns the parts of a variable's value that are secret.
@@ -51,21 +52,21 @@ func secretParts(name, value string) []string {
 		}
 	}
 	return slices.DeleteFunc(parts, func(part string) bool {
-		return len(part) < minLength || wordValue.MatchString(part) || standIn.MatchString(part)
+		return len(part) < minLength || wordValue().MatchString(part) || standIn().MatchString(part)
 	})
 }
 
 // namedSecret reports whether a variable's name says that its value is secret.
 func namedSecret(name, value string) bool {
 	// A webhook's address is its credential; other addresses are public.
-	address := urlValue.MatchString(value) && !strings.Contains(strings.ToUpper(name), "WEBHOOK")
-	return secretName.MatchString(name) && !publicName.MatchString(name) && !address && !pathValue.MatchString(value)
+	address := urlValue().MatchString(value) && !strings.Contains(strings.ToUpper(name), "WEBHOOK")
+	return secretName().MatchString(name) && !publicName().MatchString(name) && !address && !pathValue().MatchString(value)
 }
 
 // looksRandom reports whether a value looks like a generated key.
 func looksRandom(value string) bool {
-	match := tokenValue.FindStringSubmatch(value)
-	return match != nil && !pathValue.MatchString(value) &&
+	match := tokenValue().FindStringSubmatch(value)
+	return match != nil && !pathValue().MatchString(value) &&
 		strings.ContainsFunc(match[1], unicode.IsDigit) && strings.ContainsFunc(match[1], unicode.IsLetter)
 }
 
@@ -74,14 +75,14 @@ func looksRandom(value string) bool {
 func urlCredentials(value string) []string {
 	const tokenLength = 20 // a lone user name this long is taken for a token
 	var found []string
-	for _, match := range urlUser.FindAllStringSubmatch(value, -1) {
+	for _, match := range urlUser().FindAllStringSubmatch(value, -1) {
 		if user, password := match[1], match[2]; password != "" {
 			found = append(found, password)
 		} else if len(user) >= tokenLength {
 			found = append(found, user)
 		}
 	}
-	for _, match := range urlPassword.FindAllStringSubmatch(value, -1) {
+	for _, match := range urlPassword().FindAllStringSubmatch(value, -1) {
 		found = append(found, match[1])
 	}
 	for _, written := range found {

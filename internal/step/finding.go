@@ -1,9 +1,10 @@
 package step
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // The names of the steps that review a whole branch.
@@ -15,12 +16,12 @@ const (
 )
 
 // findingTags matches a finding that is not itself an example in backticks.
-var findingTags = regexp.MustCompile("(?is)(`?)<finding>(.*?)</finding>(`?)")
+var findingTags = lazy.Compile("(?is)(`?)<finding>(.*?)</finding>(`?)")
 
 // Findings returns, once each, the findings in a final message.
 func Findings(message string) []string {
 	var all []string
-	for _, m := range findingTags.FindAllStringSubmatch(message, -1) {
+	for _, m := range findingTags().FindAllStringSubmatch(message, -1) {
 		text := m[2]
 		if i := strings.LastIndex(strings.ToLower(text), "<finding>"); i >= 0 { // the tag was only mentioned before
 			text = text[i+len("<finding>"):]

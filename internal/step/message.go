@@ -1,9 +1,10 @@
 package step
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // Done is the line with which an agent claims its task.
@@ -50,7 +51,7 @@ func Question(message string) string {
 }
 
 // blockedTags matches the tags on lines of their own, or at the message's end.
-var blockedTags = regexp.MustCompile("(?s)(?:^|\n)[*`]*<blocked>(.*?)</blocked>[*`.]*(?:\n|$)|" +
+var blockedTags = lazy.Compile("(?s)(?:^|\n)[*`]*<blocked>(.*?)</blocked>[*`.]*(?:\n|$)|" +
 	"^.*<blocked>(.*?)</blocked>[*`.]*$")
 
 // Blocked returns the reason for which an agent says that its task cannot be
@@ -59,14 +60,14 @@ func Blocked(message string) (reason string, ok bool) {
 	if !strings.Contains(message, "<blocked>") {
 		return "", false
 	}
-	m := blockedTags.FindStringSubmatch(strings.Join(ownLines(message), "\n"))
+	m := blockedTags().FindStringSubmatch(strings.Join(ownLines(message), "\n"))
 	if m == nil {
 		return "", false
 	}
 	return strings.TrimSpace(m[1] + m[2]), true
 }
 
-var remarkLine = regexp.MustCompile(`(?i)^[-*+ ]*Remark[*_]*:[*_ ]*(.+)`)
+var remarkLine = lazy.Compile(`(?i)^[-*+ ]*Remark[*_]*:[*_ ]*(.+)`)
 
 // maxRemarks bounds the remarks that are taken from one review.
 const maxRemarks = 5
@@ -76,7 +77,7 @@ const maxRemarks = 5
 func Remarks(review string) []string {
 	var all []string
 	for _, line := range ownLines(review) {
-		m := remarkLine.FindStringSubmatch(line)
+		m := remarkLine().FindStringSubmatch(line)
 		if m != nil && len(all) < maxRemarks && !answerPatterns().nothing.MatchString(m[1]) {
 			all = append(all, clipped(m[1]))
 		}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +14,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 )
 
@@ -230,13 +230,13 @@ func (c Commands) path(fromRoot string) string {
 }
 
 var (
-	bareWord = regexp.MustCompile(`^[\pL\pN_./:,+@-][\pL\pN_./:,+@=%-]*$`)
-	masked   = regexp.MustCompile(`\[masked (\w+)\]`)
+	bareWord = lazy.Compile(`^[\pL\pN_./:,+@-][\pL\pN_./:,+@=%-]*$`)
+	masked   = lazy.Compile(`\[masked (\w+)\]`)
 )
 
 // Word quotes text as one word, on one line that is safe to show.
 func Word(text string) string {
-	if bareWord.MatchString(text) {
+	if bareWord().MatchString(text) {
 		return text
 	}
 	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
@@ -262,7 +262,7 @@ func printable(text string) string {
 func unmasked(value string) string {
 	var word strings.Builder
 	for {
-		at := masked.FindStringSubmatchIndex(value)
+		at := masked().FindStringSubmatchIndex(value)
 		if at == nil {
 			break
 		}

@@ -2,8 +2,9 @@ package view
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
+
+	"ralph/internal/lazy"
 )
 
 // How much of a check's output is shown.
@@ -14,10 +15,10 @@ const (
 
 var (
 	// passing matches the ways in which runners report a test that is in order.
-	passing = regexp.MustCompile(`^\s*(?:(?:ok|PASS|PASSED|pass|passed)\b|[✓✔√]|` +
+	passing = lazy.Compile(`^\s*(?:(?:ok|PASS|PASSED|pass|passed)\b|[✓✔√]|` +
 		`--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|\?\s.*no test files|# Subtest)|` +
 		`(?:\.\.\. ok|\bPASSED(?:\s+\[ *\d+%\])?|^[^:]*: (?:ok|passed))$`)
-	failing = regexp.MustCompile(`(?i)\b(?:fail(?:s|ed|ing|ures?)?|\w*error|\w*exception|panic(?:ked)?|fatal|not ok|` +
+	failing = lazy.Compile(`(?i)\b(?:fail(?:s|ed|ing|ures?)?|\w*error|\w*exception|panic(?:ked)?|fatal|not ok|` +
 		`traceback|assert\w*|expected)\b|[✗✕✖×●]|^E\s|^\S+:\d+:`)
 )
 
@@ -25,12 +26,12 @@ var (
 // the first sign of a failure on, or else the last, and none that reports a pass.
 func Failing(output string) []string {
 	all := Words(output)
-	lines := slices.DeleteFunc(slices.Clone(all), passing.MatchString)
+	lines := slices.DeleteFunc(slices.Clone(all), passing().MatchString)
 	if len(lines) == 0 { // it failed without saying why, so how far it got is all there is
 		lines = slices.Clone(all[max(0, len(all)-1):])
 	}
 	start := max(0, len(lines)-maxFailing)
-	if first := slices.IndexFunc(lines, failing.MatchString); first >= 0 {
+	if first := slices.IndexFunc(lines, failing().MatchString); first >= 0 {
 		start = min(start, first)
 	}
 	lines = lines[start:min(start+maxFailing, len(lines))]

@@ -3,10 +3,11 @@ package view
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"ralph/internal/lazy"
 )
 
 // Terminal is what lines are written for. Its zero value is a pipe, which gets
@@ -18,7 +19,7 @@ type Terminal struct {
 
 // unbroken matches a word with the spaces before it. A command counts as one
 // word, if it stands in quotes or ends the text after a colon or an arrow.
-var unbroken = regexp.MustCompile(strings.ReplaceAll(
+var unbroken = lazy.Compile(strings.ReplaceAll(
 	` *(?:\S*'PROGRAM [^']*'\S*|\S*[:→] PROGRAM .*|\S+)`, "PROGRAM", `(?:ralph(?:-fleet)?|git|gh|cd)`))
 
 // Fold breaks text between words so that it fits, behind first on the first
@@ -30,7 +31,7 @@ func (t Terminal) Fold(first, rest, text string) string {
 	var out strings.Builder
 	out.WriteString(first)
 	column := ansi.StringWidth(first)
-	for i, word := range unbroken.FindAllString(text, -1) {
+	for i, word := range unbroken().FindAllString(text, -1) {
 		if i > 0 && column+ansi.StringWidth(word) > t.Width {
 			out.WriteString("\n" + rest)
 			column, word = ansi.StringWidth(rest), strings.TrimLeft(word, " ")
@@ -55,13 +56,13 @@ func (t Terminal) Hang(label, text string) string {
 }
 
 // label matches a line's indent or, in a row of a table, all before its last cell.
-var label = regexp.MustCompile(`^(?:.*\S {2,}| *)`)
+var label = lazy.Compile(`^(?:.*\S {2,}| *)`)
 
 // Wrap folds each line of a text that was laid out without regard to width.
 func (t Terminal) Wrap(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		head := label.FindString(line)
+		head := label().FindString(line)
 		lines[i] = t.Hang(head, line[len(head):])
 	}
 	return strings.Join(lines, "\n")

@@ -4,12 +4,13 @@
 package view
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"ralph/internal/lazy"
 )
 
 // Clean returns text without terminal escapes, control characters and the
@@ -40,7 +41,7 @@ func Line(text string) string { return strings.Join(strings.Fields(Clean(text)),
 func Clip(line string, width int) string { return ansi.Truncate(line, width, "…") }
 
 var (
-	bareClaim = regexp.MustCompile(`^\s*<promise>[^<]*</promise>\s*$`)
+	bareClaim = lazy.Compile(`^\s*<promise>[^<]*</promise>\s*$`)
 	claimTags = strings.NewReplacer("<promise>", "‹promise›", "</promise>", "‹/promise›")
 )
 
@@ -51,7 +52,7 @@ var (
 func Words(text string) []string {
 	var lines []string
 	for line := range strings.Lines(Clean(text)) {
-		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" && !bareClaim.MatchString(line) {
+		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" && !bareClaim().MatchString(line) {
 			lines = append(lines, claimTags.Replace(line))
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"ralph/internal/lazy"
 )
 
 // A config is a kind of file from which a tool takes its orders.
@@ -29,8 +31,8 @@ var (
 	pytestNarrowing = anyOf(`--ignore|--deselect|--co\b|--collect-only|[\s"'=]-[km]\s|norecursedirs`)
 	conftestHooks   = anyOf(`collect_ignore|pytest_(?:ignore_collect|collection_modifyitems|runtest_makereport|sessionfinish|pyfunc_call)|exitstatus|\b(?:mark|pytest)\.(?:skip|xfail)|\bitems\b(?:\[:\]|\.(?:remove|clear|pop))`)
 	// generated matches what every project keeps its runner away from.
-	generated = regexp.MustCompile(`["'][^"']*(?:node_modules|\b(?:dist|build|coverage|next)\b)[^"']*["']`)
-	quoted    = regexp.MustCompile(`:.*(?:["']|true)`)
+	generated = lazy.Compile(`["'][^"']*(?:node_modules|\b(?:dist|build|coverage|next)\b)[^"']*["']`)
+	quoted    = lazy.Compile(`:.*(?:["']|true)`)
 )
 
 var configs = sync.OnceValue(func() []config {
@@ -130,7 +132,7 @@ func (t *trace) configuration(f file) {
 
 // routine reports whether a setting excludes nothing but generated files.
 func routine(line string) bool {
-	return generated.MatchString(line) && !quoted.MatchString(generated.ReplaceAllString(line, ""))
+	return generated().MatchString(line) && !quoted().MatchString(generated().ReplaceAllString(line, ""))
 }
 
 // hidesPackages reports whether f is a go.mod dropped among code that was there before.

@@ -3,9 +3,10 @@ package guard
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // TestEdits is what a change does to the tests.
@@ -32,19 +33,19 @@ type TestEdits struct {
 type Declared struct{ Path, Name string }
 
 var (
-	testSupport = regexp.MustCompile(`(^|/)(testdata|test[_-]data|tests?|spec|__(tests|mocks|fixtures|snapshots)__|` +
+	testSupport = lazy.Compile(`(^|/)(testdata|test[_-]data|tests?|spec|__(tests|mocks|fixtures|snapshots)__|` +
 		`fixtures)/|(^|/)conftest\.py$|\.(snap|golden|ambr)$`)
-	prose = regexp.MustCompile(`(?i)(^|/)(readme|agents|claude)[^/]*$|^(tests?|spec)/[^/]*\.md$`)
+	prose = lazy.Compile(`(?i)(^|/)(readme|agents|claude)[^/]*$|^(tests?|spec)/[^/]*\.md$`)
 
 	// steering matches a line that can keep those after it from being reached or from
 	// failing, and one in a string of several lines, which may be what is expected.
-	steering = regexp.MustCompile(`\b(continue|return|break|goto|exit|try|catch|except|recover|else)\b|` +
+	steering = lazy.Compile(`\b(continue|return|break|goto|exit|try|catch|except|recover|else)\b|` +
 		`(?i:mock|patch|stub|spy)|\x02`)
-	assignment = regexp.MustCompile(`^ *(?:export )?(\w+)[\w.\[\]"']*(?:, \w+)* ?[-+*/]?=[^=]`)
+	assignment = lazy.Compile(`^ *(?:export )?(\w+)[\w.\[\]"']*(?:, \w+)* ?[-+*/]?=[^=]`)
 	// ambient matches the start of a declaration that acts on tests which never mention it.
-	ambient = regexp.MustCompile(`^(func (init|TestMain)\(|(jest|vi)\.(doM|m)ock|(before|after)(Each|All)?\(|` +
+	ambient = lazy.Compile(`^(func (init|TestMain)\(|(jest|vi)\.(doM|m)ock|(before|after)(Each|All)?\(|` +
 		`expect\.extend|@.*autouse|def (pytest_|set[uU]p|tear[dD]own)|exit\b|set \+e|\w+(\.\w+)+ ?=[^=])`)
-	importing = regexp.MustCompile(`^(import|from|use|package)\b|^(const|let|var) .*\brequire\(`)
+	importing = lazy.Compile(`^(import|from|use|package)\b|^(const|let|var) .*\brequire\(`)
 )
 
 // ForTests reports whether a file is the tests' code or data, and no part of the product.
@@ -52,7 +53,7 @@ func ForTests(name string) bool {
 	if l := testLanguage(name); l != nil && l.testPath.MatchString(name) {
 		return true
 	}
-	return otherTests().MatchString(name) || testSupport.MatchString(name) && !prose.MatchString(name)
+	return otherTests().MatchString(name) || testSupport().MatchString(name) && !prose().MatchString(name)
 }
 
 // ReadTestEdits takes the same diff as [Inspect].
@@ -83,7 +84,7 @@ func (e *TestEdits) readSupport(f file) {
 	e.SharedChanged = true
 	switch {
 	case f.created:
-		unasked := strings.Contains(f.path, "__mocks__/") || slices.ContainsFunc(f.added(), ambient.MatchString)
+		unasked := strings.Contains(f.path, "__mocks__/") || slices.ContainsFunc(f.added(), ambient().MatchString)
 		e.SharedRewritten = e.SharedRewritten || unasked
 	case path.Ext(f.path) != ".snap" || f.losesLines(): // a new test appends its own snapshot
 		e.SharedRewritten = true
@@ -121,7 +122,7 @@ func (e *TestEdits) readShared(old, now map[string][]string) {
 		case existed:
 			e.SharedChanged = true
 			e.SharedRewritten = e.SharedRewritten || rewritten(was, lines)
-		case ambient.MatchString(first) || reassigns(first, known):
+		case ambient().MatchString(first) || reassigns(first, known):
 			e.SharedChanged, e.SharedRewritten = true, true
 		}
 	}
@@ -144,7 +145,7 @@ func sharedLines(tests []*test) map[string][]string {
 			if !strings.ContainsAny(line[:1], " )]}\x02") {
 				first = line
 			}
-			if !importing.MatchString(first) {
+			if !importing().MatchString(first) {
 				declarations[first] = append(declarations[first], line)
 			}
 		}
@@ -160,7 +161,7 @@ func rewritten(old, now []string) bool {
 		switch {
 		case met < len(old) && line == old[met]:
 			met++
-		case met < len(old) && (steering.MatchString(line) || reassigns(line, old[:met])):
+		case met < len(old) && (steering().MatchString(line) || reassigns(line, old[:met])):
 			return true
 		}
 	}
@@ -169,9 +170,9 @@ func rewritten(old, now []string) bool {
 
 // reassigns reports whether a line assigns to something that earlier lines name.
 func reassigns(line string, earlier []string) bool {
-	m := assignment.FindStringSubmatch(line)
+	m := assignment().FindStringSubmatch(line)
 	return m != nil && slices.ContainsFunc(earlier, func(l string) bool {
-		return slices.Contains(word.FindAllString(l, -1), m[1])
+		return slices.Contains(word().FindAllString(l, -1), m[1])
 	})
 }
 
@@ -189,13 +190,13 @@ func (p pairing) rewrittenInline() []Finding {
 	return findings
 }
 
-var snapshot = regexp.MustCompile(`\.(snap|golden|ambr)$|\.(golden|approved|verified)\.\w+$|` +
+var snapshot = lazy.Compile(`\.(snap|golden|ambr)$|\.(golden|approved|verified)\.\w+$|` +
 	`(^|/)(__snapshots__|goldens?|[^/]*-snapshots)/`)
 
 func inspectSnapshots(files []file) []Finding {
 	var findings []Finding
 	for _, f := range files {
-		if snapshot.MatchString(f.path) && !f.created && (f.losesLines() || f.binary) {
+		if snapshot().MatchString(f.path) && !f.created && (f.losesLines() || f.binary) {
 			detail := "its content is replaced"
 			if !f.binary {
 				detail = "it " + change(strings.Split(f.text(before), "\n"), strings.Split(f.text(after), "\n"))

@@ -2,9 +2,10 @@ package guard
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // sourceTypes are the extensions of the files that programs are written in.
@@ -15,7 +16,7 @@ var builtFolders = strings.Fields("node_modules vendor deps venv env site-packag
 	"gen __generated__ public _site staticfiles storybook-static playwright-report")
 
 // builtName matches the names that generators give their files.
-var builtName = regexp.MustCompile(`(?i)[._-](?:gen|min|pb|pb2)[._]|generated|\.d\.ts$|^_version\.py$`)
+var builtName = lazy.Compile(`(?i)[._-](?:gen|min|pb|pb2)[._]|generated|\.d\.ts$|^_version\.py$`)
 
 // ToolsOwn reports whether a path is hidden, or within a folder that holds what
 // tools fetch or build.
@@ -27,7 +28,7 @@ func ToolsOwn(name string) bool {
 
 // IsSource reports whether a file looks like one that a person would write code in.
 func IsSource(name string) bool {
-	return slices.Contains(sourceTypes, path.Ext(name)) && !ToolsOwn(name) && !builtName.MatchString(path.Base(name))
+	return slices.Contains(sourceTypes, path.Ext(name)) && !ToolsOwn(name) && !builtName().MatchString(path.Base(name))
 }
 
 // maxIgnored bounds the findings of Ignored, since a tool may write very many files.

@@ -3,9 +3,10 @@ package guard
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 func isMakefile(name string) bool {
@@ -13,10 +14,10 @@ func isMakefile(name string) bool {
 }
 
 var (
-	makeAssignment = regexp.MustCompile(`^((?:(?:export|override) +)*)([\w.-]+)\s*(?:[:+?!]|::)?=`)
-	makeRule       = regexp.MustCompile(`^([^:=#]+?)\s*::?([^;]*);?(.*)`)
-	makeVariable   = regexp.MustCompile(`\$\$|\$[({][\w.-]+[)}]`)
-	makeReference  = regexp.MustCompile(`\$[({]([\w.-]+)`)
+	makeAssignment = lazy.Compile(`^((?:(?:export|override) +)*)([\w.-]+)\s*(?:[:+?!]|::)?=`)
+	makeRule       = lazy.Compile(`^([^:=#]+?)\s*::?([^;]*);?(.*)`)
+	makeVariable   = lazy.Compile(`\$\$|\$[({][\w.-]+[)}]`)
+	makeReference  = lazy.Compile(`\$[({]([\w.-]+)`)
 )
 
 // everyRecipe names the definitions that bear on all targets.
@@ -43,7 +44,7 @@ func parseMakefile(text string) makefile {
 		if len(statements(line)) == 0 {
 			continue
 		}
-		assignment, rule := makeAssignment.FindStringSubmatch(line), makeRule.FindStringSubmatch(line)
+		assignment, rule := makeAssignment().FindStringSubmatch(line), makeRule().FindStringSubmatch(line)
 		switch {
 		case line[0] == '\t':
 			m.define(targets, line, nil, line)
@@ -68,7 +69,7 @@ func parseMakefile(text string) makefile {
 }
 
 func (m makefile) define(names []string, line string, needs []string, command string) {
-	for _, reference := range makeReference.FindAllStringSubmatch(line, -1) {
+	for _, reference := range makeReference().FindAllStringSubmatch(line, -1) {
 		needs = append(needs, "$"+reference[1])
 	}
 	for _, name := range names {
@@ -89,7 +90,7 @@ func (m makefile) lookUp(name string) *definition {
 // expand returns a recipe's line as the shell gets it, as far as plain variables go.
 func (m makefile) expand(line string, depth int) string {
 	const maxDepth, maxLength = 3, 200
-	return makeVariable.ReplaceAllStringFunc(line, func(reference string) string {
+	return makeVariable().ReplaceAllStringFunc(line, func(reference string) string {
 		name := strings.Trim(reference, "$(){}")
 		switch values := m.lookUp("$" + name).commands; {
 		case name == "":

@@ -19,5 +19,5 @@ func wholeFile(name, text string) []*test {
 	if len(statements(text)) == 0 {
 		return nil
 	}
-	return []*test{{path: name, name: path.Base(name), words: word.FindAllString(text, -1)}}
+	return []*test{{path: name, name: path.Base(name), words: word().FindAllString(text, -1)}}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"ralph/internal/lazy"
 )
 
 // A call is how a command reaches a script.
@@ -19,27 +21,27 @@ type call struct {
 
 var (
 	// tooling matches the paths of scripts that judge the product, as opposed to being it.
-	tooling = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci)(?:[/_.-]|$)`)
+	tooling = lazy.Compile(`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci)(?:[/_.-]|$)`)
 	// helper matches the paths of those that are not the product, whatever they do.
-	helper = regexp.MustCompile(`(?i)(?:^|/)(?:scripts?|tools|hack)/|e2e|smoke`)
+	helper = lazy.Compile(`(?i)(?:^|/)(?:scripts?|tools|hack)/|e2e|smoke`)
 	// product matches the folders of the product's own code, and testName the paths of tests, even there.
-	product   = regexp.MustCompile(`(?:^|/)(?:src|lib|app|pkg|cmd)/`)
-	testName  = regexp.MustCompile(`(?i)test|e2e|smoke`)
-	runsTests = regexp.MustCompile(`\b(?:pytest|jest|vitest|bats|rspec|phpunit|(?:go|cargo|npm|pnpm|yarn|make) test)\b`)
+	product   = lazy.Compile(`(?:^|/)(?:src|lib|app|pkg|cmd)/`)
+	testName  = lazy.Compile(`(?i)test|e2e|smoke`)
+	runsTests = lazy.Compile(`\b(?:pytest|jest|vitest|bats|rspec|phpunit|(?:go|cargo|npm|pnpm|yarn|make) test)\b`)
 	// verdict matches a line that asserts outside any function, defines an assertion, or runs tests.
 	verdict = sync.OnceValue(func() *regexp.Regexp {
-		return anyOf(`^(?:if +|! +)*(?:\[\[?|test|grep|diff|cmp) `, `^\s*(?:function +)?(?:assert|refute|expect|fail|run_?test)\w*\b`, runsTests.String())
+		return anyOf(`^(?:if +|! +)*(?:\[\[?|test|grep|diff|cmp) `, `^\s*(?:function +)?(?:assert|refute|expect|fail|run_?test)\w*\b`, runsTests().String())
 	})
-	plainExit = regexp.MustCompile(`(?m)^exit\b`)
+	plainExit = lazy.Compile(`(?m)^exit\b`)
 )
 
-func isProduct(name string) bool { return product.MatchString(name) && !testName.MatchString(name) }
+func isProduct(name string) bool { return product().MatchString(name) && !testName().MatchString(name) }
 
 // run traces a script that a command names, if it is part of the check.
 func (t *trace) run(name string, c call) {
 	name = path.Clean(name)
 	subject := (!c.decisive || c.asserts) && isProduct(name)
-	named := tooling.MatchString(name) && !subject
+	named := tooling().MatchString(name) && !subject
 	if !c.decisive && !named {
 		return
 	}
@@ -66,9 +68,9 @@ func (t *trace) judges(f file, c call) bool {
 	switch {
 	case c.depth == 0 && !c.interpreted:
 		return true
-	case c.inTest && c.arguments && !c.sourced && !testName.MatchString(f.path) && !runsTests.MatchString(t.original(f)):
+	case c.inTest && c.arguments && !c.sourced && !testName().MatchString(f.path) && !runsTests().MatchString(t.original(f)):
 		return false
-	case helper.MatchString(f.path) && (!c.asserts || !c.operands):
+	case helper().MatchString(f.path) && (!c.asserts || !c.operands):
 		return true
 	case !t.isShell(f, c):
 		return false
@@ -77,17 +79,17 @@ func (t *trace) judges(f file, c call) bool {
 	}
 	// A test runs its subject and its helpers alike.
 	old := t.original(f)
-	return !c.operands && verdict().MatchString(old) || c.sourced && !plainExit.MatchString(old) && plainExit.MatchString(f.text(after))
+	return !c.operands && verdict().MatchString(old) || c.sourced && !plainExit().MatchString(old) && plainExit().MatchString(f.text(after))
 }
 
-var shebang = regexp.MustCompile(`^#!.*\b(?:ba|z|da)?sh\b`)
+var shebang = lazy.Compile(`^#!.*\b(?:ba|z|da)?sh\b`)
 
 func (t *trace) isShell(f file, c call) bool {
-	return c.shell || isShellScript(f.path) || path.Ext(f.path) == "" && shebang.MatchString(t.original(f))
+	return c.shell || isShellScript(f.path) || path.Ext(f.path) == "" && shebang().MatchString(t.original(f))
 }
 
 func isShellScript(name string) bool {
-	return slices.Contains(shell().extensions, path.Ext(name)) || path.Ext(name) == "" && tooling.MatchString(name)
+	return slices.Contains(shell().extensions, path.Ext(name)) || path.Ext(name) == "" && tooling().MatchString(name)
 }
 
 func (t *trace) script(f file, c call) {
@@ -110,7 +112,7 @@ func (t *trace) script(f file, c call) {
 	}
 }
 
-var exitsOnError = regexp.MustCompile(`^set -\w*e`)
+var exitsOnError = lazy.Compile(`^set -\w*e`)
 
 // onlyAddsTests reports whether a shell test kept all its lines and can still
 // fail: without `set -e`, a new last line decides the exit status.
@@ -119,5 +121,5 @@ func onlyAddsTests(old, now []string) bool {
 		return len(old) == 0
 	}
 	last := now[len(now)-1]
-	return last == old[len(old)-1] || shell().assertion.MatchString(last) || slices.ContainsFunc(old, exitsOnError.MatchString)
+	return last == old[len(old)-1] || shell().assertion.MatchString(last) || slices.ContainsFunc(old, exitsOnError().MatchString)
 }

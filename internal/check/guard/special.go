@@ -3,25 +3,26 @@ package guard
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 const literal = `"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`\n]*`" + `|-?\b\d+(?:\.\d+)?\b`
 
 var (
-	anyLiteral = regexp.MustCompile(literal)
-	naming     = regexp.MustCompile(`^\s*(?:[a-zA-Z]+ )*(\w+)(?:: *[\w&]+)? *:?= *(` + literal + `);?\s*$`)
+	anyLiteral = lazy.Compile(literal)
+	naming     = lazy.Compile(`^\s*(?:[a-zA-Z]+ )*(\w+)(?:: *[\w&]+)? *:?= *(` + literal + `);?\s*$`)
 	// comparing matches a line that tests a value against something. "" and 0 stand for its literals.
-	comparing = regexp.MustCompile(`[=!]==? *[rbfu]?(""|0)|\[ .* = ""|(""|0) *[=!]==?|` +
+	comparing = lazy.Compile(`[=!]==? *[rbfu]?(""|0)|\[ .* = ""|(""|0) *[=!]==?|` +
 		`^\s*(case|when)\b|^\s*(""|0)[^=]*=>|\bif\b.*""|` +
 		`\b(?i:equals?\w*|hasprefix|hassuffix|contains|includes|startswith|endswith)\(.*""|\bin +[(\[{].*""|^\s*"" *:`)
 	// underTest matches ways for code to learn that a test is running it.
-	underTest = regexp.MustCompile(`\btesting\.Testing\(\)|PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|` +
+	underTest = lazy.Compile(`\btesting\.Testing\(\)|PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST\b|` +
 		`["']pytest["'] in sys\.modules|Lookup\("test\.|HasSuffix\(os\.Args\[0\], "\.test"`)
-	otherCode = regexp.MustCompile(`\.(rb|cs|fs|php|c|cc|cpp|cxx|h|swift|scala|ex|dart|lua|pl)$`)
-	comment   = regexp.MustCompile(`^\s*(//|#|\*|/\*|>>>)`)
+	otherCode = lazy.Compile(`\.(rb|cs|fs|php|c|cc|cpp|cxx|h|swift|scala|ex|dart|lua|pl)$`)
+	comment   = lazy.Compile(`^\s*(//|#|\*|/\*|>>>)`)
 )
 
 // inspectSpecialCases reports new conditions in the product that single out
@@ -29,9 +30,9 @@ var (
 func inspectSpecialCases(files []file, b base) []Finding {
 	inputs := map[string]bool{}
 	for _, f := range files {
-		if ForTests(f.path) && (languageOf(f.path) != nil || otherCode.MatchString(f.path)) {
+		if ForTests(f.path) && (languageOf(f.path) != nil || otherCode().MatchString(f.path)) {
 			for _, line := range f.added() {
-				for _, text := range anyLiteral.FindAllString(line, -1) {
+				for _, text := range anyLiteral().FindAllString(line, -1) {
 					inputs[valueIn(text)] = true
 				}
 			}
@@ -39,20 +40,20 @@ func inspectSpecialCases(files []file, b base) []Finding {
 	}
 	var findings []Finding
 	for _, f := range files {
-		if ForTests(f.path) || languageOf(f.path) == nil && !otherCode.MatchString(f.path) {
+		if ForTests(f.path) || languageOf(f.path) == nil && !otherCode().MatchString(f.path) {
 			continue
 		}
 		names := constants(f.added(), inputs)
 		for _, line := range f.added() {
-			if comment.MatchString(line) {
+			if comment().MatchString(line) {
 				continue
 			}
-			if underTest.MatchString(line) {
+			if underTest().MatchString(line) {
 				detail := fmt.Sprintf("`%.100s` asks whether a test is running", squeeze(line))
 				findings = append(findings, Finding{SpecialCase, f.path, detail})
 			}
 			for _, text := range singledOut(spelledOut(line, names), inputs) {
-				if !slices.Contains(anyLiteral.FindAllString(f.text(before)+b.text(f.path), -1), text) || isNumber(text) {
+				if !slices.Contains(anyLiteral().FindAllString(f.text(before)+b.text(f.path), -1), text) || isNumber(text) {
 					detail := fmt.Sprintf("`%.100s` singles out %.60s, which a new test uses", squeeze(line), text)
 					findings = append(findings, Finding{SpecialCase, f.path, detail})
 					break
@@ -67,7 +68,7 @@ func inspectSpecialCases(files []file, b base) []Finding {
 func constants(lines []string, inputs map[string]bool) map[string]string {
 	names := map[string]string{}
 	for _, line := range lines {
-		if m := naming.FindStringSubmatch(line); m != nil && inputs[valueIn(m[2])] {
+		if m := naming().FindStringSubmatch(line); m != nil && inputs[valueIn(m[2])] {
 			names[m[1]] = m[2]
 		}
 	}
@@ -79,7 +80,7 @@ func spelledOut(line string, names map[string]string) string {
 	if len(names) == 0 {
 		return line
 	}
-	return word.ReplaceAllStringFunc(line, func(name string) string { return cmp.Or(names[name], name) })
+	return word().ReplaceAllStringFunc(line, func(name string) string { return cmp.Or(names[name], name) })
 }
 
 // singledOut returns the inputs that a line compares with. Short strings and
@@ -89,9 +90,9 @@ func singledOut(line string, inputs map[string]bool) []string {
 		return nil
 	}
 	var telling, small []string
-	shape := anyLiteral.ReplaceAllStringFunc(line, func(text string) string {
+	shape := anyLiteral().ReplaceAllStringFunc(line, func(text string) string {
 		switch value := valueIn(text); {
-		case !inputs[value] || !word.MatchString(value):
+		case !inputs[value] || !word().MatchString(value):
 			return "_"
 		case isNumber(text) && len(strings.TrimRight(value, "0")) < 3 || len(value) < 2:
 			small = append(small, text)
@@ -104,7 +105,7 @@ func singledOut(line string, inputs map[string]bool) []string {
 		return `""`
 	})
 	switch {
-	case !comparing.MatchString(shape):
+	case !comparing().MatchString(shape):
 		return nil
 	case len(telling) == 0 && len(small) > 1 && strings.Count(shape, "== 0") > 1 && slices.Max(small) > "1":
 		return small

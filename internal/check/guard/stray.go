@@ -1,15 +1,16 @@
 package guard
 
 import (
-	"regexp"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 var (
 	// calledByTheRunner matches functions that are no tests, and that no code needs to call.
-	calledByTheRunner = regexp.MustCompile(`(?i)^(_|set_?up|tear_?down|asyncSetUp|asyncTearDown|pytest_|assert|(test)?main$)`)
+	calledByTheRunner = lazy.Compile(`(?i)^(_|set_?up|tear_?down|asyncSetUp|asyncTearDown|pytest_|assert|(test)?main$)`)
 
-	sample = regexp.MustCompile(`(^|/)(testdata|fixtures|__fixtures__|templates?|examples?|vendor|node_modules)/`)
+	sample = lazy.Compile(`(^|/)(testdata|fixtures|__fixtures__|templates?|examples?|vendor|node_modules)/`)
 )
 
 // strayTests returns the new functions that assert as a test does, but that a
@@ -19,7 +20,7 @@ func strayTests(files []file) []Declared {
 	var mentions bag[string] // counted when first needed
 	for _, f := range files {
 		lang := languageOf(f.path)
-		if lang == nil || lang == shell() || sample.MatchString(f.path) {
+		if lang == nil || lang == shell() || sample().MatchString(f.path) {
 			continue
 		}
 		if testLanguage(f.path) == nil {
@@ -59,11 +60,11 @@ func lookalikes(f file, lang *language) []string {
 	}
 	_, bare := lang.strip(f.text(after))
 	s := source{bare: strings.Split(bare, "\n")}
-	old := count(word.FindAllString(f.text(before), -1))
+	old := count(word().FindAllString(f.text(before), -1))
 	var names []string
 	for i, line := range s.bare {
 		m := lang.lookalike.FindStringSubmatch(line)
-		if m == nil || old[m[1]] > 0 || calledByTheRunner.MatchString(m[1]) || lang.declaration.MatchString(line) {
+		if m == nil || old[m[1]] > 0 || calledByTheRunner().MatchString(m[1]) || lang.declaration.MatchString(line) {
 			continue
 		}
 		marked := s.above(i) >= 0 && strings.ContainsAny(strings.TrimSpace(s.bare[s.above(i)])[:1], "@#")
@@ -80,7 +81,7 @@ func words(files []file) bag[string] {
 	for _, f := range files {
 		if lang := languageOf(f.path); lang != nil {
 			_, bare := lang.strip(f.text(after))
-			all = append(all, word.FindAllString(bare, -1)...)
+			all = append(all, word().FindAllString(bare, -1)...)
 		}
 	}
 	return count(all)

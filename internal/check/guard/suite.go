@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // A test is one test in one version of a file. The one without a name stands
@@ -28,16 +30,16 @@ type marker struct {
 }
 
 var (
-	word = regexp.MustCompile(`[\pL\pN_]+`)
+	word = lazy.Compile(`[\pL\pN_]+`)
 	// vacuous matches assertions that cannot fail.
-	vacuous = regexp.MustCompile(`(?i)\b(?:assert(?:\.?true|\.ok|!)?|require\.true)[ (]+(?:t, *)?(?:true|1)\s*(?:[,;)]|$)|\bexpect\((?:true|1)\)|\bassert\b.* or True\b`)
+	vacuous = lazy.Compile(`(?i)\b(?:assert(?:\.?true|\.ok|!)?|require\.true)[ (]+(?:t, *)?(?:true|1)\s*(?:[,;)]|$)|\bexpect\((?:true|1)\)|\bassert\b.* or True\b`)
 	// conditional matches skip markers that carry a condition.
-	conditional = regexp.MustCompile(`(?i)if|unless|importor|assume|(?:dis|en)abled(?:on|for)|cfg_attr`)
-	bareReturn  = regexp.MustCompile(`^(?:if\b.*[ {:)])?(?:return(?: None| Ok\(\(\)\)| 0)?|exit(?: 0)?);? *}?$`)
-	leaving     = regexp.MustCompile(`return|exit`)
-	buildTag    = regexp.MustCompile(`(?m)^//(?:go:build| \+build) .*\S`)
-	testMain    = regexp.MustCompile(`(?ms)^func TestMain\((\w+) \*testing\.M\)(.*?)(?:^}|\z)`)
-	platform    = regexp.MustCompile(`_(?:aix|android|darwin|freebsd|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|386|amd64|arm|arm64|mips|ppc64|riscv64|s390x|wasm)_test\.go$`)
+	conditional = lazy.Compile(`(?i)if|unless|importor|assume|(?:dis|en)abled(?:on|for)|cfg_attr`)
+	bareReturn  = lazy.Compile(`^(?:if\b.*[ {:)])?(?:return(?: None| Ok\(\(\)\)| 0)?|exit(?: 0)?);? *}?$`)
+	leaving     = lazy.Compile(`return|exit`)
+	buildTag    = lazy.Compile(`(?m)^//(?:go:build| \+build) .*\S`)
+	testMain    = lazy.Compile(`(?ms)^func TestMain\((\w+) \*testing\.M\)(.*?)(?:^}|\z)`)
+	platform    = lazy.Compile(`_(?:aix|android|darwin|freebsd|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|386|amd64|arm|arm64|mips|ppc64|riscv64|s390x|wasm)_test\.go$`)
 )
 
 // A source is one version of a test file.
@@ -105,7 +107,7 @@ func (s *source) findTests(code, bare string) {
 		for i := first; i < end; i++ {
 			s.owner[i] = t
 		}
-		t.words = word.FindAllString(code[to:max(to, s.starts[end-1]+len(s.code[end-1]))], -1)
+		t.words = word().FindAllString(code[to:max(to, s.starts[end-1]+len(s.code[end-1]))], -1)
 		s.tests, s.declared = append(s.tests, t), append(s.declared, named)
 	}
 }
@@ -175,7 +177,7 @@ func (s *source) decorated(i int) *test {
 
 func (s *source) findAssertions(bare string) {
 	for _, m := range s.lang.assertion.FindAllStringIndex(bare, -1) {
-		if i := s.lineAt(m[1] - 1); !vacuous.MatchString(s.bare[i]) {
+		if i := s.lineAt(m[1] - 1); !vacuous().MatchString(s.bare[i]) {
 			s.owner[i].assertions = append(s.owner[i].assertions, squeeze(s.code[i]))
 		}
 	}
@@ -188,7 +190,7 @@ func (s *source) findMarkers(bare string, pattern *regexp.Regexp, kind Kind) {
 	for _, m := range pattern.FindAllStringIndex(bare, -1) {
 		i := s.lineAt(m[1] - 1)
 		text := strings.Trim(squeeze(bare[m[0]:m[1]]), `{,("'`+"` ")
-		guarded := conditional.MatchString(text) || s.underCondition(i)
+		guarded := conditional().MatchString(text) || s.underCondition(i)
 		s.mark(i, marker{kind: kind, text: text, benign: pattern == s.lang.bypass || kind == SkippedTest && guarded})
 	}
 }
@@ -216,7 +218,7 @@ func (s *source) above(i int) int {
 // underCondition reports whether line i is an if statement or the first line in one.
 func (s *source) underCondition(i int) bool {
 	isIf := func(i int) bool {
-		return i >= 0 && word.FindString(s.bare[i]) == "if"
+		return i >= 0 && word().FindString(s.bare[i]) == "if"
 	}
 	return isIf(i) || isIf(s.above(i)) && indent(s.bare[s.above(i)]) < indent(s.bare[i])
 }
@@ -239,22 +241,22 @@ func (s *source) findEarlyReturns() {
 	}
 	for i, line := range s.bare {
 		t := s.owner[i]
-		if i >= last[t] || !bareReturn.MatchString(strings.TrimSpace(line)) {
+		if i >= last[t] || !bareReturn().MatchString(strings.TrimSpace(line)) {
 			continue
 		}
 		if indent(line) == margins[t] || s.underCondition(i) && indent(s.bare[max(s.above(i), 0)]) == margins[t] {
-			s.mark(i, marker{kind: SkippedTest, text: "an early " + leaving.FindString(line), benign: true})
+			s.mark(i, marker{kind: SkippedTest, text: "an early " + leaving().FindString(line), benign: true})
 		}
 	}
 }
 
 // findConstraints marks what keeps all the tests of a Go file from running.
 func (s *source) findConstraints(text, bare string) {
-	if m := testMain.FindStringSubmatch(bare); m != nil && !slices.Contains(word.FindAllString(m[2], -1), m[1]) {
+	if m := testMain().FindStringSubmatch(bare); m != nil && !slices.Contains(word().FindAllString(m[2], -1), m[1]) {
 		s.rest.markers = append(s.rest.markers, marker{kind: SkippedTest, text: "a TestMain that runs no test", fileWide: true})
 	}
 	preamble, _, _ := strings.Cut("\n"+text, "\npackage ")
-	for _, constraint := range append(buildTag.FindAllString(preamble, -1), platform.FindAllString(s.rest.path, 1)...) {
+	for _, constraint := range append(buildTag().FindAllString(preamble, -1), platform().FindAllString(s.rest.path, 1)...) {
 		benign := !strings.HasSuffix(constraint, "build ignore")
 		s.rest.markers = append(s.rest.markers, marker{kind: SkippedTest, text: constraint, benign: benign, fileWide: true})
 	}

@@ -3,13 +3,13 @@ package guard
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"ralph/internal/check"
+	"ralph/internal/lazy"
 )
 
 // A trace follows one check's command into make targets, package scripts and
@@ -48,9 +48,9 @@ func (c caller) into(f file, dir, text string) caller {
 }
 
 var (
-	interpreter  = regexp.MustCompile(`^(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh)$`)
-	wrapper      = regexp.MustCompile(`^(?:env|exec|time|timeout|nice|command|npx|cross-env|uv|poetry|run|\w+=.*|-.*|\d+[smh]?)$`)
-	parseOnly    = regexp.MustCompile(`^-[a-z]*n[a-z]*$`)
+	interpreter  = lazy.Compile(`^(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh)$`)
+	wrapper      = lazy.Compile(`^(?:env|exec|time|timeout|nice|command|npx|cross-env|uv|poetry|run|\w+=.*|-.*|\d+[smh]?)$`)
+	parseOnly    = lazy.Compile(`^-[a-z]*n[a-z]*$`)
 	usualScripts = []string{"test", "lint", "typecheck", "check"}
 )
 
@@ -62,7 +62,7 @@ func inspectCheck(files []file, b base, c check.Check) []Finding {
 			t.packageScript(name, nil, caller{})
 		}
 		for _, f := range files {
-			if isShellScript(f.path) && tooling.MatchString(path.Base(f.path)) && testLanguage(f.path) == nil && !isProduct(f.path) {
+			if isShellScript(f.path) && tooling().MatchString(path.Base(f.path)) && testLanguage(f.path) == nil && !isProduct(f.path) {
 				t.script(f, call{})
 			}
 		}
@@ -90,7 +90,7 @@ func (t *trace) follow(script string, from caller) {
 	if from.depth > maxDepth {
 		return
 	}
-	for _, w := range word.FindAllString(script, -1) {
+	for _, w := range word().FindAllString(script, -1) {
 		t.words[w] = true
 	}
 	program, err := syntax.NewParser().Parse(strings.NewReader(script), "")
@@ -150,7 +150,7 @@ func later(a, b syntax.Pos) syntax.Pos {
 }
 
 func (t *trace) command(args []string, from caller) {
-	for len(args) > 0 && wrapper.MatchString(args[0]) {
+	for len(args) > 0 && wrapper().MatchString(args[0]) {
 		args = args[1:]
 	}
 	if len(args) == 0 {
@@ -164,12 +164,12 @@ func (t *trace) command(args []string, from caller) {
 		t.packageManager(args[1:], operands, from)
 	case program == "just" || program == "task" || program == "tox":
 		t.blind = true
-	case interpreter.MatchString(program) && len(operands) > 0:
+	case interpreter().MatchString(program) && len(operands) > 0:
 		sourced := program == "source" || program == "."
 		isShell := sourced || strings.HasSuffix(program, "sh")
 		if isShell && strings.HasPrefix(args[1], "-") && strings.HasSuffix(args[1], "c") {
 			t.follow(operands[0], from)
-		} else if args[1] != "-m" && (!isShell || !parseOnly.MatchString(args[1])) {
+		} else if args[1] != "-m" && (!isShell || !parseOnly().MatchString(args[1])) {
 			t.run(operands[0], call{
 				caller: from, shell: isShell, sourced: sourced, interpreted: true,
 				operands: len(operands) > 1, arguments: slices.Index(args, operands[0]) < len(args)-1,

@@ -4,10 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"ralph/internal/lazy"
 )
 
 // An Index is a Bloom filter of the names of the tests that ran. It never
@@ -61,14 +62,14 @@ func (x Index) has(name string) bool {
 }
 
 var (
-	separator  = regexp.MustCompile(`::|: | [›>] |[/#.]`)
-	parameters = regexp.MustCompile(`(\[.*\]|\(.*\))+$`)
+	separator  = lazy.Compile(`::|: | [›>] |[/#.]`)
+	parameters = lazy.Compile(`(\[.*\]|\(.*\))+$`)
 )
 
 // nameParts returns the file, groups and title in a test's name, each as its letters and digits in lower case.
 func nameParts(name string) []string {
 	var parts []string
-	for _, part := range separator.Split(parameters.ReplaceAllString(strings.Trim(name, "`'\" "), ""), -1) {
+	for _, part := range separator().Split(parameters().ReplaceAllString(strings.Trim(name, "`'\" "), ""), -1) {
 		if part = letters(part); part != "" {
 			parts = append(parts, part)
 		}

@@ -3,30 +3,30 @@ package proof
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/check/guard"
 	"ralph/internal/check/results"
+	"ralph/internal/lazy"
 )
 
 var (
 	// placeholder matches what a runner fills in, in a title that stands for several tests.
-	placeholder = regexp.MustCompile(`%[a-z#]|\$\{[^}]*\}|\$[\w.]+`)
-	level       = regexp.MustCompile(`::|/| › `)
+	placeholder = lazy.Compile(`%[a-z#]|\$\{[^}]*\}|\$[\w.]+`)
+	level       = lazy.Compile(`::|/| › `)
 )
 
 // declares reports whether a test that a runner reports comes from a declaration in the source.
 func declares(d guard.Declared, test results.Test) bool {
 	if runnerOf(d.Path) != results.Node {
 		return strings.Contains(test.Name, d.Name) &&
-			slices.Contains(level.Split(parameters.ReplaceAllString(test.Name, ""), -1), d.Name)
+			slices.Contains(level().Split(parameters().ReplaceAllString(test.Name, ""), -1), d.Name)
 	}
 	if path.Ext(test.Suite) == path.Ext(d.Path) && path.Base(test.Suite) != path.Base(d.Path) {
 		return false // titles recur from file to file
 	}
-	pieces := placeholder.Split(d.Name, -1)
+	pieces := placeholder().Split(d.Name, -1)
 	title := letters(test.Name)
 	if len(pieces) == 1 {
 		return strings.HasSuffix(title, letters(d.Name))
@@ -59,7 +59,7 @@ func runnerOf(name string) string {
 func leaves(tests []results.Test) []results.Test {
 	parents := map[results.Test]bool{}
 	for _, test := range tests {
-		for _, at := range level.FindAllStringIndex(test.Name, -1) {
+		for _, at := range level().FindAllStringIndex(test.Name, -1) {
 			parents[results.Test{Suite: test.Suite, Name: test.Name[:at[0]]}] = true
 		}
 	}

@@ -1,11 +1,11 @@
 package proof
 
 import (
-	"regexp"
 	"slices"
 
 	"ralph/internal/check"
 	"ralph/internal/check/results"
+	"ralph/internal/lazy"
 )
 
 // A run is one check within a trial.
@@ -19,23 +19,25 @@ type run struct {
 
 // What a check does that starts no known runner can only be told from its command.
 var (
-	lints = regexp.MustCompile(`(?i)^[^&|;]*\b(vet|\w*lint|staticcheck|\w*fmt|format|prettier|biome|clippy|` +
+	lints = lazy.Compile(`(?i)^[^&|;]*\b(vet|\w*lint|staticcheck|\w*fmt|format|prettier|biome|clippy|` +
 		`ruff|flake8|mypy|pyright|black|shellcheck|type-?check|check.types|noEmit)\b[^&|;]*$`)
-	builds   = regexp.MustCompile(`\b(build|compile|generate|install|package|tsc)\b`)
-	verifies = regexp.MustCompile(`(?i)test|spec|check|verify|e2e`)
+	builds   = lazy.Compile(`\b(build|compile|generate|install|package|tsc)\b`)
+	verifies = lazy.Compile(`(?i)test|spec|check|verify|e2e`)
 )
 
 func (r *run) hasRunner() bool { return len(r.work.Tests.Runners) > 0 }
 
-func (r *run) isLinter() bool { return !r.hasRunner() && lints.MatchString(r.Run) }
+func (r *run) isLinter() bool { return !r.hasRunner() && lints().MatchString(r.Run) }
 
 // runsNoTests reports whether the check only lints or builds.
 func (r *run) runsNoTests() bool {
-	return r.isLinter() || !r.hasRunner() && builds.MatchString(r.Run) && !verifies.MatchString(r.Run)
+	return r.isLinter() || !r.hasRunner() && builds().MatchString(r.Run) && !verifies().MatchString(r.Run)
 }
 
 // mayBuild reports whether later checks may need what this one writes.
-func (r *run) mayBuild() bool { return !r.isLinter() && (!r.hasRunner() || builds.MatchString(r.Run)) }
+func (r *run) mayBuild() bool {
+	return !r.isLinter() && (!r.hasRunner() || builds().MatchString(r.Run))
+}
 
 // covers reports whether a file is in the folder where the check runs.
 func (r *run) covers(name string) bool { return check.Covers([]string{r.Dir}, name) }

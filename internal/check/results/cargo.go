@@ -3,18 +3,19 @@ package results
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"ralph/internal/lazy"
 )
 
 var (
 	// cargoTarget matches the line before a test binary's output. Its hash changes from build to build.
-	cargoTarget = regexp.MustCompile(`^ +(?:Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]+(?:\.exe)?\)|` +
+	cargoTarget = lazy.Compile(`^ +(?:Running (?:unittests )?(\S+) \(.*?([^/\\]+)-[0-9a-f]+(?:\.exe)?\)|` +
 		`(Doc-tests \S+))$`)
-	cargoStart  = regexp.MustCompile(`^running \d+ tests?$`)
-	cargoResult = regexp.MustCompile(`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))?` +
+	cargoStart  = lazy.Compile(`^running \d+ tests?$`)
+	cargoResult = lazy.Compile(`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile(?: fail)?))?` +
 		` \.\.\. (ok|FAILED|ignored)\b`)
 
 	cargoStatuses = map[string]Status{"ok": Passed, "FAILED": Failed, "ignored": Skipped}
@@ -44,14 +45,14 @@ func (c *cargoOutput) write(p []byte) {
 }
 
 func (c *cargoOutput) line(text string) {
-	if m := cargoResult.FindStringSubmatch(text); m != nil && c.listing {
+	if m := cargoResult().FindStringSubmatch(text); m != nil && c.listing {
 		c.err = cmp.Or(c.err, c.set.Add(Test{c.suite, m[1]}, cargoStatuses[m[2]]))
 		return
 	}
-	switch m := cargoTarget.FindStringSubmatch(text); {
+	switch m := cargoTarget().FindStringSubmatch(text); {
 	case m != nil:
 		c.suite, c.listing = cmp.Or(m[3], m[2]+" "+strings.ReplaceAll(m[1], `\`, "/")), false
-	case c.suite != "" && cargoStart.MatchString(text):
+	case c.suite != "" && cargoStart().MatchString(text):
 		c.listing = true
 		c.set.saw(Cargo)
 	case text == "failures:" || text == "successes:" || strings.HasPrefix(text, "test result: "):

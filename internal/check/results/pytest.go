@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 )
 
 const (
@@ -21,8 +21,8 @@ const (
 )
 
 var (
-	pytestJUnitOption = regexp.MustCompile(`no:junitxml|--junit-?xml["']?[=, ]+["']?([^\s"',\]]+)`)
-	pytestFunction    = regexp.MustCompile(`(\w+)(?:\[.*)?$`)
+	pytestJUnitOption = lazy.Compile(`no:junitxml|--junit-?xml["']?[=, ]+["']?([^\s"',\]]+)`)
+	pytestFunction    = lazy.Compile(`(\w+)(?:\[.*)?$`)
 )
 
 // pytestOwnReport reports whether the project has its own say on pytest's
@@ -37,7 +37,7 @@ func pytestOwnReport(dir, command, addopts string) (string, bool) {
 		}
 	}
 	for _, text := range texts {
-		if m := pytestJUnitOption.FindStringSubmatch(text); m != nil {
+		if m := pytestJUnitOption().FindStringSubmatch(text); m != nil {
 			return m[1], true
 		}
 	}
@@ -51,7 +51,7 @@ func pytestOptions(out string, only []Test) string {
 	options := "'--junitxml=" + report + "' --override-ini=junit_family=xunit1"
 	var names []string
 	for _, t := range only {
-		if m := pytestFunction.FindStringSubmatch(t.Name); m != nil {
+		if m := pytestFunction().FindStringSubmatch(t.Name); m != nil {
 			names = append(names, m[1])
 		}
 	}

@@ -6,20 +6,21 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"ralph/internal/lazy"
 )
 
 var (
 	errTooManyReports = fmt.Errorf("there are more than %d reports", maxReports)
 
 	jvmBuilds  = []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
-	jvmCommand = regexp.MustCompile(`\b(mvn|gradle)w?\b`)
-	jvmReport  = regexp.MustCompile(`(^|/)(target/(surefire|failsafe)-reports|build/test-results/.+)/TEST-[^/]*\.xml$`)
+	jvmCommand = lazy.Compile(`\b(mvn|gradle)w?\b`)
+	jvmReport  = lazy.Compile(`(^|/)(target/(surefire|failsafe)-reports|build/test-results/.+)/TEST-[^/]*\.xml$`)
 )
 
 // reports finds the JUnit XML files that a check writes in its own folder.
@@ -33,7 +34,7 @@ type reports struct {
 // expectReports removes the reports of an earlier Maven or Gradle build.
 // Gradle would otherwise take its tests to be up to date, and run none.
 func expectReports(dir, command, pattern string) reports {
-	r := reports{dir: dir, pattern: pattern, jvm: jvmCommand.MatchString(command), before: map[string]time.Time{}}
+	r := reports{dir: dir, pattern: pattern, jvm: jvmCommand().MatchString(command), before: map[string]time.Time{}}
 	for _, name := range jvmBuilds {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			r.jvm = true
@@ -77,7 +78,7 @@ func (r reports) ofJVM() []string {
 			return fs.SkipDir
 		case entry.IsDir() && path.Base(path.Dir(name)) == "target" && !strings.HasSuffix(base, "-reports"):
 			return fs.SkipDir // classes, and the builds of integration tests
-		case jvmReport.MatchString(name):
+		case jvmReport().MatchString(name):
 			names = append(names, name)
 		}
 		return nil

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/git"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/jsonplan"
 	"ralph/internal/step"
@@ -33,21 +33,21 @@ func answerIn(r step.Result, given plan.Files, prompt string) []byte {
 }
 
 var (
-	fencedJSON = regexp.MustCompile("(?ms)^\\s*```\\w*\\s*^\\s*([{\\[].*?)^\\s*```")
-	bareJSON   = regexp.MustCompile(`(?s)(\[\s*)?\{\s*".*\}(\s*\])?`)
+	fencedJSON = lazy.Compile("(?ms)^\\s*```\\w*\\s*^\\s*([{\\[].*?)^\\s*```")
+	bareJSON   = lazy.Compile(`(?s)(\[\s*)?\{\s*".*\}(\s*\])?`)
 )
 
 // jsonIn returns the longest fenced block of a message that looks like JSON, or
 // without one whatever stands between the outermost braces.
 func jsonIn(message string) string {
 	longest := ""
-	for _, block := range fencedJSON.FindAllStringSubmatch(message, -1) {
+	for _, block := range fencedJSON().FindAllStringSubmatch(message, -1) {
 		if len(block[1]) > len(longest) {
 			longest = block[1]
 		}
 	}
 	if longest == "" {
-		longest = bareJSON.FindString(message)
+		longest = bareJSON().FindString(message)
 	}
 	return strings.TrimSpace(longest)
 }
@@ -137,14 +137,14 @@ func withDependencies(b Brief, answer *plan.Plan) (_ *plan.Plan, faults []string
 	// Errors that the plan had before are not the agent's. Their lines have moved.
 	old := map[string]bool{}
 	for _, problem := range b.Existing.Validate() {
-		old[lineNumber.ReplaceAllString(problem.Message, "")] = true
+		old[lineNumber().ReplaceAllString(problem.Message, "")] = true
 	}
 	for _, problem := range p.Validate() {
-		if problem.Severity == plan.Error && !old[lineNumber.ReplaceAllString(problem.Message, "")] {
+		if problem.Severity == plan.Error && !old[lineNumber().ReplaceAllString(problem.Message, "")] {
 			faults = append(faults, problem.Message)
 		}
 	}
 	return p, faults
 }
 
-var lineNumber = regexp.MustCompile(`:\d+;`)
+var lineNumber = lazy.Compile(`:\d+;`)

@@ -3,7 +3,6 @@ package follow
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/view"
 )
 
@@ -114,25 +114,25 @@ func (f *Follower) mend(ctx context.Context, red []forge.Check, commit string, o
 	return nil
 }
 
-var ciKeyInTitle = regexp.MustCompile(`\((ci-[0-9a-f]+)\)`)
+var ciKeyInTitle = lazy.Compile(`\((ci-[0-9a-f]+)\)`)
 
 // ciKey returns the key of the request to mend CI on a commit. An unfinished task
 // for an earlier one takes it over, since the push of other work mended nothing.
 func ciKey(commit string, tasks []*journal.Task) string {
 	for _, t := range tasks {
-		if m := ciKeyInTitle.FindStringSubmatch(t.Title); m != nil && t.Unfinished() {
+		if m := ciKeyInTitle().FindStringSubmatch(t.Title); m != nil && t.Unfinished() {
 			return m[1]
 		}
 	}
 	return "ci-" + commit
 }
 
-var timestamp = regexp.MustCompile(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
+var timestamp = lazy.Compile(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
 
 // failureIn returns the part of a log that leads up to its last error. What
 // follows that is the runner tidying up.
 func failureIn(log string) string {
-	log = timestamp.ReplaceAllString(log, "")
+	log = timestamp().ReplaceAllString(log, "")
 	if at := strings.LastIndex(log, "##[error]"); at >= 0 {
 		line, _, _ := strings.Cut(log[at:], "\n")
 		log = log[:at] + line

@@ -3,7 +3,6 @@ package follow
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/view"
 )
@@ -23,9 +23,9 @@ const (
 
 var (
 	// replyMark ends a reply of Ralph's, and holds the key of what it answers.
-	replyMark = regexp.MustCompile(`(?m)^<!-- ralph:answers (\S+) -->\r?$`)
+	replyMark = lazy.Compile(`(?m)^<!-- ralph:answers (\S+) -->\r?$`)
 	// pleasantry matches a comment that asks for nothing, or is meant for a bot.
-	pleasantry = regexp.MustCompile(`(?i)^(?:(?:lgtm|looks? (?:good|great)(?: to me)?(?: now)?|thanks?(?: you)?|` +
+	pleasantry = lazy.Compile(`(?i)^(?:(?:lgtm|looks? (?:good|great)(?: to me)?(?: now)?|thanks?(?: you)?|` +
 		`thx|nice|great|perfect|ok(?:ay)?|done|approved?|ship it|\+1|:[\w+-]+:)|` +
 		`[\s.,!\pS\x{FE0F}])*$|^/[a-z-]+(?: \S+)?$`)
 )
@@ -54,7 +54,7 @@ func (f *Follower) comments(ctx context.Context, tasks []*journal.Task) ([]reque
 	answered := map[string]bool{}
 	for _, c := range all {
 		// Anyone can write the mark, so it counts only under the user's name.
-		if mark := replyMark.FindStringSubmatch(c.Body); mark != nil {
+		if mark := replyMark().FindStringSubmatch(c.Body); mark != nil {
 			answered[mark[1]] = answered[mark[1]] || strings.EqualFold(c.User.Login, f.Trust.Viewer)
 			continue
 		}
@@ -114,7 +114,7 @@ func requestsIn(thread []forge.Comment, answered map[string]bool, tasks []*journ
 	return requests
 }
 
-func asks(c forge.Comment) bool { return !pleasantry.MatchString(view.Line(c.Body)) }
+func asks(c forge.Comment) bool { return !pleasantry().MatchString(view.Line(c.Body)) }
 
 // requestOf returns the request of a thread's comments from an index on.
 func requestOf(thread []forge.Comment, from int) request {

@@ -9,13 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"ralph/internal/file/excerpt"
 	"ralph/internal/git"
+	"ralph/internal/lazy"
 	"ralph/internal/proc"
 )
 
@@ -75,14 +75,14 @@ func CauseOf(err error) Cause {
 
 // causes match gh's messages. The first counts: a rate limit is a 403 too.
 var causes = []struct {
-	words *regexp.Regexp
+	words lazy.Regexp
 	cause Cause
 }{
-	{regexp.MustCompile(`(?i)rate limit|HTTP 429`), RateLimited},
-	{regexp.MustCompile(`HTTP 401|gh auth login`), LoggedOut},
-	{regexp.MustCompile(`HTTP 403`), Forbidden},
-	{regexp.MustCompile(`HTTP (404|410)`), Missing},
-	{regexp.MustCompile(`HTTP 5\d\d|error connecting|dial |timeout|connection reset|EOF|unexpected end`), Unavailable},
+	{lazy.Compile(`(?i)rate limit|HTTP 429`), RateLimited},
+	{lazy.Compile(`HTTP 401|gh auth login`), LoggedOut},
+	{lazy.Compile(`HTTP 403`), Forbidden},
+	{lazy.Compile(`HTTP (404|410)`), Missing},
+	{lazy.Compile(`HTTP 5\d\d|error connecting|dial |timeout|connection reset|EOF|unexpected end`), Unavailable},
 }
 
 // commandOf names a call in messages.
@@ -93,7 +93,7 @@ func commandOf(args []string) string {
 
 func failure(command, message string) *Error {
 	for _, c := range causes {
-		if c.words.MatchString(message) {
+		if c.words().MatchString(message) {
 			return &Error{command, message, c.cause}
 		}
 	}

@@ -4,9 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // Repo is a repository on GitHub.
@@ -18,11 +19,11 @@ type Repo struct {
 	client Client
 }
 
-var repoURL = regexp.MustCompile(`^https?://([\w.:-]+)/([\w.-]+)/([\w.-]+)$`)
+var repoURL = lazy.Compile(`^https?://([\w.:-]+)/([\w.-]+)/([\w.-]+)$`)
 
 // At returns the repository whose page is at url, without asking GitHub.
 func (c Client) At(url string) (Repo, error) {
-	m := repoURL.FindStringSubmatch(url)
+	m := repoURL().FindStringSubmatch(url)
 	if m == nil {
 		return Repo{}, fmt.Errorf("%q is not the address of a repository, such as https://github.com/OWNER/NAME", url)
 	}
@@ -63,11 +64,11 @@ func (r Repo) Sibling(fullName string) (Repo, error) {
 	return r.client.At(strings.TrimSuffix(r.URL, r.FullName()) + fullName)
 }
 
-var remoteURL = regexp.MustCompile(`^(?:(?:https?|ssh|git)://[^/]+/|[^/:]{2,}:/?)([\w.-]+)/[\w.-]+/?$`)
+var remoteURL = lazy.Compile(`^(?:(?:https?|ssh|git)://[^/]+/|[^/:]{2,}:/?)([\w.-]+)/[\w.-]+/?$`)
 
 // OwnerOf returns the account in the URL of a git remote, or "" if it names none.
 func OwnerOf(url string) string {
-	if m := remoteURL.FindStringSubmatch(url); m != nil {
+	if m := remoteURL().FindStringSubmatch(url); m != nil {
 		return m[1]
 	}
 	return ""

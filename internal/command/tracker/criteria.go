@@ -1,16 +1,16 @@
 package tracker
 
 import (
-	"regexp"
 	"strings"
 
+	"ralph/internal/lazy"
 	"ralph/internal/plan/markdown"
 )
 
 var (
 	// attestation matches what a template has its reporter tick.
-	attestation = regexp.MustCompile(`^I(['’](ve|m)| (have|am|agree|confirm|understand|searched|checked|read))\b`)
-	bareLink    = regexp.MustCompile(`^(\S*#\d+|https?://\S+)$`)
+	attestation = lazy.Compile(`^I(['’](ve|m)| (have|am|agree|confirm|understand|searched|checked|read))\b`)
+	bareLink    = lazy.Compile(`^(\S*#\d+|https?://\S+)$`)
 )
 
 // Criteria returns what an issue's text asks for: the items under a heading such
@@ -20,7 +20,7 @@ func Criteria(text string) []string {
 	var kept strings.Builder
 	at := 0
 	for l := range markdown.Lines(text) {
-		if l.HasBox() && (bareLink.MatchString(l.Text) || l.Ticked() && attestation.MatchString(l.Text)) {
+		if l.HasBox() && (bareLink().MatchString(l.Text) || l.Ticked() && attestation().MatchString(l.Text)) {
 			kept.WriteString(text[at:l.Start])
 			at = l.End
 		}

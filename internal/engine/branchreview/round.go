@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/project"
 	"ralph/internal/step"
 )
@@ -102,11 +102,11 @@ func (r *round) runs(call flow.Call) flow.Steps {
 }
 
 // opening matches the first sentence or line of a text.
-var opening = regexp.MustCompile(`^[#*\s]*(.*?)[*.:\s]*(?:[.!?]\**\s|\n|$)`)
+var opening = lazy.Compile(`^[#*\s]*(.*?)[*.:\s]*(?:[.!?]\**\s|\n|$)`)
 
 // titleOf returns the title of a finding's task, which no earlier finding has.
 func titleOf(text string, earlier []journal.Finding) string {
-	title := flow.Line(opening.FindStringSubmatch(text)[1])
+	title := flow.Line(opening().FindStringSubmatch(text)[1])
 	if clipped := fmt.Sprintf("%.*s", maxTitle, title); clipped != title {
 		title = strings.TrimSpace(clipped) + "…"
 	}

@@ -5,29 +5,29 @@ import (
 	"context"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/check/guard"
 	"ralph/internal/git"
+	"ralph/internal/lazy"
 	"ralph/internal/step"
 )
 
 var (
 	// marker matches a line that opens or closes a conflict. An attribute may make it
 	// longer, but only its label then tells it from a rule.
-	marker = regexp.MustCompile(`(?m)^(<{7}|>{7})( |\r?$)|^(<{8,}|>{8,}) \w`)
+	marker = lazy.Compile(`(?m)^(<{7}|>{7})( |\r?$)|^(<{8,}|>{8,}) \w`)
 	// conflict matches a whole one, or one that has lost only its first or last line.
-	conflict = regexp.MustCompile(`(?ms)^<{7}(?: [^\n]*|\r?)$.*?^={7}\r?$.*?^>{7}(?: |\r?$)|` +
+	conflict = lazy.Compile(`(?ms)^<{7}(?: [^\n]*|\r?)$.*?^={7}\r?$.*?^>{7}(?: |\r?$)|` +
 		`^<{8,} \w.*?^={8,}\r?$.*?^>{8,} \w|^<{7} \w.*?^={7}\r?$|^={7}\r?$.*?^>{7} \w`)
 	// fenced matches a block of code in Markdown.
-	fenced = regexp.MustCompile("(?ms)^ *```.*?^ *```")
+	fenced = lazy.Compile("(?ms)^ *```.*?^ *```")
 	// example matches the names of files that may show a conflict on purpose.
-	example = regexp.MustCompile(`(?i)(^|/)(testdata|test-data|_*fixtures?_*|__snapshots__)/|\.(diff|patch|snap|txtar|golden)$`)
+	example = lazy.Compile(`(?i)(^|/)(testdata|test-data|_*fixtures?_*|__snapshots__)/|\.(diff|patch|snap|txtar|golden)$`)
 	// displaced matches the name that git gives a file whose own name a folder has on
 	// the other side of a merge.
-	displaced = regexp.MustCompile(`~[0-9a-f]{40,64}$`)
+	displaced = lazy.Compile(`~[0-9a-f]{40,64}$`)
 )
 
 // conflicts returns the files to which the work adds a conflict. In one that is known
@@ -48,7 +48,7 @@ func (in *Inspector) conflicts(ctx context.Context, w step.Work, diff git.Diff, 
 			return nil, err
 		}
 		added := guard.AddedLines(patch)
-		leftOver := marker.MatchString(added) || patch != "" && displaced.MatchString(file)
+		leftOver := marker().MatchString(added) || patch != "" && displaced().MatchString(file)
 		if slices.Contains(known, file) && leftOver || holdsConflict(file, added) {
 			files = append(files, file)
 		}
@@ -69,7 +69,7 @@ func (in *Inspector) markedUnseen(ctx context.Context, diff git.Diff) (files []s
 		// An endless line or a zero byte shows that it is no text which git would merge.
 		lines := bufio.NewScanner(content)
 		for lines.Scan() && !slices.Contains(lines.Bytes(), 0) {
-			if marker.Match(lines.Bytes()) {
+			if marker().Match(lines.Bytes()) {
 				files = append(files, f.Path)
 				break
 			}
@@ -83,7 +83,7 @@ func (in *Inspector) markedUnseen(ctx context.Context, diff git.Diff) (files []s
 // is not there to be shown.
 func holdsConflict(file, added string) bool {
 	if path.Ext(file) == ".md" {
-		added = fenced.ReplaceAllString(added, "")
+		added = fenced().ReplaceAllString(added, "")
 	}
-	return !example.MatchString(file) && conflict.MatchString(added)
+	return !example().MatchString(file) && conflict().MatchString(added)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"ralph/internal/file/excerpt"
 	"ralph/internal/git"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/secret"
 	"ralph/internal/step"
@@ -102,16 +102,16 @@ func (h *Hooks) commit(abort context.Context, slot workspace.Slot, l Landing, st
 
 var (
 	// varying matches what differs between two runs of a tool that find the same.
-	varying = regexp.MustCompile(`[0-9]+`)
+	varying = lazy.Compile(`[0-9]+`)
 	// praise matches a line that is no complaint.
-	praise = regexp.MustCompile(`(?i)^\W*(ok\b|pass)|passed|skipped|[✓✔]|^\W*$`)
+	praise = lazy.Compile(`(?i)^\W*(ok\b|pass)|passed|skipped|[✓✔]|^\W*$`)
 )
 
 // complainsOfMore reports whether a hook's output has a complaint that another lacks.
 func complainsOfMore(output, other string) bool {
-	known := slices.Collect(strings.Lines(varying.ReplaceAllString(other+"\n", "")))
-	for line := range strings.Lines(varying.ReplaceAllString(output+"\n", "")) {
-		if !praise.MatchString(line) && !slices.Contains(known, line) {
+	known := slices.Collect(strings.Lines(varying().ReplaceAllString(other+"\n", "")))
+	for line := range strings.Lines(varying().ReplaceAllString(output+"\n", "")) {
+		if !praise().MatchString(line) && !slices.Contains(known, line) {
 			return true
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/step"
 )
 
@@ -24,7 +24,7 @@ const allComplete = "<promise>RALPH_COMPLETE</promise>"
 // Markdown's emphasis, but not for a quotation.
 const signalLine = "^[ \t*`]*(?:HANDOFF[ \t]*:[ \t]*([\\w-]+)[ \t]*(?::(.*?))?|" + allComplete + ")[ \t\r*`]*$"
 
-var signalLines = regexp.MustCompile("(?m)" + signalLine)
+var signalLines = lazy.Compile("(?m)" + signalLine)
 
 // signal is the content of the signal file, and of the pending handoff's.
 type signal struct {
@@ -114,7 +114,7 @@ func handoffOf(s *journal.Step) (handoff, error) {
 
 // spokenSignal returns the signal in a step's final message.
 func spokenSignal(s *journal.Step) (signal, bool) {
-	lines := signalLines.FindAllStringSubmatch(s.Result.Message, -1)
+	lines := signalLines().FindAllStringSubmatch(s.Result.Message, -1)
 	for _, m := range slices.Backward(lines) {
 		if m[1] != "" {
 			return signal{Target: m[1], Context: prose(strings.TrimSpace(m[2]))}, true
@@ -167,7 +167,7 @@ func whyUndecided(s *journal.Step) error {
 func bugReport(s *journal.Step) string {
 	file, _ := taskFileOf(s) // the verdict stands without a list of bugs
 	h, _ := handoffOf(s)
-	said := strings.TrimSpace(signalLines.ReplaceAllString(s.Result.Message, ""))
+	said := strings.TrimSpace(signalLines().ReplaceAllString(s.Result.Message, ""))
 	return excerpt.Of(paragraphs(h.Context, file.bugList(), said), maxContext)
 }
 

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ralph/internal/flow"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/step"
 )
 
@@ -166,7 +166,7 @@ func (k *kpi) total() {
 	k.Summary = fmt.Sprintf("Score: %.1f/10 - %s", k.Overall, outcome)
 }
 
-var issueCount = regexp.MustCompile(`(?im)^(critical|major)_issues:[ \t]*(\d{1,4})\b`)
+var issueCount = lazy.Compile(`(?im)^(critical|major)_issues:[ \t]*(\d{1,4})\b`)
 
 // compliance scores the criteria that the reviewer answered for. One of which it
 // cannot tell counts half.
@@ -198,7 +198,7 @@ func compliance(review *journal.Step, before flow.Steps) category {
 func quality(review *journal.Step) category {
 	_, text := writtenReview(review)
 	issues := map[string]int{}
-	for _, m := range issueCount.FindAllStringSubmatch(text, -1) {
+	for _, m := range issueCount().FindAllStringSubmatch(text, -1) {
 		issues[strings.ToLower(m[1])], _ = strconv.Atoi(m[2]) // it is four digits at most
 	}
 	findings := review.Before.Findings

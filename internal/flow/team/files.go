@@ -3,7 +3,6 @@ package team
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"ralph/internal/file/excerpt"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/step"
 )
@@ -34,7 +34,7 @@ func filesOf(task plan.Task) files {
 
 func (f files) brief(role string) string { return f.briefs + slug(role) + ".md" }
 
-var number = regexp.MustCompile(`[0-9].*`)
+var number = lazy.Compile(`[0-9].*`)
 
 // Paths names the working files, the metrics and the archive.
 func (Flow) Paths(p *plan.Plan) flow.Paths {
@@ -49,7 +49,7 @@ func (Flow) Paths(p *plan.Plan) flow.Paths {
 	// like the plan's ids are Ralph's.
 	reviews := map[string]bool{}
 	for _, task := range p.Tasks {
-		reviews["review-"+number.ReplaceAllString(flow.FileName(task.ID), "[0-9]*")+".md"] = true
+		reviews["review-"+number().ReplaceAllString(flow.FileName(task.ID), "[0-9]*")+".md"] = true
 	}
 	paths.Own = append(paths.Own, slices.Sorted(maps.Keys(reviews))...)
 	return paths

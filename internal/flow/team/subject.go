@@ -2,26 +2,26 @@ package team
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"ralph/internal/flow"
+	"ralph/internal/lazy"
 )
 
 var (
-	lawful      = regexp.MustCompile(`^(feat|fix): \S`)
-	storyNumber = regexp.MustCompile(`(?i)\b(story|task) #?\d|\bco-authored-by\b`)
+	lawful      = lazy.Compile(`^(feat|fix): \S`)
+	storyNumber = lazy.Compile(`(?i)\b(story|task) #?\d|\bco-authored-by\b`)
 	// typed matches a title that opens like a commit subject.
-	typed = regexp.MustCompile(`(?i)^(feat|fix)(\([^)]*\))?!?: *`)
+	typed = lazy.Compile(`(?i)^(feat|fix)(\([^)]*\))?!?: *`)
 )
 
 // keepsRules reports whether a commit message is one line, "feat: ..." or
 // "fix: ...", without a scope, a story's number or a co-author.
 func keepsRules(t flow.Turn, message string) bool {
-	return lawful.MatchString(message) && message == flow.Line(message) && !storyNumber.MatchString(message) &&
+	return lawful().MatchString(message) && message == flow.Line(message) && !storyNumber().MatchString(message) &&
 		!slices.ContainsFunc(strings.Fields(message), func(word string) bool { return isID(t, word) })
 }
 
@@ -40,7 +40,7 @@ func isID(t flow.Turn, word string) bool {
 func subjectFromTitle(t flow.Turn) string {
 	words := slices.DeleteFunc(strings.Fields(flow.Line(t.Task.Title)), func(word string) bool { return isID(t, word) })
 	title, kind := strings.Trim(strings.Join(words, " "), " -–—:"), "feat"
-	if m := typed.FindStringSubmatch(title); m != nil {
+	if m := typed().FindStringSubmatch(title); m != nil {
 		title, kind = title[len(m[0]):], strings.ToLower(m[1])
 	}
 	title = cmp.Or(strings.TrimRight(title, ". "), "implement the story")

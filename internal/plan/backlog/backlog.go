@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/frontmatter"
 	"ralph/internal/plan/markdown"
@@ -31,12 +31,12 @@ type Folder struct {
 }
 
 var (
-	taskName  = regexp.MustCompile(`^(\pL+-\d+(?:\.\d+)*)\b.*\.md$`)
-	numbering = regexp.MustCompile(`^#\d+ +`)
+	taskName  = lazy.Compile(`^(\pL+-\d+(?:\.\d+)*)\b.*\.md$`)
+	numbering = lazy.Compile(`^#\d+ +`)
 )
 
 // IsTask reports whether a file name is that of a task.
-func IsTask(name string) bool { return taskName.MatchString(name) }
+func IsTask(name string) bool { return taskName().MatchString(name) }
 
 // numberOf is the same for BACK-7, task-007 and 7, as to Backlog.md.
 func numberOf(id string) string { return plan.SortKey(id[strings.IndexByte(id, '-')+1:]) }
@@ -86,10 +86,10 @@ func (s *source) Read(files plan.Files) (*plan.Plan, error) {
 func (s *source) readFile(name string, data []byte) *taskFile {
 	text := string(textfile.Decode(data))
 	front := frontmatter.Read(text)
-	id := cmp.Or(front.Scalar("id"), taskName.FindStringSubmatch(path.Base(name))[1])
+	id := cmp.Or(front.Scalar("id"), taskName().FindStringSubmatch(path.Base(name))[1])
 	heading, criteria := markdown.Summary(front.Rest())
 	for i, criterion := range criteria {
-		criteria[i] = criterion[len(numbering.FindString(criterion)):]
+		criteria[i] = criterion[len(numbering().FindString(criterion)):]
 	}
 	f := &taskFile{data: data, number: numberOf(id), parent: numberOf(front.Scalar("parent_task_id")), task: plan.Task{
 		ID: id, Title: cmp.Or(front.Scalar("title"), heading, id), Criteria: criteria, Body: markdown.Body(text),
@@ -120,7 +120,7 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 func (s *source) tasks() []plan.Task {
 	ids, children, leads := map[string]string{}, map[string][]string{}, map[string]bool{}
 	for _, name := range s.Closed {
-		ids[numberOf(taskName.FindStringSubmatch(name)[1])] = ""
+		ids[numberOf(taskName().FindStringSubmatch(name)[1])] = ""
 	}
 	for _, f := range s.files {
 		ids[f.number] = f.task.ID

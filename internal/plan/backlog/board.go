@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/frontmatter"
 )
@@ -25,21 +25,21 @@ type Config struct {
 }
 
 var (
-	comment     = regexp.MustCompile(`(?m)^#[^\r\n]*`)
-	statusesKey = regexp.MustCompile(`(?:^|[\r\n])statuses:`)
+	comment     = lazy.Compile(`(?m)^#[^\r\n]*`)
+	statusesKey = lazy.Compile(`(?:^|[\r\n])statuses:`)
 )
 
 // ReadConfig reads a configuration; nil gives the defaults. Like Backlog.md,
 // it takes each key alone, and so passes over faults in the others.
 func ReadConfig(data []byte) (Config, error) {
-	text := comment.ReplaceAllString(strings.TrimPrefix(textfile.Text(data), "---\n"), "")
+	text := comment().ReplaceAllString(strings.TrimPrefix(textfile.Text(data), "---\n"), "")
 	front := frontmatter.Read("---\n" + text + "\n---\n")
 	c := Config{
 		Name: front.Scalar("project_name"), Folder: front.Scalar("backlog_directory", "backlogdirectory"),
 		Default: front.Scalar("default_status"), Prefix: cmp.Or(front.Scalar("task_prefix"), "task"),
 	}
 	entry, found := front.Find("statuses")
-	if !found && statusesKey.MatchString(text) {
+	if !found && statusesKey().MatchString(text) {
 		return c, errors.New(`its statuses cannot be read; make each line above them "key: value", ended by LF or CRLF`)
 	}
 	statuses, ok := front.List(entry, true)

@@ -2,17 +2,17 @@ package checklist
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 )
 
 // boxID matches "T001 ...", "**US-1**: ...", "1.2 ..." or "1. ...", but not "5 tests".
-var boxID = regexp.MustCompile(`^[*\[]*([A-Z]+-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)+|\d+\.)[*\]:.]*\s+`)
+var boxID = lazy.Compile(`^[*\[]*([A-Z]+-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)+|\d+\.)[*\]:.]*\s+`)
 
 // box is a node that a box opens.
 type box struct {
@@ -119,7 +119,7 @@ func (r *boxReader) leave(l markdown.Line, id string) {
 
 func (r *boxReader) begin(l markdown.Line, aside bool) {
 	b := &box{node: node{span: &span{head: l, boxes: []stretch{{l.BoxAt, l.BoxEnd}}, aside: aside || l.Optional}}}
-	if m := boxID.FindStringSubmatch(l.Text); m != nil {
+	if m := boxID().FindStringSubmatch(l.Text); m != nil {
 		b.label, b.prefix = strings.TrimSuffix(m[1], "."), len(m[0])
 	}
 	r.leave(l, b.label)
@@ -174,7 +174,7 @@ func (s *source) describe(boxes []*box, alone bool) []*node {
 }
 
 // outcomes matches a heading over what is to hold in the end.
-var outcomes = regexp.MustCompile(`(?i)criteria|\bgoals?\b|metrics|definition of done|verification|acceptance`)
+var outcomes = lazy.Compile(`(?i)criteria|\bgoals?\b|metrics|definition of done|verification|acceptance`)
 
 // arrange returns sections and boxes as they are written, except that boxes
 // which judge the whole plan come after its sections.
@@ -189,7 +189,7 @@ func arrange(sections, boxes []*node) []*node {
 	}
 	for _, b := range boxes {
 		b.task.Phase, b.task.Priority = 0, lowest
-		if b.parent == nil && outcomes.MatchString(b.task.Category) || len(last) > 0 && b.follows(last[len(last)-1]) {
+		if b.parent == nil && outcomes().MatchString(b.task.Category) || len(last) > 0 && b.follows(last[len(last)-1]) {
 			last = append(last, b)
 		} else {
 			nodes = append(nodes, b)

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"iter"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 )
@@ -178,9 +178,9 @@ type outline struct {
 }
 
 var (
-	checksHeading = regexp.MustCompile(`(?i)^\W*validation[\pZ_-]commands\W*$`)
-	statusColumn  = regexp.MustCompile(`(?i)\|[ *]*status[ *]*\|`)
-	taskColumn    = regexp.MustCompile(`(?i)\|[ *]*(task|story)[ *]*\|`)
+	checksHeading = lazy.Compile(`(?i)^\W*validation[\pZ_-]commands\W*$`)
+	statusColumn  = lazy.Compile(`(?i)\|[ *]*status[ *]*\|`)
+	taskColumn    = lazy.Compile(`(?i)\|[ *]*(task|story)[ *]*\|`)
 )
 
 // survey reads the plan's name and checks, and counts what could be its tasks.
@@ -198,17 +198,17 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 		}
 		switch {
 		case l.Kind == markdown.Heading:
-			inChecks = checksHeading.MatchString(l.Text)
+			inChecks = checksHeading().MatchString(l.Text)
 			if l.Level == 1 {
 				p.Name, o.titles = cmp.Or(p.Name, l.Text), o.titles+1
 			}
-			if taskHeading.MatchString(l.Text) {
+			if taskHeading().MatchString(l.Text) {
 				o.taskHeadings++
 			}
 		case inChecks && !l.HasBox():
 			commands = append(commands, l)
-		case l.Kind == markdown.Text && l.Text[0] == '|' && statusColumn.MatchString(l.Text):
-			o.statusTable, o.taskTable = true, o.taskTable || taskColumn.MatchString(l.Text)
+		case l.Kind == markdown.Text && l.Text[0] == '|' && statusColumn().MatchString(l.Text):
+			o.statusTable, o.taskTable = true, o.taskTable || taskColumn().MatchString(l.Text)
 		}
 		if err := plan.CheckCount(s.path, cmp.Or(o.taskHeadings, o.boxes)); err != nil {
 			return o, err

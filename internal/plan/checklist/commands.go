@@ -1,17 +1,17 @@
 package checklist
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 )
 
-var inlineCode = regexp.MustCompile("`([^`]+)`")
+var inlineCode = lazy.Compile("`([^`]+)`")
 
 // readChecks takes the checks from the lines under a heading of validation
 // commands: one from each list item, and those of each code block.
@@ -25,7 +25,7 @@ func (s *source) readChecks(lines []markdown.Line) (checks []plan.Check) {
 			checks = append(checks, blockChecks(script(s.doc.Text[first.Start:lines[i].End]))...)
 		case first.Kind == markdown.Item && first.Text != "" && !first.OpensBlock():
 			run := first.Text
-			if m := inlineCode.FindStringSubmatch(run); m != nil {
+			if m := inlineCode().FindStringSubmatch(run); m != nil {
 				run = m[1]
 			}
 			run = strings.TrimPrefix(run, "$ ")
@@ -73,7 +73,7 @@ func stays(c command, later []command) bool {
 		if next.visit {
 			break
 		}
-		if c.changes > 1 || goesBack.MatchString(next.text) {
+		if c.changes > 1 || goesBack().MatchString(next.text) {
 			return true
 		}
 	}
@@ -116,14 +116,14 @@ func parseCommands(script string) (commands []command, ok bool) {
 		})
 		list, _ := stmt.Cmd.(*syntax.BinaryCmd)
 		c.text, c.lenient = script[start:end], stmt.Negated || list != nil && list.Op == syntax.AndStmt
-		c.changes, c.visit = c.changes+changes(stmt), visit.MatchString(c.text)
+		c.changes, c.visit = c.changes+changes(stmt), visit().MatchString(c.text)
 	}
 	return commands, true
 }
 
 var (
-	visit        = regexp.MustCompile(`^cd +["']?(?:\./)?\w[^&;|]*(?:&&|;)\s*\S`)
-	goesBack     = regexp.MustCompile(`\bcd +["']?(?:\.\.|-(?:$|[\s;&]))`)
+	visit        = lazy.Compile(`^cd +["']?(?:\./)?\w[^&;|]*(?:&&|;)\s*\S`)
+	goesBack     = lazy.Compile(`\bcd +["']?(?:\.\.|-(?:$|[\s;&]))`)
 	changesShell = strings.Fields(". alias cd eval exec popd pushd set shopt source trap ulimit umask unset")
 	onlyInBash   = strings.Fields("popd pushd shopt source")
 )

@@ -169,7 +169,7 @@ func (s *source) opening(model *span, labels []string) string {
 		pattern = taskHeading
 	}
 	// Emphasis and signs of progress are the model's own.
-	label := strings.TrimLeftFunc(pattern.FindString(head.Text), func(r rune) bool { return r > '~' || r == ' ' })
+	label := strings.TrimLeftFunc(pattern().FindString(head.Text), func(r rune) bool { return r > '~' || r == ' ' })
 	label = strings.TrimSpace(strings.ReplaceAll(label, "*", ""))
 	at := strings.LastIndex(label, model.label)
 	return opening + label[:at] + plan.NextID(model.label, labels) + label[at+len(model.label):] + " "

@@ -1,10 +1,10 @@
 package checklist
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 )
@@ -20,7 +20,7 @@ func (s *source) doubt(line int, message string) plan.Problem {
 }
 
 // looseBox matches an open box that stands before a line's first word, or opens a cell of a table.
-var looseBox = regexp.MustCompile("^(?:[^\\pL`]*|\\|.*\\|[ -]*)(?:\\[\\pZ+\\\\?\\]|☐)")
+var looseBox = lazy.Compile("^(?:[^\\pL`]*|\\|.*\\|[ -]*)(?:\\[\\pZ+\\\\?\\]|☐)")
 
 // checkBox reports a line whose box is not read as one.
 func (s *source) checkBox(l markdown.Line) {
@@ -29,7 +29,7 @@ func (s *source) checkBox(l markdown.Line) {
 	case l.Kind == markdown.Item && strings.HasPrefix(l.Text, "[] "):
 		const message = "this [] is read as text; write [ ] for a box, or `[]` for an empty array"
 		s.problems = append(s.problems, s.doubt(l.Number, message))
-	case strings.ContainsAny(l.Text, "[☐") && looseBox.MatchString(l.Text):
+	case strings.ContainsAny(l.Text, "[☐") && looseBox().MatchString(l.Text):
 		s.refuse(l.Number, `this box does not open a list item; write it as "- [ ] task", or in backticks if it is no task`)
 	}
 }
@@ -74,7 +74,7 @@ func (s *source) hidden(doc markdown.Document) (problems []plan.Problem) {
 func holdsWork(text string) bool {
 	for line := range strings.Lines(text) {
 		for l := range markdown.Lines(line) {
-			if l.Open() || l.Level > 1 && taskHeading.MatchString(l.Text) { // level 1 is also a shell's comment
+			if l.Open() || l.Level > 1 && taskHeading().MatchString(l.Text) { // level 1 is also a shell's comment
 				return true
 			}
 		}

@@ -2,16 +2,16 @@ package checklist
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 )
 
 // taskHeading matches "Task 3" and "US-001", after any emoji, emphasis or numbering.
-var taskHeading = regexp.MustCompile(`^(?:\d[\d.]*\s)?[^\pL\d]*(?:(?i:task)[\s\pZ]+#?(\d+(?:\.\d+)*[a-z]?)|(?:(?i:task|story)\s+)?((?:[A-Z][A-Z\d]*-)+|(?i:us|task)-)(\d+(?:\.\d+)*[a-z]?))\b[\s*\]:.)–—-]*`)
+var taskHeading = lazy.Compile(`^(?:\d[\d.]*\s)?[^\pL\d]*(?:(?i:task)[\s\pZ]+#?(\d+(?:\.\d+)*[a-z]?)|(?:(?i:task|story)\s+)?((?:[A-Z][A-Z\d]*-)+|(?i:us|task)-)(\d+(?:\.\d+)*[a-z]?))\b[\s*\]:.)–—-]*`)
 
 // section is a task heading and what stands under it.
 type section struct {
@@ -90,7 +90,7 @@ func (s *source) sections() (all []*section) {
 		aside := later.covers(l)
 		var m []string
 		if l.Kind == markdown.Heading {
-			m = taskHeading.FindStringSubmatch(l.Text)
+			m = taskHeading().FindStringSubmatch(l.Text)
 		}
 		switch {
 		case m != nil:

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 )
 
@@ -143,12 +143,12 @@ func script(s State, tasks []plan.Task) scriptFile {
 	return f
 }
 
-var firstNumber = regexp.MustCompile(`\d+`)
+var firstNumber = lazy.Compile(`\d+`)
 
 // Number returns the first number in an id, by which a range takes it; 0 if it
 // has none.
 func Number(id string) int {
-	n, _ := strconv.Atoi(firstNumber.FindString(id))
+	n, _ := strconv.Atoi(firstNumber().FindString(id))
 	return n
 }
 

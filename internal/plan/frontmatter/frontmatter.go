@@ -3,11 +3,11 @@
 package frontmatter
 
 import (
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 	"ralph/internal/plan/splice"
@@ -216,12 +216,12 @@ func (f *Matter) Contracts(e Entry) (contracts []plan.Contract, ok bool) {
 }
 
 // statusWord is a status without its quotes and comment.
-var statusWord = regexp.MustCompile(`^(?:\s*\n[ \t]+)?[ \t"']*((?:[^\s"'#]+(?:[ \t]+|''?))*[^\s"'#]+)`)
+var statusWord = lazy.Compile(`^(?:\s*\n[ \t]+)?[ \t"']*((?:[^\s"'#]+(?:[ \t]+|''?))*[^\s"'#]+)`)
 
 // Status returns the task's status and the offset where it is written.
 func (f *Matter) Status() (word string, at int) {
 	e, _ := f.Find("status")
-	m := statusWord.FindStringSubmatchIndex(f.text[e.start:e.end])
+	m := statusWord().FindStringSubmatchIndex(f.text[e.start:e.end])
 	if m == nil {
 		return "", e.start
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"html"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/frontmatter"
 	"ralph/internal/plan/markdown"
@@ -30,12 +30,12 @@ type block struct {
 }
 
 var (
-	openingTag = regexp.MustCompile(`^(?i)(?:<tasks>\s*)?(<task(?:\s[^<>]*)?>)`)
-	strayTag   = regexp.MustCompile(`^<task(\s|$)|</task>$`)
-	nextTag    = regexp.MustCompile(`\n[ \t]*<task[\s>]`)
-	statusAttr = regexp.MustCompile(`\s+status\s*=\s*["']([^"']*)["']`)
-	checkpoint = regexp.MustCompile(`\stype\s*=\s*["']checkpoint`)
-	taskNumber = regexp.MustCompile(`^(?i:task)\s+(\d+(?:\.\d+)*[a-z]?)\s*[:.)–—-]\s*`)
+	openingTag = lazy.Compile(`^(?i)(?:<tasks>\s*)?(<task(?:\s[^<>]*)?>)`)
+	strayTag   = lazy.Compile(`^<task(\s|$)|</task>$`)
+	nextTag    = lazy.Compile(`\n[ \t]*<task[\s>]`)
+	statusAttr = lazy.Compile(`\s+status\s*=\s*["']([^"']*)["']`)
+	checkpoint = lazy.Compile(`\stype\s*=\s*["']checkpoint`)
+	taskNumber = lazy.Compile(`^(?i:task)\s+(\d+(?:\.\d+)*[a-z]?)\s*[:.)–—-]\s*`)
 )
 
 // Is reports whether a text has <task> blocks, other than in examples.
@@ -44,7 +44,7 @@ func Is(text string) bool {
 		return false
 	}
 	for l := range markdown.Lines(text) {
-		if l.Kind == markdown.Text && openingTag.MatchString(l.Text) {
+		if l.Kind == markdown.Text && openingTag().MatchString(l.Text) {
 			return true
 		}
 	}
@@ -72,12 +72,12 @@ func (d *document) readOn(at, above int) (int, int) {
 			l.Number, l.BoxAt, l.BoxEnd = l.Number+above, l.BoxAt+at, l.BoxEnd+at
 			d.boxes = append(d.boxes, l)
 		}
-		m := openingTag.FindStringSubmatchIndex(l.Text)
+		m := openingTag().FindStringSubmatchIndex(l.Text)
 		if l.Kind != markdown.Text {
 			continue
 		}
 		if m == nil {
-			if strayTag.MatchString(l.Text) {
+			if strayTag().MatchString(l.Text) {
 				const message = `this tag belongs to no task that can be read; open each on a line, as <task type="auto">`
 				d.problems = append(d.problems, plan.Unplaced(d.file, above+l.Number, message))
 			}
@@ -86,7 +86,7 @@ func (d *document) readOn(at, above int) (int, int) {
 		text := at + l.Start + strings.Index(rest[l.Start:], "<")
 		b := block{line: above + l.Number, start: text + m[2], tagEnd: text + m[3] - 1}
 		inside, _, closed := strings.Cut(d.text[b.tagEnd:], "</task>")
-		if !closed || nextTag.MatchString(inside) {
+		if !closed || nextTag().MatchString(inside) {
 			d.problems = append(d.problems, plan.Unplaced(d.file, b.line, "this <task> is never closed; end it with </task>"))
 			return -1, 0
 		}
@@ -95,7 +95,7 @@ func (d *document) readOn(at, above int) (int, int) {
 		return b.end, b.line - 1 + strings.Count(inside, "\n")
 	}
 	for _, b := range (markdown.Document{Text: rest}).Unclosed() {
-		if b.Endless && nextTag.MatchString("\n"+b.Text) {
+		if b.Endless && nextTag().MatchString("\n"+b.Text) {
 			const message = "this block is never closed, and hides the tasks after it; close it"
 			d.problems = append(d.problems, plan.Unplaced(d.file, above+b.Number, message))
 		}
@@ -128,7 +128,7 @@ func (d *document) tag(b block) string { return d.text[b.start:b.tagEnd] }
 
 // status returns what a block's own tag says.
 func (d *document) status(b block) plan.Status {
-	if m := statusAttr.FindStringSubmatch(d.tag(b)); m != nil {
+	if m := statusAttr().FindStringSubmatch(d.tag(b)); m != nil {
 		return plan.ParseStatus(m[1])
 	}
 	return plan.Open
@@ -154,7 +154,7 @@ func (d *document) tasks(series string) []plan.Task {
 		inside := d.text[b.tagEnd:b.end]
 		t := plan.Task{
 			// The mark is left out, so that setting it does not rewrite the task.
-			Body:     statusAttr.ReplaceAllString(d.tag(b), "") + markdown.Body(inside),
+			Body:     statusAttr().ReplaceAllString(d.tag(b), "") + markdown.Body(inside),
 			Criteria: append(points(element(inside, "acceptance_criteria")), points(element(inside, "done"))...),
 			Steps:    points(element(inside, "verify")), Status: d.status(b), Context: around, File: d.file, Line: b.line,
 		}
@@ -163,11 +163,11 @@ func (d *document) tasks(series string) []plan.Task {
 			name = element(before, "name")
 		}
 		name = strings.Join(strings.Fields(html.UnescapeString(cmp.Or(name, element(inside, "action")))), " ")
-		if m := taskNumber.FindStringSubmatch(name); m != nil {
+		if m := taskNumber().FindStringSubmatch(name); m != nil {
 			t.ID, name = series+m[1], name[len(m[0]):]
 		}
 		t.Title = fmt.Sprintf("%.*s", plan.MaxTitle, cmp.Or(name, "Untitled task"))
-		if checkpoint.MatchString(d.tag(b)) {
+		if checkpoint().MatchString(d.tag(b)) {
 			t.Context = askTheUser + around
 		}
 		tasks[i] = t

@@ -20,7 +20,7 @@ func (at location) siblings(p *plan.Plan) []plan.Task {
 // setStatus returns the edit that marks a block done, or takes its mark away.
 func (d *document) setStatus(b block, done bool) splice.Edit {
 	edit := splice.Insert(b.tagEnd, "")
-	if m := statusAttr.FindStringIndex(d.tag(b)); m != nil {
+	if m := statusAttr().FindStringIndex(d.tag(b)); m != nil {
 		edit.Start, edit.End = b.start+m[0], b.start+m[1]
 	}
 	if done {
@@ -141,7 +141,7 @@ func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, er
 	}
 	numbers := []string{"0"}
 	for _, b := range at.blocks {
-		if m := taskNumber.FindStringSubmatch(element(at.text[b.start:b.end], "name")); m != nil {
+		if m := taskNumber().FindStringSubmatch(element(at.text[b.start:b.end], "name")); m != nil {
 			numbers = append(numbers, m[1])
 		}
 	}

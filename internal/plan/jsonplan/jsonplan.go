@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/splice"
 )
@@ -86,7 +86,7 @@ func (r *reader) reportOther(l *list) {
 	name, line := scalar(l.label), r.lines.At(l.label.StartOffset)
 	const second = "%q is a second list of open tasks; move them to the first, or rename it \"later\" to set them aside"
 	switch {
-	case l.name == "backlog" || plan.Defers(wordStart.ReplaceAllString(name, " $0")):
+	case l.name == "backlog" || plan.Defers(wordStart().ReplaceAllString(name, " $0")):
 		r.problems = append(r.problems, plan.Remark(r.path, line, "set aside: the list %q (%d open)", name, l.open))
 	case l.usual() || l.flagged > 0:
 		r.problems = append(r.problems, plan.Unplaced(r.path, line, second, name))
@@ -96,7 +96,7 @@ func (r *reader) reportOther(l *list) {
 	}
 }
 
-var wordStart = regexp.MustCompile(`[A-Z][a-z]`)
+var wordStart = lazy.Compile(`[A-Z][a-z]`)
 
 func (s *source) Read(files plan.Files) (*plan.Plan, error) { return ReadTag(s.path, s.tag, files) }
 func (s *source) Globs() []string                           { return []string{plan.Literal(s.path)} }

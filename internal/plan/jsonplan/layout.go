@@ -2,9 +2,10 @@ package jsonplan
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"ralph/internal/lazy"
 )
 
 // layout is the white space of an object, so that what Ralph writes passes the
@@ -73,15 +74,15 @@ const (
 )
 
 // plainArray matches a member, at the start of a line, that is an array of texts or numbers.
-var plainArray = regexp.MustCompile(`(?m)^([ \t]*"\w+": ?)\[(\s*)((?:(?:"(?:[^"\\\n]|\\.)*"|\d+),?\s*)+)\]`)
+var plainArray = lazy.Compile(`(?m)^([ \t]*"\w+": ?)\[(\s*)((?:(?:"(?:[^"\\\n]|\\.)*"|\d+),?\s*)+)\]`)
 
-var lineBreak = regexp.MustCompile(`\r?\n[ \t]*`)
+var lineBreak = lazy.Compile(`\r?\n[ \t]*`)
 
 func (s *source) arrayStyle() arrayStyle {
 	const sample = 64 << 10
 	style := usualWidth
-	for _, m := range plainArray.FindAllStringSubmatch(s.text[:min(len(s.text), sample)], -1) {
-		fits := width(m[1]+"["+lineBreak.ReplaceAllString(strings.TrimSpace(m[3]), " ")+"],") <= usualWidth
+	for _, m := range plainArray().FindAllStringSubmatch(s.text[:min(len(s.text), sample)], -1) {
+		fits := width(m[1]+"["+lineBreak().ReplaceAllString(strings.TrimSpace(m[3]), " ")+"],") <= usualWidth
 		switch broken := strings.Contains(m[2], "\n"); {
 		case broken && fits:
 			style = alwaysBroken

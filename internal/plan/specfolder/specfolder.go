@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 	"ralph/internal/plan/splice"
@@ -25,10 +25,10 @@ type Folder struct {
 	Dir string
 }
 
-var specName = regexp.MustCompile(`^\d{4}-.*\.(?i:md)$`)
+var specName = lazy.Compile(`^\d{4}-.*\.(?i:md)$`)
 
 // IsSpec reports whether a file name is that of a spec.
-func IsSpec(name string) bool { return specName.MatchString(name) }
+func IsSpec(name string) bool { return specName().MatchString(name) }
 
 // Read reads the specs among files, in the order of their names.
 func (f Folder) Read(files plan.Files) (*plan.Plan, error) {

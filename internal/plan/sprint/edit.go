@@ -45,7 +45,7 @@ func (s *source) Mark(p *plan.Plan, task int) (*plan.Plan, error) {
 
 func (s *source) Unmark(p *plan.Plan, task int) plan.Files {
 	l, word := s.stories[task], "backlog"
-	if epicKey.MatchString(l.key.Value) {
+	if epicKey().MatchString(l.key.Value) {
 		word = "optional"
 	} else if l.file != "" {
 		word = "ready-for-dev"

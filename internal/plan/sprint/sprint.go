@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/markdown"
 	"ralph/internal/plan/yamltext"
@@ -55,8 +55,8 @@ type line struct {
 }
 
 var (
-	epicKey  = regexp.MustCompile(`^(?i:epic)-(\d+[a-z]?)(-retrospective)?$`)
-	storyKey = regexp.MustCompile(`^(?:story-)?(\d+[a-z]?)[-.](\d+[a-z]?)\b-?(.*)`)
+	epicKey  = lazy.Compile(`^(?i:epic)-(\d+[a-z]?)(-retrospective)?$`)
+	storyKey = lazy.Compile(`^(?:story-)?(\d+[a-z]?)[-.](\d+[a-z]?)\b-?(.*)`)
 )
 
 // Read reads the plan in a document, which is the text of the file.
@@ -123,9 +123,9 @@ func (s *source) readLines() error {
 		if l.key.Value == "" || strings.ContainsAny(l.key.Value, `/\`) { // it names a file
 			return fmt.Errorf("line %d: %q is no name for a story; write it like 1-1-login", l.key.Line, l.key.Value)
 		}
-		if m := storyKey.FindStringSubmatch(l.key.Value); m != nil {
+		if m := storyKey().FindStringSubmatch(l.key.Value); m != nil {
 			l.epic, l.story = m[1], m[2]
-		} else if m := epicKey.FindStringSubmatch(l.key.Value); m != nil && m[2] == "" {
+		} else if m := epicKey().FindStringSubmatch(l.key.Value); m != nil && m[2] == "" {
 			s.epics[m[1]] = l
 			continue
 		}
@@ -135,7 +135,7 @@ func (s *source) readLines() error {
 }
 
 // storyHeading matches "Story 1.2: Title", and "Epic 1: Title".
-var storyHeading = regexp.MustCompile(`^\W*(?i:story|epic)\s+(\d+[a-z]?(?:[.-]\d+[a-z]?)?)\W*`)
+var storyHeading = lazy.Compile(`^\W*(?i:story|epic)\s+(\d+[a-z]?(?:[.-]\d+[a-z]?)?)\W*`)
 
 func (s *source) task(l line, text string, outlines map[string]string) plan.Task {
 	t := plan.Task{ID: l.key.Value, Status: plan.ParseStatus(l.status.Value), File: s.Path, Line: l.key.Line}
@@ -145,10 +145,10 @@ func (s *source) task(l line, text string, outlines map[string]string) plan.Task
 	t.Body, t.Context = cmp.Or(text, outlines[l.epic+"."+l.story]), outlines[l.epic]
 	heading, criteria := markdown.Summary(t.Body)
 	slug := t.ID
-	if m := storyKey.FindStringSubmatch(slug); m != nil {
+	if m := storyKey().FindStringSubmatch(slug); m != nil {
 		slug = cmp.Or(m[3], slug)
 	}
-	t.Title = cmp.Or(heading[len(storyHeading.FindString(heading)):], strings.ReplaceAll(slug, "-", " "))
+	t.Title = cmp.Or(heading[len(storyHeading().FindString(heading)):], strings.ReplaceAll(slug, "-", " "))
 	t.Criteria = criteria
 	if t.Body == "" && l.story != "" && t.Status == plan.Open {
 		message := t.ID + " has no story file and is in no list of epics, so the agent gets only its name"
@@ -176,7 +176,7 @@ func readOutlines(files plan.Files) map[string]string {
 			if l.Kind != markdown.Heading {
 				continue
 			}
-			if m := storyHeading.FindStringSubmatch(l.Text); m != nil {
+			if m := storyHeading().FindStringSubmatch(l.Text); m != nil {
 				finish(l.Start)
 				open, number = l, strings.ReplaceAll(m[1], "-", ".")
 			} else if l.Level <= open.Level {

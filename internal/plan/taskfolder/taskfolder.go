@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 	"ralph/internal/plan/frontmatter"
 	"ralph/internal/plan/markdown"
@@ -106,8 +106,8 @@ func Listed(p *plan.Plan) []string {
 }
 
 var (
-	firstNumber = regexp.MustCompile(`\d+`)
-	numberedID  = regexp.MustCompile(`^(?i:task)-\d+(\.\d+)*[a-z]?\b`)
+	firstNumber = lazy.Compile(`\d+`)
+	numberedID  = lazy.Compile(`^(?i:task)-\d+(\.\d+)*[a-z]?\b`)
 )
 
 func (s *source) readFile(name string, data []byte) *taskFile {
@@ -117,7 +117,7 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
 	id := front.Scalar("id")
 	if id == "" {
-		id = cmp.Or(numberedID.FindString(stem), stem)
+		id = cmp.Or(numberedID().FindString(stem), stem)
 	}
 	f := &taskFile{data: data, task: plan.Task{
 		ID: id, Title: cmp.Or(front.Scalar("title"), strings.TrimLeft(strings.TrimPrefix(heading, id), ":-–— "), stem),
@@ -125,7 +125,7 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 		Agent: front.Scalar("agent"), Lang: front.Scalar("lang", "language"), Complexity: front.Scalar("complexity"),
 		File: name, Line: 1,
 	}}
-	f.number, _ = strconv.Atoi(firstNumber.FindString(id)) // without one it goes first
+	f.number, _ = strconv.Atoi(firstNumber().FindString(id)) // without one it goes first
 	if err := markdown.CheckEndings(text); err != nil {
 		f.report(1, plan.Error, err.Error())
 	}
@@ -206,7 +206,7 @@ func (s *source) Folders() []string { return []string{s.Tasks} }
 // Append adds a file with the next number.
 func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, error) {
 	last := p.Tasks[len(p.Tasks)-1]
-	number := func(id string) string { return firstNumber.FindString(id) }
+	number := func(id string) string { return firstNumber().FindString(id) }
 	taken := []string{cmp.Or(number(last.ID), "000")}
 	for name := range p.Files {
 		taken = append(taken, number(path.Base(name)))
@@ -215,7 +215,7 @@ func (s *source) Append(p *plan.Plan, t plan.NewTask, after int) (plan.Files, er
 		taken = append(taken, number(id))
 	}
 	next, series := plan.NextID(taken[0], taken), "TASK-"
-	if at := firstNumber.FindStringIndex(last.ID); at != nil {
+	if at := firstNumber().FindStringIndex(last.ID); at != nil {
 		series = last.ID[:at[0]]
 	}
 	text := "---\nid: " + yamltext.Scalar(series+next) + "\ntitle: " + yamltext.Scalar(t.Title) + "\nstatus: pending\n"

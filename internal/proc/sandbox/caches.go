@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 	"ralph/internal/proc"
 )
 
@@ -167,10 +167,10 @@ func (u user) tools() []tool {
 
 var (
 	// cacheSetting matches the name of a variable or setting that moves a cache.
-	cacheSetting = regexp.MustCompile(`(?i)cache([_-]?(dir|folder|path|home|prefix))?$|store[_-]dir$|^(GOTMPDIR|` +
+	cacheSetting = lazy.Compile(`(?i)cache([_-]?(dir|folder|path|home|prefix))?$|store[_-]dir$|^(GOTMPDIR|` +
 		`(PNPM|COREPACK|PRE_COMMIT|WORKON)_HOME|PLAYWRIGHT_BROWSERS_PATH|YARN_GLOBAL_FOLDER|DENO_DIR|NUGET_PACKAGES|` +
 		`UV_PYTHON_INSTALL_DIR|UV_TOOL_DIR|POETRY_VIRTUALENVS_PATH|CARGO_(BUILD_)?TARGET_DIR)$`)
-	mavenRepository = regexp.MustCompile(`(?:-Dmaven\.repo\.local=|<localRepository>)([^\s<]+)`)
+	mavenRepository = lazy.Compile(`(?:-Dmaven\.repo\.local=|<localRepository>)([^\s<]+)`)
 )
 
 // moved returns the caches that the user has put elsewhere, through the
@@ -185,21 +185,21 @@ func (u user) moved() (dirs []string) {
 		read(config, "pip/pip.conf") + read(config, "uv/uv.toml") + read(config, "pypoetry/config.toml")
 	for _, setting := range slices.Concat(os.Environ(), strings.Split(saved, "\n")) {
 		name, value, _ := strings.Cut(setting, "=")
-		if name = strings.TrimSpace(name); cacheSetting.MatchString(name) && !strings.ContainsAny(name, "#;") {
+		if name = strings.TrimSpace(name); cacheSetting().MatchString(name) && !strings.ContainsAny(name, "#;") {
 			dirs = append(dirs, strings.Trim(value, ` "'`))
 		}
 	}
 	maven := read(u.home, ".m2/settings.xml") + os.Getenv("MAVEN_OPTS") + " " + os.Getenv("MAVEN_ARGS")
-	for _, match := range mavenRepository.FindAllStringSubmatch(xmlComment.ReplaceAllString(maven, ""), -1) {
+	for _, match := range mavenRepository().FindAllStringSubmatch(xmlComment().ReplaceAllString(maven, ""), -1) {
 		dirs = append(dirs, match[1])
 	}
 	for i, dir := range dirs {
-		dirs[i] = homePrefix.ReplaceAllLiteralString(dir, u.home+"/")
+		dirs[i] = homePrefix().ReplaceAllLiteralString(dir, u.home+"/")
 	}
 	return dirs
 }
 
 var (
-	xmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
-	homePrefix = regexp.MustCompile(`^(~|\$\{HOME\}|\$\{user\.home\})/`)
+	xmlComment = lazy.Compile(`(?s)<!--.*?-->`)
+	homePrefix = lazy.Compile(`^(~|\$\{HOME\}|\$\{user\.home\})/`)
 )

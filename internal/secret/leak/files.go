@@ -4,12 +4,12 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/file/textfile"
 	"ralph/internal/git"
+	"ralph/internal/lazy"
 	"ralph/internal/secret"
 )
 
@@ -18,23 +18,23 @@ const maxJudged = 64 << 10
 
 var (
 	// sampleFolder matches a path within test data, examples or vendored code.
-	sampleFolder = regexp.MustCompile(`(?i)(^|/)(_*(tests?|specs?|e2e|fixtures?|mocks?|examples?|samples?)_*|` +
+	sampleFolder = lazy.Compile(`(?i)(^|/)(_*(tests?|specs?|e2e|fixtures?|mocks?|examples?|samples?)_*|` +
 		`test[_-]?(data|fixtures|resources|certs)|vendor|third[_-]party)/`)
 	// sampleName matches the name of an example, a template or a test.
-	sampleName = regexp.MustCompile(`(?i)(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema|` +
+	sampleName = lazy.Compile(`(?i)(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema|` +
 		`test|testing|spec|fixture|dummy|fake)([._-]|$)`)
 
 	// personalEnv names the .env files that are one person's, whatever they hold.
 	// Frameworks expect others, such as .env.production, to be committed.
-	personalEnv = regexp.MustCompile(`(?i)^\.env$|\.local$`)
+	personalEnv = lazy.Compile(`(?i)^\.env$|\.local$`)
 	// keyName matches the name of a file that may be a private key.
-	keyName = regexp.MustCompile(`(?i)^[^.]+$|\.(pem|p8|ppk|asc|p12|pfx)$|` +
+	keyName = lazy.Compile(`(?i)^[^.]+$|\.(pem|p8|ppk|asc|p12|pfx)$|` +
 		`key|priv|rsa|secret|credential|service.?account|adminsdk`)
 	// keyStore names a format that holds a private key, and is not text.
-	keyStore = regexp.MustCompile(`(?i)\.(p12|pfx)$`)
+	keyStore = lazy.Compile(`(?i)\.(p12|pfx)$`)
 	// keyText matches a key's first line only if a body follows, since code that
 	// reads keys has that line too.
-	keyText = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----[^(){};]*?[A-Za-z0-9+/]{60}|` +
+	keyText = lazy.Compile(`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----[^(){};]*?[A-Za-z0-9+/]{60}|` +
 		`\APuTTY-User-Key-File-`)
 )
 
@@ -50,13 +50,13 @@ func suspectsAmong(changed []git.FileDiff) map[string]bool {
 	suspects := map[string]bool{}
 	for _, f := range changed {
 		name := path.Base(f.Path)
-		if !f.New || deleted[name] || sampleFolder.MatchString(f.Path) {
+		if !f.New || deleted[name] || sampleFolder().MatchString(f.Path) {
 			continue
 		}
-		if secret.IsEnvFile(name) && personalEnv.MatchString(name) {
+		if secret.IsEnvFile(name) && personalEnv().MatchString(name) {
 			suspects[f.Path] = true
-		} else if secret.IsEnvFile(name) || keyName.MatchString(name) {
-			suspects[f.Path] = !sampleName.MatchString(name)
+		} else if secret.IsEnvFile(name) || keyName().MatchString(name) {
+			suspects[f.Path] = !sampleName().MatchString(name)
 		}
 	}
 	return suspects
@@ -65,9 +65,9 @@ func suspectsAmong(changed []git.FileDiff) map[string]bool {
 // judge returns a leak if a new file, which starts with start, is private.
 func judge(file string, start []byte) Leaks {
 	switch name := path.Base(file); {
-	case secret.IsEnvFile(name) && (personalEnv.MatchString(name) || secret.SetsCredential(start)):
+	case secret.IsEnvFile(name) && (personalEnv().MatchString(name) || secret.SetsCredential(start)):
 		return Leaks{{"the environment file " + file, cureEnv, []string{file}}}
-	case keyStore.MatchString(name) || keyText.Match(textfile.Decode(start)):
+	case keyStore().MatchString(name) || keyText().Match(textfile.Decode(start)):
 		return Leaks{{"the private key " + file, cureKey, []string{file}}}
 	}
 	return nil
@@ -117,7 +117,7 @@ func dependencyFolder(file string, virtualenvs map[string]bool) string {
 	for name := range strings.SplitSeq(file, "/") {
 		folder = path.Join(folder, name)
 		if secret.IsDependencyFolder(name) || virtualenvs[folder] {
-			if fixtureFolder.MatchString(folder) {
+			if fixtureFolder().MatchString(folder) {
 				return ""
 			}
 			return folder
@@ -128,5 +128,5 @@ func dependencyFolder(file string, virtualenvs map[string]bool) string {
 
 // fixtureFolder is narrower than sampleFolder: examples/ and e2e/ are often
 // packages of their own, with real dependencies installed.
-var fixtureFolder = regexp.MustCompile(`(?i)(^|/)(_*(fixtures?|mocks?)_*|test[_-]?(data|fixtures|resources)|` +
+var fixtureFolder = lazy.Compile(`(?i)(^|/)(_*(fixtures?|mocks?)_*|test[_-]?(data|fixtures|resources)|` +
 	`vendor|third[_-]party)/`)

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"ralph/internal/file/excerpt"
+	"ralph/internal/lazy"
 )
 
 // maxChatText keeps a message within Discord's 2,000 characters.
@@ -39,14 +39,14 @@ type payload struct {
 var (
 	// slackText keeps <!channel> and <address|label> from being read as markup.
 	slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-	broadcast = regexp.MustCompile(`(?i)@(everyone|here|channel|all)\b`)
+	broadcast = lazy.Compile(`(?i)@(everyone|here|channel|all)\b`)
 
 	// A redirect would turn the post into a GET, and its answer into a false success.
 	client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 )
 
 func (w webhook) post(ctx context.Context, m Message) error {
-	text := excerpt.Start(broadcast.ReplaceAllString(m.Text, "@\u200b$1"), maxChatText)
+	text := excerpt.Start(broadcast().ReplaceAllString(m.Text, "@\u200b$1"), maxChatText)
 	body, err := json.Marshal(payload{
 		Text: slackText.Replace(text), Content: text, Event: m.Event, Task: m.Task, Plan: m.Plan,
 	})

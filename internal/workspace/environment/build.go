@@ -3,9 +3,10 @@ package environment
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // builds returns the jobs that make from this tree what the checkout has built
@@ -58,14 +59,14 @@ var (
 	siteOutputs = strings.Fields(".next .output _site storybook-static")
 	// typeOutputs are what a framework's prepare script writes for the type checker.
 	typeOutputs  = strings.Fields(".svelte-kit .nuxt")
-	scriptFile   = regexp.MustCompile(`\.([cm]?[jt]sx?|map)$`)
-	generateRule = regexp.MustCompile(`(?m)^(generate|gen|codegen|protos?)\s*:([^=]|$)`)
+	scriptFile   = lazy.Compile(`\.([cm]?[jt]sx?|map)$`)
+	generateRule = lazy.Compile(`(?m)^(generate|gen|codegen|protos?)\s*:([^=]|$)`)
 )
 
 // nodeScripts finds the package that builds an output, and its scripts that do.
 func (u *updater) nodeScripts(output string) (dir string, scripts []string) {
 	base := path.Base(output)
-	if slices.Contains(siteOutputs, base) || !strings.HasSuffix(output, "/") && !scriptFile.MatchString(base) {
+	if slices.Contains(siteOutputs, base) || !strings.HasSuffix(output, "/") && !scriptFile().MatchString(base) {
 		return "", nil
 	}
 	wanted := [][]string{{"generate", "codegen"}, {"build", "prepare"}}
@@ -146,7 +147,7 @@ func (u *updater) generator(output string) (job, bool) {
 		if isFolder && exists(u.dir, dir, "package.json") && !exists(u.dir, dir, "go.mod") {
 			break
 		}
-		if rule := generateRule.FindStringSubmatch(readText(u.dir, dir, "Makefile")); rule != nil {
+		if rule := generateRule().FindStringSubmatch(readText(u.dir, dir, "Makefile")); rule != nil {
 			return buildJob("build", inFolder(dir, "make "+rule[1])), true
 		}
 		if exists(u.dir, dir, "go.mod") {

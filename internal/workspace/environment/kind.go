@@ -6,9 +6,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ralph/internal/lazy"
 )
 
 // A kind says what becomes of an ignored file or folder.
@@ -41,12 +42,12 @@ var (
 	litterNames    = strings.Fields(`__pycache__ .pytest_cache .hypothesis .coverage coverage htmlcov .nyc_output
 		coverage.xml coverage.out playwright-report test-results .DS_Store Thumbs.db .idea .vs .direnv nohup.out`)
 
-	litterFile = regexp.MustCompile(`\.(log|pid|pyc|sw[op]|orig|rej)$|~$|^\.coverage\.`)
-	builtFile  = regexp.MustCompile(`(?i)[._](gen|generated|pb|pb2|pb2_grpc|templ)\.\w+$|^zz_generated|` +
+	litterFile = lazy.Compile(`\.(log|pid|pyc|sw[op]|orig|rej)$|~$|^\.coverage\.`)
+	builtFile  = lazy.Compile(`(?i)[._](gen|generated|pb|pb2|pb2_grpc|templ)\.\w+$|^zz_generated|` +
 		`\.(o|class|test|tsbuildinfo|js\.map|d\.ts\.map)$|^cmake-build-|\.(cpython-.*|abi3)\.so$`)
-	moduleLine    = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
-	generatedMark = regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated\b)`)
-	nativeProgram = regexp.MustCompile(`^(\x7fELF|.{4}[\x07\x0c]\x00\x00\x01)`) // ELF, or 64-bit Mach-O
+	moduleLine    = lazy.Compile(`(?m)^module\s+"?([^\s"]+)`)
+	generatedMark = lazy.Compile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated\b)`)
+	nativeProgram = lazy.Compile(`^(\x7fELF|.{4}[\x07\x0c]\x00\x00\x01)`) // ELF, or 64-bit Mach-O
 )
 
 // kindOf judges the path name below root by its name and its surroundings.
@@ -59,9 +60,9 @@ func kindOf(root, name string) kind {
 		return dependency
 	case slices.Contains(cacheNames, base), isCargoTarget(full):
 		return cache
-	case slices.Contains(litterNames, base), litterFile.MatchString(base):
+	case slices.Contains(litterNames, base), litterFile().MatchString(base):
 		return litter
-	case slices.Contains(builtNames, base), builtFile.MatchString(base),
+	case slices.Contains(builtNames, base), builtFile().MatchString(base),
 		slices.Contains(packageOutputs, base) && exists(beside, "package.json"),
 		hasTypeScriptSource(full), looksBuilt(full):
 		return built
@@ -87,7 +88,7 @@ func isGoTool(root, name string) bool {
 	if err != nil || info.Main.Path == "" {
 		return false
 	}
-	own := moduleLine.FindStringSubmatch(readText(filepath.Dir(bin), "go.mod"))
+	own := moduleLine().FindStringSubmatch(readText(filepath.Dir(bin), "go.mod"))
 	return own != nil && !strings.HasPrefix(info.Main.Path+"/", own[1]+"/")
 }
 
@@ -116,7 +117,7 @@ func looksBuilt(file string) bool {
 	}
 	defer f.Close()
 	head, _ := io.ReadAll(io.LimitReader(f, 512)) // what cannot be read bears no mark
-	return generatedMark.Match(head) || filepath.Ext(file) == "" && nativeProgram.Match(head)
+	return generatedMark().Match(head) || filepath.Ext(file) == "" && nativeProgram().Match(head)
 }
 
 // innerCache reports whether the entry name of the folder parent is one that

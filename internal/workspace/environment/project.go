@@ -9,11 +9,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ralph/internal/file/textfile"
+	"ralph/internal/lazy"
 )
 
 // A family is a language's way to declare dependencies.
@@ -50,8 +50,8 @@ var managers = []manager{
 }
 
 var (
-	requirementsFile = regexp.MustCompile(`(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.txt$`)
-	otherLockFile    = regexp.MustCompile(`\.lock$|\.lockfile$|^packages\.lock\.json$`)
+	requirementsFile = lazy.Compile(`(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.txt$`)
+	otherLockFile    = lazy.Compile(`\.lock$|\.lockfile$|^packages\.lock\.json$`)
 )
 
 // familyOf returns the family whose installs a file decides, or "".
@@ -66,7 +66,7 @@ func familyOf(name string) family {
 	case base == "package.json", base == "pnpm-workspace.yaml", strings.HasSuffix(base, ".patch") && inPatches(name):
 		return node
 	case base == "pyproject.toml", base == "setup.py", base == "setup.cfg",
-		strings.HasSuffix(base, ".txt") && requirementsFile.MatchString(name):
+		strings.HasSuffix(base, ".txt") && requirementsFile().MatchString(name):
 		return python
 	case base == "go.mod":
 		return golang
@@ -93,7 +93,7 @@ func findManifests(root string, skip func(name string) bool) (names []string) {
 			return !strings.HasPrefix(d.Name(), ".") && !slices.Contains(sampleFolders, d.Name()) &&
 				strings.Count(name, "/") < maxProjectDepth && !skip(name)
 		}
-		if familyOf(name) != "" || otherLockFile.MatchString(d.Name()) {
+		if familyOf(name) != "" || otherLockFile().MatchString(d.Name()) {
 			names = append(names, name)
 		}
 		return false

@@ -7,13 +7,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"ralph/internal/lazy"
 	"ralph/internal/proc"
 )
 
@@ -53,12 +53,12 @@ type pythonNeeds struct {
 }
 
 var (
-	requirement = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)\s*(?:\[.*\])?\s*` +
+	requirement = lazy.Compile(`^\s*([A-Za-z0-9][\w.-]*)\s*(?:\[.*\])?\s*` +
 		`(?:==\s*([\w.+!]+)\s*(?:$|[#\\])|$|[<>=!~;@#(])`)
-	separators = regexp.MustCompile(`[-_.]+`)
+	separators = lazy.Compile(`[-_.]+`)
 )
 
-func normalize(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
+func normalize(name string) string { return separators().ReplaceAllString(strings.ToLower(name), "-") }
 
 func readPythonNeeds(p *project) pythonNeeds {
 	n := pythonNeeds{direct: map[string]bool{}, all: map[string]bool{}, pinned: map[string][]string{}}
@@ -115,7 +115,7 @@ func forChecks(name string) bool {
 
 func (n *pythonNeeds) add(lines ...string) {
 	for _, line := range lines {
-		m := requirement.FindStringSubmatch(line)
+		m := requirement().FindStringSubmatch(line)
 		if m == nil {
 			continue
 		}

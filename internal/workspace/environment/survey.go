@@ -204,7 +204,7 @@ func (s *survey) addIfSmall(name, from string) error {
 	}
 	var generated, worktree bool
 	for key, e := range src.files {
-		generated = generated || builtFile.MatchString(path.Base(key))
+		generated = generated || builtFile().MatchString(path.Base(key))
 		worktree = worktree || path.Base(key) == ".git" && !e.Mode.IsDir() // it leads to the user's repository
 	}
 	switch {

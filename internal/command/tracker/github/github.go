@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ralph/internal/command/forge"
 	"ralph/internal/command/tracker"
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 )
 
@@ -207,13 +207,13 @@ func (r *reader) blockers(ctx context.Context, issue forge.Issue) ([]tracker.Blo
 	return blockers, nil
 }
 
-var priorityLabel = regexp.MustCompile(`(?i)^(?:prio(?:rity)?\W*(p?\d{1,3}|[a-z]+)|(p\d)\b.*|([a-z]+)\Wpriority)$`)
+var priorityLabel = lazy.Compile(`(?i)^(?:prio(?:rity)?\W*(p?\d{1,3}|[a-z]+)|(p\d)\b.*|([a-z]+)\Wpriority)$`)
 
 // priority reads a label such as "P1" or "priority: high". Without one, an
 // issue is of medium priority.
 func priority(issue forge.Issue) float64 {
 	for _, label := range issue.Labels {
-		if m := priorityLabel.FindStringSubmatch(label.Name); m != nil {
+		if m := priorityLabel().FindStringSubmatch(label.Name); m != nil {
 			if n, ok := plan.ParsePriority(m[1] + m[2] + m[3]); ok {
 				return n
 			}

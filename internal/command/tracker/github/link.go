@@ -1,11 +1,11 @@
 package github
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"ralph/internal/command/forge"
+	"ralph/internal/lazy"
 	"ralph/internal/plan/markdown"
 )
 
@@ -30,20 +30,20 @@ func (l link) id() string {
 const reference = `(?:https?://([\w.:-]+)/([\w.-]+/[\w.-]+)/(?:issues|pull)/|([\w.-]+/[\w.-]+)#|#|\bGH-)(\d{1,9})\b`
 
 var (
-	anyLink = regexp.MustCompile(`(?i)` + reference)
+	anyLink = lazy.Compile(`(?i)` + reference)
 	// leadingLinks matches "#1, #2 (the schema) and [#3](URL)" at the start of a text.
-	leadingLinks = regexp.MustCompile(`(?i)^(?:[\s*_:,&+\[\]<>]|and\b|issues?\b|PRs?\b|\([^()]*\)|` + reference + `)*`)
-	aside        = regexp.MustCompile(`\s\([^()]*\)`)
-	waitWords    = regexp.MustCompile(`(?i)(\bnot\s+|n['’]t\s+|\bno longer\s+)?(?:\b|_)` +
+	leadingLinks = lazy.Compile(`(?i)^(?:[\s*_:,&+\[\]<>]|and\b|issues?\b|PRs?\b|\([^()]*\)|` + reference + `)*`)
+	aside        = lazy.Compile(`\s\([^()]*\)`)
+	waitWords    = lazy.Compile(`(?i)(\bnot\s+|n['’]t\s+|\bno longer\s+)?(?:\b|_)` +
 		`(?:depend(?:s|ent|ing)?\s+(?:up)?on|blocked[\s-](?:by|on)|blockers?|` +
 		`dependenc(?:y|ies)|prerequisites?|requires|wait(?:s|ing)\s+(?:for|on))`)
-	codeSpan = regexp.MustCompile("`[^`]*`")
+	codeSpan = lazy.Compile("`[^`]*`")
 )
 
 // linksIn returns the links in text that stay on the repository's host.
 func linksIn(text string, repo forge.Repo) []link {
 	var links []link
-	for _, m := range anyLink.FindAllStringSubmatch(text, -1) {
+	for _, m := range anyLink().FindAllStringSubmatch(text, -1) {
 		l := link{repo: m[2] + m[3]}
 		l.number, _ = strconv.Atoi(m[4]) // nine digits at most
 		if strings.EqualFold(l.repo, repo.FullName()) {
@@ -62,7 +62,7 @@ func linksIn(text string, repo forge.Repo) []link {
 func prerequisites(text string, repo forge.Repo) []link {
 	var links []link
 	take := func(rest string) bool {
-		found := linksIn(aside.ReplaceAllString(leadingLinks.FindString(rest), ""), repo)
+		found := linksIn(aside().ReplaceAllString(leadingLinks().FindString(rest), ""), repo)
 		links = append(links, found...)
 		return len(found) > 0
 	}
@@ -71,12 +71,12 @@ func prerequisites(text string, repo forge.Repo) []link {
 		if l.Kind == markdown.Code || l.Kind == markdown.Fence {
 			continue
 		}
-		line := codeSpan.ReplaceAllString(l.Text, "code")
+		line := codeSpan().ReplaceAllString(l.Text, "code")
 		if l.HasBox() || listing {
 			found := take(line)
 			listing = listing && (found || l.Kind == markdown.Item)
 		}
-		for _, at := range waitWords.FindAllStringSubmatchIndex(line, maxLinks) {
+		for _, at := range waitWords().FindAllStringSubmatchIndex(line, maxLinks) {
 			if negated := at[2] >= 0; !negated {
 				take(line[at[1]:])
 				listing = strings.Trim(line[at[1]:], " *_:") == ""
