@@ -108,8 +108,12 @@ linters:
     presets: [std-error-handling]
 
 formatters:
-  enable: [gofumpt, goimports]
+  enable: [gofumpt, goimports, golines]
   settings:
+    golines:
+      max-len: 120
+      tab-len: 1
+      reformat-tags: false
     gofumpt:
       module-path: ralph
     goimports:

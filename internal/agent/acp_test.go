@@ -64,8 +64,10 @@ func playACP(ending string) {
 				say(".")
 			}
 			update(`"tool_call","toolCallId":"1","kind":"edit","title":"Write","status":"pending"`)
-			send(`"id":0,"method":"session/request_permission","params":{"options":[{"optionId":"no","name":"","kind":"reject_once"},` +
-				`{"optionId":"always","name":"","kind":"allow_always"},{"optionId":"once","name":"","kind":"allow_once"}]}`)
+			send(
+				`"id":0,"method":"session/request_permission","params":{"options":[{"optionId":"no","name":"","kind":"reject_once"},` +
+					`{"optionId":"always","name":"","kind":"allow_always"},{"optionId":"once","name":"","kind":"allow_once"}]}`,
+			)
 			choice := next().Result.Outcome.OptionID
 			update(`"tool_call_update","toolCallId":"1","status":"completed","content":[]`)
 			update(`"agent_message_chunk","messageId":"a","content":{"type":"text","text":"An earlier message."}`)
@@ -81,7 +83,12 @@ func playACP(ending string) {
 func TestACPTurn(t *testing.T) {
 	t.Parallel()
 	got, _ := run(t, scripted(t, "acp", acpEndTurn, "hang"), Request{Model: "big"})
-	want := Result{Outcome: Finished, Message: "big was allowed once", Session: "s", Usage: Usage{1600, 400, 0, 100, new(0.5)}}
+	want := Result{
+		Outcome: Finished,
+		Message: "big was allowed once",
+		Session: "s",
+		Usage:   Usage{1600, 400, 0, 100, new(0.5)},
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -118,10 +125,25 @@ func TestACPEndings(t *testing.T) {
 		{acpEndTurn, "huge", NeedsUser, "name a model"},
 		{`acp "result":{"stopReason":"refusal"}`, "", Failed, "refusal"},
 		{`acp "error":{"code":-32000,"message":"Sorry"}`, "", NeedsUser, "log in"},
-		{`acp "error":{"code":-32603,"message":"Internal error: You've hit your limit · resets 6:44pm (UTC)"}`, "", UsageLimit, "6:44pm"},
-		{`acp "error":{"code":-32603,"message":"Internal error","data":{"message":"You've hit your usage limit."}}`, "", UsageLimit, ""},
+		{
+			`acp "error":{"code":-32603,"message":"Internal error: You've hit your limit · resets 6:44pm (UTC)"}`,
+			"",
+			UsageLimit,
+			"6:44pm",
+		},
+		{
+			`acp "error":{"code":-32603,"message":"Internal error","data":{"message":"You've hit your usage limit."}}`,
+			"",
+			UsageLimit,
+			"",
+		},
 		{"acp\nerr out of memory\nexit 3", "", Failed, "exit status 3: out of memory"},
-		{"err Error: EACCES: permission denied, mkdir '/cache'\nerr errno: -13,\nerr }\nexit 1", "", NeedsUser, "mkdir '/cache'"},
+		{
+			"err Error: EACCES: permission denied, mkdir '/cache'\nerr errno: -13,\nerr }\nexit 1",
+			"",
+			NeedsUser,
+			"mkdir '/cache'",
+		},
 		{"err unknown option '--acp'\nexit 2", "", NeedsUser, "--acp"},
 	}
 	for _, tt := range tests {

@@ -61,7 +61,8 @@ func TestCommandLine(t *testing.T) {
 
 func TestClaudeAsRootUsesAnAllowList(t *testing.T) {
 	flags, notices := claudePermissions("claude", true)
-	if slices.Contains(flags, "--dangerously-skip-permissions") || !strings.Contains(strings.Join(notices, "\n"), "allow-list") {
+	if slices.Contains(flags, "--dangerously-skip-permissions") ||
+		!strings.Contains(strings.Join(notices, "\n"), "allow-list") {
 		t.Errorf("flags %q, notices %q", flags, notices)
 	}
 	l := launch{args: flags, servers: []string{"my.web"}}
@@ -83,7 +84,8 @@ func TestNoticesNameABilledKey(t *testing.T) {
 		{"glm4", nil, false},
 	} {
 		got := strings.Join(mustNew(t, tt.name, Spec{Env: tt.env}).Notices(environ), "\n")
-		if strings.Contains(got, "ANTHROPIC_API_KEY") != tt.want || strings.Contains(got, "secret") || !strings.Contains(got, "approvals off") {
+		if strings.Contains(got, "ANTHROPIC_API_KEY") != tt.want || strings.Contains(got, "secret") ||
+			!strings.Contains(got, "approvals off") {
 			t.Errorf("%s %v: %q", tt.name, tt.env, got)
 		}
 	}
@@ -106,7 +108,11 @@ func TestLargePromptReachesEveryAgent(t *testing.T) {
 	prompt := strings.Repeat("thirty bytes of a long prompt\n", 10_000)
 	for _, name := range Names() {
 		dir := t.TempDir()
-		a := mustNew(t, name, Spec{Env: scriptEnv("when acp "+acpEndTurn, "when acp exit 0", "record", "keep --message-file")})
+		a := mustNew(
+			t,
+			name,
+			Spec{Env: scriptEnv("when acp "+acpEndTurn, "when acp exit 0", "record", "keep --message-file")},
+		)
 		run(t, a, Request{Prompt: prompt, Dir: dir})
 		got := read(t, dir, "stdin")
 		switch name {
@@ -135,7 +141,8 @@ func TestCopilotUsageComesFromItsFile(t *testing.T) {
 	install(t, "copilot")
 	a := mustNew(t, "copilot", Spec{Env: scriptEnv(
 		`after --usage-output-file {"modelMetrics":{"m":{"usage":{"inputTokens":1000,"outputTokens":50,"cacheReadTokens":200}}}}`,
-		`out {"type":"result","exitCode":0}`)})
+		`out {"type":"result","exitCode":0}`,
+	)})
 	if got, _ := run(t, a, Request{}); !a.ReportsTokens() || got.Usage != (Usage{Input: 800, CacheRead: 200, Output: 50}) {
 		t.Errorf("got %+v", got)
 	}
@@ -157,7 +164,8 @@ func TestOuterSessionIsDropped(t *testing.T) {
 	}
 	t.Setenv("CLAUDE_CODE_OAUTH_TOKEN", "token")
 	_, env := seenBy(t, "claude", "RALPH_STEP=review")
-	if strings.Contains(env, "outer-session") || !strings.Contains(env, "\nCLAUDE_CODE_OAUTH_TOKEN=token\n") || !strings.Contains(env, "\nRALPH_STEP=review\n") {
+	if strings.Contains(env, "outer-session") || !strings.Contains(env, "\nCLAUDE_CODE_OAUTH_TOKEN=token\n") ||
+		!strings.Contains(env, "\nRALPH_STEP=review\n") {
 		t.Errorf("environment:%s", env)
 	}
 }
@@ -173,7 +181,10 @@ func TestProviderNeverGetsTheAnthropicKey(t *testing.T) {
 	t.Setenv("ZAI_API_KEY", "for-zai")
 	got, env := seenBy(t, "glm4")
 	if got.Usage.CostUSD != nil || strings.Contains(env, "for-anthropic") ||
-		!strings.Contains(env, "\nANTHROPIC_AUTH_TOKEN=for-zai\n") || !strings.Contains(env, "\nANTHROPIC_BASE_URL="+glm.url+"\n") {
+		!strings.Contains(
+			env,
+			"\nANTHROPIC_AUTH_TOKEN=for-zai\n",
+		) || !strings.Contains(env, "\nANTHROPIC_BASE_URL="+glm.url+"\n") {
 		t.Errorf("got %+v with environment:%s", got, env)
 	}
 	if got, env := seenBy(t, "minimax"); got.Outcome != Finished || strings.Contains(env, "ANTHROPIC") {
@@ -243,7 +254,9 @@ func TestProbeDoesNotStartTheUsersCommand(t *testing.T) {
 
 func TestUsageAdd(t *testing.T) {
 	priced := Usage{1, 2, 3, 4, new(0.25)}
-	if sum := priced.Add(Usage{Input: 10}).Add(priced); sum.Tokens() != 30 || *sum.CostUSD != 0.5 || *priced.CostUSD != 0.25 {
+	if sum := priced.Add(Usage{Input: 10}).
+		Add(priced); sum.Tokens() != 30 || *sum.CostUSD != 0.5 ||
+		*priced.CostUSD != 0.25 {
 		t.Errorf("got %+v", sum)
 	}
 	if sum := (Usage{}).Add(Usage{Input: 1}); sum.CostUSD != nil {

@@ -95,7 +95,8 @@ func TestADenialCountsIfTheAgentGotNoFurther(t *testing.T) {
 			`"permission_denials":[{"tool_name":"Bash","tool_use_id":"1","tool_input":{"command":"make"}}]}`
 	)
 	got, events := run(t, scripted(t, "claude", fmt.Sprintf(call, "1"), result), Request{})
-	if stalled := got.Stalled(); got.Outcome != Finished || stalled.Outcome != NeedsUser || !strings.Contains(stalled.Detail, "use Bash") {
+	if stalled := got.Stalled(); got.Outcome != Finished || stalled.Outcome != NeedsUser ||
+		!strings.Contains(stalled.Detail, "use Bash") {
 		t.Errorf("got %+v, and stalled %+v", got, stalled)
 	}
 	if events[1] != (Event{Kind: Notice, Text: "permission was denied for Bash: make"}) {

@@ -101,7 +101,10 @@ func TestNoAgentGetsTheWholeHome(t *testing.T) {
 	for _, name := range Names() {
 		dirs := mustNew(t, name, Spec{}).StateDirs([]string{"HOME=" + home})
 		shared := func(dir string) bool {
-			return slices.Contains([]string{"", "/.config", "/.cache", "/.local"}, filepath.ToSlash(strings.TrimPrefix(dir, home)))
+			return slices.Contains(
+				[]string{"", "/.config", "/.cache", "/.local"},
+				filepath.ToSlash(strings.TrimPrefix(dir, home)),
+			)
 		}
 		if len(dirs) == 0 || slices.ContainsFunc(dirs, shared) {
 			t.Errorf("%s: %q", name, dirs)
@@ -119,7 +122,10 @@ func TestAiderLeavesNoFilesInTheWork(t *testing.T) {
 	install(t, "aider")
 	dir := t.TempDir()
 	got, _ := run(t, mustNew(t, "aider", Spec{Env: scriptEnv(
-		"mkdir .aider.tags.cache.v4", "after --chat-history-file history", "out Tokens: 1 sent, 1 received.")}), Request{Dir: dir})
+		"mkdir .aider.tags.cache.v4",
+		"after --chat-history-file history",
+		"out Tokens: 1 sent, 1 received.",
+	)}), Request{Dir: dir})
 	if left, _ := os.ReadDir(dir); len(left) > 0 || got.Outcome != Finished {
 		t.Errorf("got %+v and left %v", got, left)
 	}

@@ -78,7 +78,9 @@ func (p *prober) checkVersion(ctx context.Context) (runs bool) {
 		err = fmt.Errorf("exit status %d: %s", code, oneLine(stderr))
 	}
 	if err != nil {
-		p.report(Problem{What: fmt.Sprintf("`%s --version` failed: %v", p.profile.command[0], err), Cure: "re" + p.profile.install})
+		p.report(
+			Problem{What: fmt.Sprintf("`%s --version` failed: %v", p.profile.command[0], err), Cure: "re" + p.profile.install},
+		)
 		return false
 	}
 	p.health.Version = versionNumber().FindString(stdout)
@@ -90,7 +92,13 @@ func (p *prober) checkLogin(ctx context.Context, args ...string) {
 	switch _, _, code, err := p.ask(ctx, args...); {
 	case err != nil:
 		command := p.profile.command[0] + " " + strings.Join(args, " ")
-		p.report(Problem{What: fmt.Sprintf("`%s` failed: %v", command, err), Cure: "run it yourself to check the login", Advice: true})
+		p.report(
+			Problem{
+				What:   fmt.Sprintf("`%s` failed: %v", command, err),
+				Cure:   "run it yourself to check the login",
+				Advice: true,
+			},
+		)
 	case code != 0:
 		p.report(Problem{What: "not logged in", Cure: p.profile.login})
 	default:

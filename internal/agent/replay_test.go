@@ -64,7 +64,8 @@ func TestRecordedOutcomes(t *testing.T) {
 			t.Run(recording, func(t *testing.T) {
 				t.Parallel()
 				got, _ := replay(t, recording)
-				if got.Outcome != want.outcome || !strings.HasPrefix(got.Cure, want.cure) || (got.Detail == "") != (want.outcome == Finished) {
+				if got.Outcome != want.outcome || !strings.HasPrefix(got.Cure, want.cure) ||
+					(got.Detail == "") != (want.outcome == Finished) {
 					t.Errorf("got %s (%s; %s), want %v", got.Outcome, got.Detail, got.Cure, want)
 				}
 			})
@@ -105,7 +106,8 @@ func TestRecordedSuccesses(t *testing.T) {
 				t.Errorf("usage (-want +got):\n%s", diff)
 			}
 			tool, summary, _ := strings.Cut(want.tool, " ")
-			if !slices.Contains(events, Event{Kind: ToolCall, Tool: tool, Text: summary}) || events[len(events)-1] != (Event{Kind: Said, Text: want.message}) {
+			if !slices.Contains(events, Event{Kind: ToolCall, Tool: tool, Text: summary}) ||
+				events[len(events)-1] != (Event{Kind: Said, Text: want.message}) {
 				t.Errorf("events %+v", events)
 			}
 		})

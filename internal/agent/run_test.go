@@ -18,7 +18,12 @@ const claim = "<promise>DONE</promise>"
 func TestLingeringProcessesAreEnded(t *testing.T) {
 	t.Parallel()
 	for _, last := range []string{"hang", "spawn"} {
-		if got, _ := run(t, scripted(t, "claude", "out "+claimResult, last), Request{}); got.Outcome != Finished || got.Message != claim {
+		if got, _ := run(
+			t,
+			scripted(t, "claude", "out "+claimResult, last),
+			Request{},
+		); got.Outcome != Finished ||
+			got.Message != claim {
 			t.Errorf("%s: got %+v", last, got)
 		}
 	}
@@ -28,7 +33,12 @@ func TestCancelInterrupts(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var log bytes.Buffer
-	got, err := scripted(t, "text", "out working", "hang").Run(ctx, Request{Dir: t.TempDir(), Log: &log}, func(Event) { cancel() })
+	got, err := scripted(
+		t,
+		"text",
+		"out working",
+		"hang",
+	).Run(ctx, Request{Dir: t.TempDir(), Log: &log}, func(Event) { cancel() })
 	if err != nil || got.Outcome != Interrupted || log.String() != "working\n" {
 		t.Errorf("got %+v, %v, log %q", got, err, &log)
 	}
@@ -45,7 +55,10 @@ func TestTextOutcomes(t *testing.T) {
 		{"err curl: 429 Too Many Requests\nerr retrying\nerr ok\nerr panic: oops\nexit 2", Failed},
 		{"echoerr\nexit 1", Failed},
 		{"err ERROR: You've hit your usage limit. Try again later.\nerr tokens used\nerr 1,700\nexit 1", UsageLimit},
-		{`err [2026-01-02T03:04:05] ERROR: status 429 Too Many Requests: {"type":"usage_limit_reached","resets_in_seconds":60}` + "\nexit 1", UsageLimit},
+		{
+			`err [2026-01-02T03:04:05] ERROR: status 429 Too Many Requests: {"type":"usage_limit_reached","resets_in_seconds":60}` + "\nexit 1",
+			UsageLimit,
+		},
 		{"out You've hit your usage limit.\nout {\"resets_in_seconds\": 5}\nexit 1", UsageLimit},
 		{"out Looking.\nout API Error: 529 Overloaded\nexit 1", Transient},
 		{"out Invalid API key · Please run /login", NeedsUser},
@@ -98,7 +111,12 @@ func TestRelativeCommandsComeFromTheCheckout(t *testing.T) {
 		t.Skip(err)
 	}
 	write(t, filepath.Join(root, "script"), "")
-	if got, _ := run(t, a, Request{Root: root, Dir: dir}); got.Outcome != Finished || !strings.HasSuffix(read(t, dir, "args"), filepath.Join(root, "script")) {
+	if got, _ := run(
+		t,
+		a,
+		Request{Root: root, Dir: dir},
+	); got.Outcome != Finished ||
+		!strings.HasSuffix(read(t, dir, "args"), filepath.Join(root, "script")) {
 		t.Errorf("got %+v with arguments %q", got, read(t, dir, "args"))
 	}
 }
@@ -111,9 +129,27 @@ var floods = []struct{ name, format, before, piece, after string }{
 	{"one result", "claude", `{"type":"result","result":"`, `a \"é\" \u00e9\n`, claim + `"}`},
 	{"one tool result", "claude", `{"type":"user","x":"`, `0123456789`, "\"}\n" + claimResult},
 	{"one array", "claude", `{"type":"user","x":[`, `"a line",`, "1]}\n" + claimResult},
-	{"many blocks", "claude", "", `{"type":"assistant","message":{"content":[` + strings.Repeat("{},", 30_000) + "{}]}}\n", claimResult},
-	{"many events", "claude", "", `{"type":"assistant","message":{"content":[{"type":"text","text":"` + strings.Repeat("word ", 200) + "\"}]}}\n", claimResult},
-	{"fragments", "gemini", "", `{"type":"message","role":"assistant","content":"` + strings.Repeat("word ", 200) + "\"}\n", claimFragment},
+	{
+		"many blocks",
+		"claude",
+		"",
+		`{"type":"assistant","message":{"content":[` + strings.Repeat("{},", 30_000) + "{}]}}\n",
+		claimResult,
+	},
+	{
+		"many events",
+		"claude",
+		"",
+		`{"type":"assistant","message":{"content":[{"type":"text","text":"` + strings.Repeat("word ", 200) + "\"}]}}\n",
+		claimResult,
+	},
+	{
+		"fragments",
+		"gemini",
+		"",
+		`{"type":"message","role":"assistant","content":"` + strings.Repeat("word ", 200) + "\"}\n",
+		claimFragment,
+	},
 }
 
 const (
@@ -124,11 +160,27 @@ const (
 func flood(t testing.TB, shape, size int, emit func(Event)) {
 	t.Helper()
 	f := floods[shape]
-	a := scripted(t, f.format,
-		fmt.Sprintf("repeat 1 %q", f.before), fmt.Sprintf("repeat %d %q", size/len(f.piece), f.piece), fmt.Sprintf("repeat 1 %q", f.after))
+	a := scripted(
+		t,
+		f.format,
+		fmt.Sprintf(
+			"repeat 1 %q",
+			f.before,
+		),
+		fmt.Sprintf("repeat %d %q", size/len(f.piece), f.piece),
+		fmt.Sprintf("repeat 1 %q", f.after),
+	)
 	got, err := a.Run(t.Context(), Request{Prompt: "Go.", Dir: t.TempDir()}, emit)
-	if err != nil || got.Outcome != Finished || len(got.Message) > maxMessage || !strings.HasSuffix("\n"+got.Message, "\n"+claim) {
-		t.Fatalf("got %s (%s), %v, a message of %d bytes ending %q", got.Outcome, got.Detail, err, len(got.Message), excerpt.Suffix(got.Message, 60))
+	if err != nil || got.Outcome != Finished || len(got.Message) > maxMessage ||
+		!strings.HasSuffix("\n"+got.Message, "\n"+claim) {
+		t.Fatalf(
+			"got %s (%s), %v, a message of %d bytes ending %q",
+			got.Outcome,
+			got.Detail,
+			err,
+			len(got.Message),
+			excerpt.Suffix(got.Message, 60),
+		)
 	}
 }
 

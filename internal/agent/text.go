@@ -77,16 +77,31 @@ var soleWordings = sync.OnceValue(func() []wording {
 		return anyOf(`^\W*(error: )?(` + strings.Join(clauses, "|") + `) *($|[^\w ])`)
 	}
 	return []wording{
-		{causeLogin, opening(
-			`(your )?((oauth|access|auth|authentication|refresh|api|login) )?(token|session|login|credentials|key) (has |have |is |was )?(been )?(expired|revoked)`,
-			`(you are )?not (logged in|signed in|authenticated)`, `please (log ?in|sign in)( again| first)?`,
-			// A report on a login form opens with these too, so they stand alone or with a cause or cure.
-			`((authentication|login) (failed|required)|(401 )?unauthorized)([^\pL]*$| *[^\w ](?s:.*)\b(`+
-				`please|(log ?in|sign in) again|run \W?[\w -]*login|(invalid|expired|missing|bad) (api.key|token|credentials))\b(?s:.*))`)},
-		{causeOutage, opening(
-			`curl: \((5|6|7|28|35|52|55|56)\) .*`, `(could not|unable to) resolve host( \S+)?`, `temporary failure in name resolution`,
-			`(getaddrinfo|connect|read) E[A-Z_]+( \S+)?`, `(connection|network) (error|failed|refused|timed out|is unreachable|reset( by peer)?)`,
-			`request timed out`, `fetch failed`, `(50[234] )?(bad gateway|service unavailable|gateway time.?out)`, `rate limit (exceeded|reached)`)},
+		{
+			causeLogin,
+			opening(
+				`(your )?((oauth|access|auth|authentication|refresh|api|login) )?(token|session|login|credentials|key) (has |have |is |was )?(been )?(expired|revoked)`,
+				`(you are )?not (logged in|signed in|authenticated)`,
+				`please (log ?in|sign in)( again| first)?`,
+				// A report on a login form opens with these too, so they stand alone or with a cause or cure.
+				`((authentication|login) (failed|required)|(401 )?unauthorized)([^\pL]*$| *[^\w ](?s:.*)\b(`+
+					`please|(log ?in|sign in) again|run \W?[\w -]*login|(invalid|expired|missing|bad) (api.key|token|credentials))\b(?s:.*))`,
+			),
+		},
+		{
+			causeOutage,
+			opening(
+				`curl: \((5|6|7|28|35|52|55|56)\) .*`,
+				`(could not|unable to) resolve host( \S+)?`,
+				`temporary failure in name resolution`,
+				`(getaddrinfo|connect|read) E[A-Z_]+( \S+)?`,
+				`(connection|network) (error|failed|refused|timed out|is unreachable|reset( by peer)?)`,
+				`request timed out`,
+				`fetch failed`,
+				`(50[234] )?(bad gateway|service unavailable|gateway time.?out)`,
+				`rate limit (exceeded|reached)`,
+			),
+		},
 	}
 })
 
@@ -96,10 +111,12 @@ var (
 	// errorLine matches the usual start of a program's error, after a time stamp.
 	errorLine = lazy.Compile(`(?i)^\W*(\d[\d:.TZ+-]+\W+)?(stream |api )?(error|fatal)\b`)
 	// errorBanner matches the errors that agent CLIs print in place of an answer.
-	errorBanner = lazy.Compile(`(?i)^\W*(\d[\d:.TZ+-]+\W+)?(error: )?(API Error\b|You.ve hit your |You.re out of extra usage|` +
-		`(Claude (AI )?)?(usage|5-hour|weekly|session) limit reached|Not logged in|Invalid API key|Failed to authenticate|` +
-		`type": ?"(error|usage_limit_reached)"|(HTTP )?(429 )?Too Many Requests|` +
-		`Credit balance is too low|Prompt is too long|There.s an issue with the selected model)`)
+	errorBanner = lazy.Compile(
+		`(?i)^\W*(\d[\d:.TZ+-]+\W+)?(error: )?(API Error\b|You.ve hit your |You.re out of extra usage|` +
+			`(Claude (AI )?)?(usage|5-hour|weekly|session) limit reached|Not logged in|Invalid API key|Failed to authenticate|` +
+			`type": ?"(error|usage_limit_reached)"|(HTTP )?(429 )?Too Many Requests|` +
+			`Credit balance is too low|Prompt is too long|There.s an issue with the selected model)`,
+	)
 )
 
 // recentLines keeps the last lines of a stream that are not blank.

@@ -234,7 +234,8 @@ func TestDigestKeepsFailuresFromTheMiddle(t *testing.T) {
 		for _, noise := range []string{"compiling a module\n", "level=error msg=retrying\n", "--- PASS: TestFAIL (0.00s)\n"} {
 			flood := strings.Repeat(noise, 1000)
 			got := digestOf("first\n", flood, failure+"\n", flood, "last")
-			if len(got) > maxOutput || !strings.HasPrefix(got, "first\n") || !strings.Contains(got, failure) || !strings.HasSuffix(got, "\nlast") {
+			if len(got) > maxOutput || !strings.HasPrefix(got, "first\n") || !strings.Contains(got, failure) ||
+				!strings.HasSuffix(got, "\nlast") {
 				t.Errorf("digest of %q amid %q has %d bytes:\n%s", failure, noise, len(got), excerpt.Of(got, 600))
 			}
 		}

@@ -30,10 +30,29 @@ const (
 
 var (
 	// strongSign matches how test runners and compilers announce a failure.
-	strongSign = lazy.Compile(`\bFAIL(ED|URES?)?\b|^\s*(not ok|[●✕✗✖×]) |^E {2,}|^(panic|fatal error):|panicked at|^Traceback |Assertion\w*(Error|Failed)|DATA RACE|` +
-		`^error(\[\w+\])?:|: (fatal )?error\b|error TS\d|^\[ERROR\]|^\S+\.go:\d+:\d+: `)
+	strongSign = lazy.Compile(
+		`\bFAIL(ED|URES?)?\b|^\s*(not ok|[●✕✗✖×]) |^E {2,}|^(panic|fatal error):|panicked at|^Traceback |Assertion\w*(Error|Failed)|DATA RACE|` +
+			`^error(\[\w+\])?:|: (fatal )?error\b|error TS\d|^\[ERROR\]|^\S+\.go:\d+:\d+: `,
+	)
 	// weakSigns are words that a failure may use, and so may a healthy log.
-	weakSigns = byteStrings("fail", "error", "panic", "fatal", "exception", "assert", "expected", "traceback", "not ok", "data race", ".go:", "●", "✕", "✗", "✖", "×")
+	weakSigns = byteStrings(
+		"fail",
+		"error",
+		"panic",
+		"fatal",
+		"exception",
+		"assert",
+		"expected",
+		"traceback",
+		"not ok",
+		"data race",
+		".go:",
+		"●",
+		"✕",
+		"✗",
+		"✖",
+		"×",
+	)
 	// passing matches a passed test, whatever its name says.
 	passing = lazy.Compile(`^\s*(--- PASS|=== (RUN|PAUSE|CONT)|ok |PASS\b|[✓✔√])|\bPASSED\b|\.\.\. ok$`)
 )
@@ -133,7 +152,8 @@ func (d *digest) shareFor(text string) *int {
 		d.folded = append(d.folded, b)
 	}
 	// Plain searches spare most lines the much slower expressions.
-	suspect := strings.HasPrefix(text, "E ") || slices.ContainsFunc(weakSigns, func(word []byte) bool { return bytes.Contains(d.folded, word) })
+	suspect := strings.HasPrefix(text, "E ") ||
+		slices.ContainsFunc(weakSigns, func(word []byte) bool { return bytes.Contains(d.folded, word) })
 	switch {
 	case !suspect || passing().MatchString(text):
 		return nil

@@ -41,13 +41,29 @@ func TestBrowseActsInOrder(t *testing.T) {
 		t.Skip("set RALPH_TEST_BROWSER=1 to test in Chromium")
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, `<!doctype html><input name=q><button onclick="p.append(document.querySelector('input').value, ';')">Add</button><p id=p>`)
+		_, _ = io.WriteString(
+			w,
+			`<!doctype html><input name=q><button onclick="p.append(document.querySelector('input').value, ';')">Add</button><p id=p>`,
+		)
 	}))
 	defer server.Close()
 	evidence := t.TempDir()
 	t.Setenv("RALPH_EVIDENCE_DIR", evidence)
 
-	out, err := runBrowse(t, server.URL, "--type", "[name=q]=a", "--click", "Add", "--type", "input==b", "--click", "button", "--wait", "a;a=b;")
+	out, err := runBrowse(
+		t,
+		server.URL,
+		"--type",
+		"[name=q]=a",
+		"--click",
+		"Add",
+		"--type",
+		"input==b",
+		"--click",
+		"button",
+		"--wait",
+		"a;a=b;",
+	)
 	if shots, _ := filepath.Glob(filepath.Join(evidence, "*.png")); err != nil || len(shots) != 1 {
 		t.Errorf("error %v, screenshots %q, output:\n%s", err, shots, out)
 	}

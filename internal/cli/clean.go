@@ -105,7 +105,11 @@ func describeSweep(s *clean.Sweep, verb string) string {
 		out.WriteString("Nothing to remove.\n")
 	}
 	if len(s.Kept) > 0 {
-		fmt.Fprintf(&out, "Keeping the work and logs of what has not landed: %s\n", view.Clip(view.Line(strings.Join(s.Kept, ", ")), 200))
+		fmt.Fprintf(
+			&out,
+			"Keeping the work and logs of what has not landed: %s\n",
+			view.Clip(view.Line(strings.Join(s.Kept, ", ")), 200),
+		)
 	}
 	return out.String()
 }

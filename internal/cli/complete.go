@@ -69,7 +69,10 @@ func completeAgents(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completio
 	c, _ := config.Load(p.root)
 	names := slices.AppendSeq(agent.Names(), maps.Keys(c.Agents))
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !plainWord().MatchString(name) }), cobra.ShellCompDirectiveNoFileComp
+	return slices.DeleteFunc(
+		slices.Compact(names),
+		func(name string) bool { return !plainWord().MatchString(name) },
+	), cobra.ShellCompDirectiveNoFileComp
 }
 
 func completeFlows(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -126,7 +126,10 @@ func (s *session) examineStart(ctx context.Context, ofTasks []string) (findings 
 	}
 	s.Journal.View(func(state *journal.State) {
 		run := state.LastRun()
-		findings = append(findings, doctor.Finding{Topic: "run", Text: fmt.Sprintf("%s flow, on %s, %s", run.Flow, run.Branch, run.Where)})
+		findings = append(
+			findings,
+			doctor.Finding{Topic: "run", Text: fmt.Sprintf("%s flow, on %s, %s", run.Flow, run.Branch, run.Where)},
+		)
 		for _, note := range run.Notes {
 			findings = append(findings, doctor.Finding{Level: doctor.Aside, Topic: "note", Text: note})
 		}
@@ -146,10 +149,17 @@ func count(findings []doctor.Finding, level doctor.Level) (n int) {
 func writeFindings(w io.Writer, findings []doctor.Finding) error {
 	const column = 10
 	paint, margin := view.Palette(colored(w)), "\n"+strings.Repeat(" ", 2+column)
-	marks := map[doctor.Level]string{doctor.Fine: paint.Good("✓"), doctor.Aside: paint.Dim("·"), doctor.Warning: paint.Warn("!"), doctor.Stop: paint.Bad("✗")}
+	marks := map[doctor.Level]string{
+		doctor.Fine:    paint.Good("✓"),
+		doctor.Aside:   paint.Dim("·"),
+		doctor.Warning: paint.Warn("!"),
+		doctor.Stop:    paint.Bad("✗"),
+	}
 	var out strings.Builder
 	for _, f := range findings {
-		out.WriteString(marks[f.Level] + " " + view.Pad(f.Topic, column) + strings.ReplaceAll(view.Clean(f.Text), "\n", margin))
+		out.WriteString(
+			marks[f.Level] + " " + view.Pad(f.Topic, column) + strings.ReplaceAll(view.Clean(f.Text), "\n", margin),
+		)
 		for cure := range strings.Lines(view.Clean(f.Cure)) {
 			out.WriteString(margin + paint.Accent("→ "+strings.TrimSpace(cure)))
 		}

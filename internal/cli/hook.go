@@ -73,7 +73,11 @@ func armCommand() *cobra.Command {
 			if err := loop.Arm(p.dir()); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Ralph now works through %s in this conversation; 'ralph stop' ends that.\n", view.Line(s.Plan.Path))
+			_, err = fmt.Fprintf(
+				cmd.OutOrStdout(),
+				"Ralph now works through %s in this conversation; 'ralph stop' ends that.\n",
+				view.Line(s.Plan.Path),
+			)
 			return err
 		},
 	}

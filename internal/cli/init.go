@@ -75,7 +75,10 @@ func (p site) writeStarter(w io.Writer) error {
 		return err
 	}
 	paint := view.Palette(colored(w))
-	next := [][]string{{paint.Accent("ralph doctor"), "see that nothing would stop a run"}, {paint.Accent("ralph run"), "work through the plan"}}
+	next := [][]string{
+		{paint.Accent("ralph doctor"), "see that nothing would stop a run"},
+		{paint.Accent("ralph run"), "work through the plan"},
+	}
 	if errors.Is(planErr, planfile.ErrNone) || planErr == nil && !found.Unfinished() {
 		next = append([][]string{{paint.Accent(`ralph plan "a goal"`), "have an agent draft a plan"}}, next...)
 	}

@@ -74,7 +74,8 @@ func (p site) recorded(f *pflag.Flag) []journal.Flag {
 // that concern only one call.
 func flagsToHold(set *pflag.FlagSet) (held []string) {
 	set.Visit(func(f *pflag.Flag) {
-		if slices.Contains([]string{"action", "exec", "verbose", "plan", "spec", "task", "session"}, f.Name) || f.Value.Type() == "boolfunc" {
+		if slices.Contains([]string{"action", "exec", "verbose", "plan", "spec", "task", "session"}, f.Name) ||
+			f.Value.Type() == "boolfunc" {
 			return
 		}
 		values := []string{f.Value.String()}

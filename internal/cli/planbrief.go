@@ -57,7 +57,11 @@ func (s *session) goalBrief(stdin io.Reader, args []string) (b draft.Brief, err 
 	switch old, err := s.openPlan(b.Path, ""); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return b, fmt.Errorf("%w\n%s may hold unfinished work, so it is not overwritten; move it away, or name another file with --plan", err, b.Path)
+		return b, fmt.Errorf(
+			"%w\n%s may hold unfinished work, so it is not overwritten; move it away, or name another file with --plan",
+			err,
+			b.Path,
+		)
 	case old.Unfinished():
 		return b, fmt.Errorf("%s is unfinished, so it is not overwritten; "+
 			"finish it with '%s', move it away, or name another file with --plan", b.Path, s.Commands(old).Run())

@@ -99,5 +99,6 @@ func (p site) ask(cmd *cobra.Command, c *config.Config) project.Ask {
 
 // addPlanFlag gives a command --plan.
 func addPlanFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "plan", "", "the plan's file or folder (default: the one last run, else found in the usual places)")
+	cmd.Flags().
+		StringVar(path, "plan", "", "the plan's file or folder (default: the one last run, else found in the usual places)")
 }

@@ -38,7 +38,12 @@ func cmdStories(ts *testscript.TestScript, _ bool, args []string) {
 	var stories []string
 	for _, arg := range args {
 		id, needs, declared := strings.Cut(arg, ":")
-		story := fmt.Sprintf(`    {"id": %q, "title": "Do %s", "acceptanceCriteria": ["%s works"], "passes": false`, id, id, id)
+		story := fmt.Sprintf(
+			`    {"id": %q, "title": "Do %s", "acceptanceCriteria": ["%s works"], "passes": false`,
+			id,
+			id,
+			id,
+		)
 		if declared {
 			story += `, "dependsOn": [` + regexp.MustCompile(`[^,]+`).ReplaceAllString(needs, `"$0"`) + "]"
 		}
@@ -57,7 +62,12 @@ func cmdSpec(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.MkdirAll(dir, 0o755))
 	for n := 1; n <= count; n++ {
 		id := fmt.Sprintf("TASK-%03d", n)
-		task := fmt.Sprintf("---\nid: %s\ntitle: Part %d\nstatus: pending\ndependencies: [%s]\n---\n\n## Acceptance Criteria\n\n- [ ] Part %[2]d works\n", id, n, needs)
+		task := fmt.Sprintf(
+			"---\nid: %s\ntitle: Part %d\nstatus: pending\ndependencies: [%s]\n---\n\n## Acceptance Criteria\n\n- [ ] Part %[2]d works\n",
+			id,
+			n,
+			needs,
+		)
 		ts.Check(writeUnlessThere(dir+id+".md", task))
 		needs = id
 	}
@@ -66,7 +76,13 @@ func cmdSpec(ts *testscript.TestScript, _ bool, args []string) {
 // cmdRepo commits everything in $WORK/repo to a new repository, and goes there.
 func cmdRepo(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Chdir(ts.Getenv("WORK") + "/repo"))
-	ts.Check(ts.Exec("sh", "-c", "git init -q --template= && mkdir .git/hooks .git/info && git add -A && git commit -q --allow-empty -m Start"))
+	ts.Check(
+		ts.Exec(
+			"sh",
+			"-c",
+			"git init -q --template= && mkdir .git/hooks .git/info && git add -A && git commit -q --allow-empty -m Start",
+		),
+	)
 }
 
 // cmdAwait waits until a file exists and, if one is given, matches a pattern.

@@ -153,7 +153,8 @@ func (t *terminal) ends(ts *testscript.TestScript, code string) {
 	before, during, entered := strings.Cut(all, ansi.SetModeAltScreenSaveCursor)
 	_, after, left := strings.Cut(during, ansi.ResetModeAltScreenSaveCursor)
 	fmt.Fprint(ts.Stdout(), strings.ReplaceAll(ansi.Strip(before+after), "\r", ""))
-	if entered != left || strings.LastIndex(all, ansi.HideCursor) > strings.LastIndex(all, ansi.ShowCursor) || t.currentModes(ts) != t.modes {
+	if entered != left || strings.LastIndex(all, ansi.HideCursor) > strings.LastIndex(all, ansi.ShowCursor) ||
+		t.currentModes(ts) != t.modes {
 		ts.Fatalf("the terminal was not restored")
 	}
 	if got := strconv.Itoa(t.cmd.ProcessState.ExitCode()); got != code {

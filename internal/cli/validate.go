@@ -59,8 +59,17 @@ func validate(w io.Writer, p *plan.Plan, c suggest.Commands) error {
 		counts[problem.Severity]++
 		fmt.Fprintln(&out, problem)
 	}
-	fmt.Fprintf(&out, "%s: %s, %s, %s\n", view.Line(p.Path),
-		view.Count(len(p.Tasks), "task"), view.Count(counts[plan.Error], "error"), view.Count(counts[plan.Warning], "warning"))
+	fmt.Fprintf(
+		&out,
+		"%s: %s, %s, %s\n",
+		view.Line(p.Path),
+		view.Count(
+			len(p.Tasks),
+			"task",
+		),
+		view.Count(counts[plan.Error], "error"),
+		view.Count(counts[plan.Warning], "warning"),
+	)
 	writeOrder(&out, p, c)
 	writeSetAside(&out, p, c)
 	if err := writeWrapped(w, out.String()); err != nil {

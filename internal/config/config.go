@@ -186,7 +186,12 @@ func (c Config) Validate() error {
 		}
 	}
 	if c.Browser.Serve != "" && c.Browser.URL == "" {
-		errs = append(errs, errors.New(`browser.serve: Ralph cannot tell where the app answers; add url = "http://localhost:3000" under [browser]`))
+		errs = append(
+			errs,
+			errors.New(
+				`browser.serve: Ralph cannot tell where the app answers; add url = "http://localhost:3000" under [browser]`,
+			),
+		)
 	}
 	return errors.Join(errs...)
 }
@@ -199,7 +204,10 @@ func ParseUntil(text string, now time.Time) (time.Time, error) {
 	}
 	clock, err := time.Parse("15:04", text)
 	if err != nil {
-		return time.Time{}, fmt.Errorf(`%q is not a time; write it like "07:00" (24-hour clock) or "2030-01-31T07:00:00+01:00"`, text)
+		return time.Time{}, fmt.Errorf(
+			`%q is not a time; write it like "07:00" (24-hour clock) or "2030-01-31T07:00:00+01:00"`,
+			text,
+		)
 	}
 	on := func(day int) time.Time {
 		return time.Date(now.Year(), now.Month(), day, clock.Hour(), clock.Minute(), 0, 0, now.Location())

@@ -35,8 +35,19 @@ func load(t *testing.T, user, repo string) (Config, error) {
 
 func preset() Config {
 	return Config{
-		Jobs: 1, Review: true, Overlap: true, CommitPlan: true, OnRed: "stop", Prompts: ".ralph/prompts",
-		Limits: Limits{Step: time.Hour, Idle: 10 * time.Minute, Wait: 8 * time.Hour, ResetMargin: 30 * time.Second, Backoff: 5 * time.Second},
+		Jobs:       1,
+		Review:     true,
+		Overlap:    true,
+		CommitPlan: true,
+		OnRed:      "stop",
+		Prompts:    ".ralph/prompts",
+		Limits: Limits{
+			Step:        time.Hour,
+			Idle:        10 * time.Minute,
+			Wait:        8 * time.Hour,
+			ResetMargin: 30 * time.Second,
+			Backoff:     5 * time.Second,
+		},
 	}
 }
 
@@ -111,15 +122,42 @@ env = { FOO = "bar" }
 models = { opus = "big" }
 `
 	want := Config{
-		Plan: "prd.json", Flow: "team", Agent: "mine", Model: "opus", Fallback: []string{"codex"},
-		Checks:  []check.Check{{Run: "go vet ./..."}, {Name: "e2e", Run: "make e2e", Serial: true, Timeout: 15 * time.Minute}},
-		Protect: []string{"golden/**"}, Jobs: 2, Attempts: 4, MaxIterations: new(0), CommitSubject: "{id}: {title}",
-		KeepGoing: true, Independent: true, Overlap: true, CommitPlan: true, Worktree: Turned(true), Review: true, Sandbox: Turned(true),
-		Reviewer: "claude", OnRed: "fix", Prompts: "p",
-		ReviewSet: true,
+		Plan:     "prd.json",
+		Flow:     "team",
+		Agent:    "mine",
+		Model:    "opus",
+		Fallback: []string{"codex"},
+		Checks: []check.Check{
+			{Run: "go vet ./..."},
+			{Name: "e2e", Run: "make e2e", Serial: true, Timeout: 15 * time.Minute},
+		},
+		Protect:       []string{"golden/**"},
+		Jobs:          2,
+		Attempts:      4,
+		MaxIterations: new(0),
+		CommitSubject: "{id}: {title}",
+		KeepGoing:     true,
+		Independent:   true,
+		Overlap:       true,
+		CommitPlan:    true,
+		Worktree:      Turned(true),
+		Review:        true,
+		Sandbox:       Turned(true),
+		Reviewer:      "claude",
+		OnRed:         "fix",
+		Prompts:       "p",
+		ReviewSet:     true,
 		Limits: Limits{
-			Step: 90 * time.Minute, Idle: time.Second, Wait: 2 * time.Second, Backoff: 4 * time.Second, StepSet: true, IdleSet: true,
-			BudgetUSD: 25, BudgetTokens: 1000, Until: "07:00", Reserve: 20,
+			Step:         90 * time.Minute,
+			Idle:         time.Second,
+			Wait:         2 * time.Second,
+			Backoff:      4 * time.Second,
+			StepSet:      true,
+			IdleSet:      true,
+			BudgetUSD:    25,
+			BudgetTokens: 1000,
+			Until:        "07:00",
+			Reserve:      20,
 		},
 		Workspace: Workspace{Copy: []string{".env"}, Setup: "a\nb", Writable: []string{"/cache"}},
 		Browser:   Browser{Serve: "npm start", URL: "http://localhost:3000", Path: "chromium"},

@@ -103,13 +103,16 @@ func readAgents(c *Config, v value) error {
 	if c.Agents == nil {
 		c.Agents = map[string]agent.Spec{}
 	}
-	return v.each(`tables written [agents.NAME]; to choose an agent write agent = "NAME"`, func(name string, entry value) error {
-		if _, ok := entry.keys(); !ok {
-			return entry.errorf("an agent's keys go under [agents.NAME], with a name of your choice")
-		}
-		spec := c.Agents[name]
-		err := agentKeys.read(&spec, entry)
-		c.Agents[name] = spec
-		return err
-	})
+	return v.each(
+		`tables written [agents.NAME]; to choose an agent write agent = "NAME"`,
+		func(name string, entry value) error {
+			if _, ok := entry.keys(); !ok {
+				return entry.errorf("an agent's keys go under [agents.NAME], with a name of your choice")
+			}
+			spec := c.Agents[name]
+			err := agentKeys.read(&spec, entry)
+			c.Agents[name] = spec
+			return err
+		},
+	)
 }

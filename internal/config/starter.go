@@ -29,7 +29,13 @@ func (s Starter) File() []byte {
 	if len(runs) > 0 {
 		checks = "checks = [" + strings.Join(runs, ", ") + "]"
 	}
-	return fmt.Appendf(nil, starter, assignment("plan", s.Plan, "prd.json"), assignment("agent", s.Agent, "claude"), checks)
+	return fmt.Appendf(
+		nil,
+		starter,
+		assignment("plan", s.Plan, "prd.json"),
+		assignment("agent", s.Agent, "claude"),
+		checks,
+	)
 }
 
 const starter = `# Ralph's settings for this repository. Flags overrule them.

@@ -51,8 +51,11 @@ func (r records) catchUp(ctx context.Context, cause error) error {
 	if inTheWay.Diverged {
 		cure = "The next run puts them on top of your commits."
 	}
-	return errors.Join(cause, halt.For(journal.ReasonInTheWay, "%s lacks tasks that have landed, because %s. They are on %s. %s",
-		r.branch.Name, inTheWay.What, r.branch.AheadRef(), cure))
+	return errors.Join(
+		cause,
+		halt.For(journal.ReasonInTheWay, "%s lacks tasks that have landed, because %s. They are on %s. %s",
+			r.branch.Name, inTheWay.What, r.branch.AheadRef(), cure),
+	)
 }
 
 // ending returns the event for a run that cause has ended.

@@ -27,7 +27,13 @@ func (r records) header(place project.Place) (started journal.RunStarted, err er
 		started.Invocation.Flags[i].Value = p.Mask.Mask(f.Value)
 	}
 	started.Notes, err = turn.Get(r.turns, "", func(t flow.Turn) []string {
-		notes := slices.Concat(p.Notes, p.Flow.Notes(t), afterKill(t.Run), []string{place.Note}, cautions(p, r.turns.Selected(t)))
+		notes := slices.Concat(
+			p.Notes,
+			p.Flow.Notes(t),
+			afterKill(t.Run),
+			[]string{place.Note},
+			cautions(p, r.turns.Selected(t)),
+		)
 		return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 	})
 	return started, err
@@ -47,10 +53,16 @@ func (r records) withOmissions(started journal.RunStarted) []journal.Payload {
 func cautions(p *project.Project, open []plan.Task) (notes []string) {
 	c := p.Config
 	if limit := *c.MaxIterations; limit > 0 && limit < len(open) {
-		notes = append(notes, fmt.Sprintf("The iteration cap of %d is below the %d open tasks; --max-iterations 0 lifts it.", limit, len(open)))
+		notes = append(
+			notes,
+			fmt.Sprintf("The iteration cap of %d is below the %d open tasks; --max-iterations 0 lifts it.", limit, len(open)),
+		)
 	}
 	if (c.Jobs > 1 || c.KeepGoing) && !p.Plan.Declared && !c.Independent && len(open) > 1 {
-		notes = append(notes, "The plan declares no dependencies, so its order is taken as one: tasks land in order. --independent lets them pass each other.")
+		notes = append(
+			notes,
+			"The plan declares no dependencies, so its order is taken as one: tasks land in order. --independent lets them pass each other.",
+		)
 	}
 	return append(notes, outsideNeeds(p.Plan, open)...)
 }
@@ -87,7 +99,14 @@ func outsideNeeds(p *plan.Plan, selected []plan.Task) []string {
 			}
 		}
 		if len(ids) > 0 {
-			notes = append(notes, fmt.Sprintf("Warning: %s depends on %s, which is not done and is not part of this run.", t.ID, strings.Join(ids, ", ")))
+			notes = append(
+				notes,
+				fmt.Sprintf(
+					"Warning: %s depends on %s, which is not done and is not part of this run.",
+					t.ID,
+					strings.Join(ids, ", "),
+				),
+			)
 		}
 	}
 	return notes

@@ -96,7 +96,8 @@ func (s *scheduler) fail(err error) {
 // fill starts ready tasks while slots are free. Before the first, it starts the opening
 // checks instead.
 func (s *scheduler) fill(ctx context.Context) error {
-	if s.halted != nil || s.running[""] != nil || s.streak >= blockStreak || len(s.running) >= s.records.project.Config.Jobs {
+	if s.halted != nil || s.running[""] != nil || s.streak >= blockStreak ||
+		len(s.running) >= s.records.project.Config.Jobs {
 		return nil
 	}
 	if err := s.records.store.Refresh(ctx); err != nil {
@@ -115,7 +116,11 @@ func (s *scheduler) fill(ctx context.Context) error {
 	}
 	for _, start := range starts {
 		s.driver.Peers.Start(start)
-		s.launch(ctx, start.Key, func(ctx context.Context, slot int) error { return s.driver.Task(start.Key, slot).Drive(ctx) })
+		s.launch(
+			ctx,
+			start.Key,
+			func(ctx context.Context, slot int) error { return s.driver.Task(start.Key, slot).Drive(ctx) },
+		)
 	}
 	return nil
 }

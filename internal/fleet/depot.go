@@ -25,7 +25,10 @@ func openDepot(ctx context.Context, repo *git.Repo, remote string) (depot, error
 		return d, err
 	}
 	if !known {
-		return d, fmt.Errorf("this repository has no remote %q; add it with 'git remote add', or name another with --remote", remote)
+		return d, fmt.Errorf(
+			"this repository has no remote %q; add it with 'git remote add', or name another with --remote",
+			remote,
+		)
 	}
 	_, err = repo.RefsOn(ctx, remote, refsOf("none"))
 	return d, d.failure("reach", err)
@@ -57,5 +60,10 @@ func (d depot) failure(verb string, cause error) error {
 	if cause == nil {
 		return nil
 	}
-	return fmt.Errorf("%s the remote %q: %w\nEvery machine must be able to fetch and push refs/ralph/ on the same remote without a prompt", verb, d.remote, cause)
+	return fmt.Errorf(
+		"%s the remote %q: %w\nEvery machine must be able to fetch and push refs/ralph/ on the same remote without a prompt",
+		verb,
+		d.remote,
+		cause,
+	)
 }

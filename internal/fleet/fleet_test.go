@@ -47,8 +47,15 @@ func TestRefusesToStartAndChangesNothing(t *testing.T) {
 
 func TestFlagsBeatTemporalsOwnSettings(t *testing.T) {
 	s := newSite(t, "")
-	s.write("temporal.toml", "[profile.default]\naddress = \"file.invalid:7233\"\nnamespace = \"filed\"\napi_key = \"dummy\"\n")
-	s.enter("TEMPORAL_CONFIG_FILE="+s.path("temporal.toml"), "TEMPORAL_ADDRESS=env.invalid:7233", "TEMPORAL_TASK_QUEUE=shop")
+	s.write(
+		"temporal.toml",
+		"[profile.default]\naddress = \"file.invalid:7233\"\nnamespace = \"filed\"\napi_key = \"dummy\"\n",
+	)
+	s.enter(
+		"TEMPORAL_CONFIG_FILE="+s.path("temporal.toml"),
+		"TEMPORAL_ADDRESS=env.invalid:7233",
+		"TEMPORAL_TASK_QUEUE=shop",
+	)
 	for given, want := range map[server]server{
 		{}:                           {"env.invalid:7233", "filed", "shop"},
 		{"flag.invalid:1", "n", "q"}: {"flag.invalid:1", "n", "q"},

@@ -89,10 +89,22 @@ func (f *follower) explain(err error) error {
 	case errors.Is(err, context.Canceled):
 		return err
 	case f.unserved:
-		return &undoneError{fmt.Sprintf("no worker has taken a step from the task queue %q for %s; start one in a clone with 'ralph-fleet worker --temporal %s', then start again",
-			f.server.queue, patience(f.heartbeat), f.server.address)}
+		return &undoneError{
+			fmt.Sprintf(
+				"no worker has taken a step from the task queue %q for %s; start one in a clone with 'ralph-fleet worker --temporal %s', then start again",
+				f.server.queue,
+				patience(f.heartbeat),
+				f.server.address,
+			),
+		}
 	case is[*temporal.TimeoutError](err):
-		return &undoneError{fmt.Sprintf("a step was tried %d times, and its last worker fell silent; if the workers are only slow, give a longer --heartbeat than %s", maxTries, f.heartbeat)}
+		return &undoneError{
+			fmt.Sprintf(
+				"a step was tried %d times, and its last worker fell silent; if the workers are only slow, give a longer --heartbeat than %s",
+				maxTries,
+				f.heartbeat,
+			),
+		}
 	case is[*temporal.CanceledError](err), is[*serviceerror.NotFound](err):
 		return nil
 	}
@@ -121,7 +133,9 @@ func (f *follower) look(ctx context.Context) error {
 			f.relay.pass(p)
 		}
 		// A try may start and fail between two looks.
-		idle := f.serve(activity.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED || activity.GetAttempt() > max(f.try, 1))
+		idle := f.serve(
+			activity.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED || activity.GetAttempt() > max(f.try, 1),
+		)
 		f.try = activity.GetAttempt()
 		if min(idle, time.Since(f.since)) > patience(f.heartbeat) {
 			f.unserved = true

@@ -98,7 +98,10 @@ func readScreenshots(dir string, paths []string) (plan.Files, error) {
 // watched returns a job's watched files as it was given them.
 func watched(job step.Job) plan.Files {
 	files := workspace.Inside(job.Inputs)
-	maps.DeleteFunc(files, func(name string, data []byte) bool { return data == nil || !workspace.Matches(job.Watch, name) })
+	maps.DeleteFunc(
+		files,
+		func(name string, data []byte) bool { return data == nil || !workspace.Matches(job.Watch, name) },
+	)
 	return files
 }
 

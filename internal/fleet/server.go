@@ -25,9 +25,24 @@ const callLimit = 5 * time.Second
 type server struct{ address, namespace, queue string }
 
 func (s *server) addFlags(set *pflag.FlagSet) {
-	set.StringVar(&s.address, "temporal", "", "the Temporal server's `host:port` (default: TEMPORAL_ADDRESS or the profile's, else localhost:7233)")
-	set.StringVar(&s.namespace, "namespace", "", `the Temporal namespace (default: TEMPORAL_NAMESPACE or the profile's, else "default")`)
-	set.StringVar(&s.queue, "task-queue", "", `the task queue of this repository's workers (default: TEMPORAL_TASK_QUEUE, else "ralph")`)
+	set.StringVar(
+		&s.address,
+		"temporal",
+		"",
+		"the Temporal server's `host:port` (default: TEMPORAL_ADDRESS or the profile's, else localhost:7233)",
+	)
+	set.StringVar(
+		&s.namespace,
+		"namespace",
+		"",
+		`the Temporal namespace (default: TEMPORAL_NAMESPACE or the profile's, else "default")`,
+	)
+	set.StringVar(
+		&s.queue,
+		"task-queue",
+		"",
+		`the task queue of this repository's workers (default: TEMPORAL_TASK_QUEUE, else "ralph")`,
+	)
 }
 
 // options settles what the flags left open, and returns how to connect.
@@ -62,13 +77,21 @@ func (s *server) dial(ctx context.Context, identity string, logs slog.Handler) (
 	}
 	c.Close()
 	if is[*serviceerror.NamespaceNotFound](err) {
-		return nil, fmt.Errorf("the Temporal server at %s has no namespace %q; name another with --namespace, or make it with 'temporal operator namespace create'", s.address, s.namespace)
+		return nil, fmt.Errorf(
+			"the Temporal server at %s has no namespace %q; name another with --namespace, or make it with 'temporal operator namespace create'",
+			s.address,
+			s.namespace,
+		)
 	}
 	return nil, s.unreachable(err)
 }
 
 func (s *server) unreachable(cause error) error {
-	return fmt.Errorf("reach Temporal at %s: %w; see that the server runs and that --temporal, TLS and the API key are right, then start again", s.address, cause)
+	return fmt.Errorf(
+		"reach Temporal at %s: %w; see that the server runs and that --temporal, TLS and the API key are right, then start again",
+		s.address,
+		cause,
+	)
 }
 
 // is reports whether err is or wraps an E.

@@ -26,7 +26,9 @@ import (
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"ralph-fleet": func() {
-		os.Exit(cli.Extension{Program: "ralph-fleet", Remote: &Coordinator{}, Commands: []*cobra.Command{WorkerCommand()}}.Main())
+		os.Exit(
+			cli.Extension{Program: "ralph-fleet", Remote: &Coordinator{}, Commands: []*cobra.Command{WorkerCommand()}}.Main(),
+		)
 	}})
 }
 
@@ -72,10 +74,16 @@ func newSite(tb testing.TB, agent string, tasks ...string) *site {
 	}
 	stories := make([]string, len(tasks))
 	for i, id := range tasks {
-		stories[i] = fmt.Sprintf(`{"id": %q, "title": "Do %s", "acceptanceCriteria": ["It works"], "dependsOn": [], "passes": false}`, id, id)
+		stories[i] = fmt.Sprintf(
+			`{"id": %q, "title": "Do %s", "acceptanceCriteria": ["It works"], "dependsOn": [], "passes": false}`,
+			id,
+			id,
+		)
 	}
 	s.write("repo/prd.json", "{\"branchName\": \"work\", \"userStories\": [\n"+strings.Join(stories, ",\n")+"\n]}\n")
-	s.sh("git init -q --bare remote.git && cd repo && git init -q && git add -A && git commit -qm Start && git remote add hub $WORK/remote.git")
+	s.sh(
+		"git init -q --bare remote.git && cd repo && git init -q && git add -A && git commit -qm Start && git remote add hub $WORK/remote.git",
+	)
 	return s
 }
 
@@ -156,7 +164,12 @@ func (s *site) start(dir string, env []string, args ...string) *process {
 	log, err := os.CreateTemp(s.dir, "*.log")
 	s.check(err)
 	defer log.Close()
-	p := &process{site: s, cmd: exec.Command(args[0], args[1:]...), log: filepath.Base(log.Name()), ended: make(chan struct{})}
+	p := &process{
+		site:  s,
+		cmd:   exec.Command(args[0], args[1:]...),
+		log:   filepath.Base(log.Name()),
+		ended: make(chan struct{}),
+	}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = s.path(dir), slices.Concat(s.env, env), log, log
 	s.check(p.cmd.Start())
 	go func() {
@@ -224,14 +237,22 @@ func (s *site) clone(name string) []string {
 	// The scripted agent leaves its traces beside the clones, where the sandbox allows none.
 	s.write(name+"-home/.config/ralph/config.toml", "sandbox = false\n[agents.scripted]\ncommand = [\"scripted\"]\n")
 	home := s.path(name + "-home")
-	return []string{"WORKER=" + name, "HOME=" + home, "XDG_CONFIG_HOME=" + home + "/.config", "WORKER_API_KEY=" + workerKey}
+	return []string{
+		"WORKER=" + name,
+		"HOME=" + home,
+		"XDG_CONFIG_HOME=" + home + "/.config",
+		"WORKER_API_KEY=" + workerKey,
+	}
 }
 
 // workerKey is a secret that only workers have.
 const workerKey = "k3y-0f-the-W0rker-0nly"
 
 func (s *site) worker(name string, flags ...string) *process {
-	p := s.start(name, s.clone(name), append([]string{"ralph-fleet", "worker", "--temporal", s.address, "--name", name}, flags...)...)
+	p := s.start(
+		name,
+		s.clone(name),
+		append([]string{"ralph-fleet", "worker", "--temporal", s.address, "--name", name}, flags...)...)
 	s.await(p.log, "msg=ready")
 	return p
 }
@@ -242,7 +263,10 @@ func (s *site) ralph(args ...string) *process {
 
 // run starts a coordinator.
 func (s *site) run(flags ...string) *process {
-	return s.ralph(append([]string{"run", "--temporal", s.address, "--remote", "hub", "--agent", "scripted", "--max-iterations", "0"}, flags...)...)
+	return s.ralph(
+		append(
+			[]string{"run", "--temporal", s.address, "--remote", "hub", "--agent", "scripted", "--max-iterations", "0"},
+			flags...)...)
 }
 
 // landed requires every task to be done at its first attempt in a commit of its

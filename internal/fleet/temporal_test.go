@@ -79,7 +79,11 @@ func TestIgnoresALateResult(t *testing.T) {
 
 func TestKeepsTheWorkOfStepsThatAreEnded(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, `echo "$WORKER" >>A.txt; echo wrote >>"$WORK/$WORKER.wrote"; if [ "$WORKER" != w3 ]; then await never; fi; claim`, "A")
+	s := newSite(
+		t,
+		`echo "$WORKER" >>A.txt; echo wrote >>"$WORK/$WORKER.wrote"; if [ "$WORKER" != w3 ]; then await never; fi; claim`,
+		"A",
+	)
 	s.temporal()
 
 	// A worker that is told to end hands its step back.
@@ -120,7 +124,10 @@ func TestSaysWhyNoWorkerDoesTheStep(t *testing.T) {
 	s.match(s.run("--agent", "sent").exits(1), `on the worker w1: .*sent`)
 	s.equal("calls", s.read("calls"), "")
 
-	s.match(s.start("w1", nil, "ralph-fleet", "worker", "--temporal", s.address).exits(2), "another worker is running in this clone")
+	s.match(
+		s.start("w1", nil, "ralph-fleet", "worker", "--temporal", s.address).exits(2),
+		"another worker is running in this clone",
+	)
 	s.run().exits(0)
 	s.landed()
 }
@@ -193,7 +200,11 @@ func TestALocalRunTakesOverFromTheFleet(t *testing.T) {
 	run.kill()
 	s.write("repo/ralph.toml", "[agents.scripted]\ncommand = [\"scripted\"]\n")
 	s.match(s.ralph("run", "--agent", "scripted").exits(0), "left a step on the fleet")
-	s.equal("files of the last commit", s.sh("git -C repo show --name-only --format= work"), "B.txt\nprd.json\nprogress.txt")
+	s.equal(
+		"files of the last commit",
+		s.sh("git -C repo show --name-only --format= work"),
+		"B.txt\nprd.json\nprogress.txt",
+	)
 }
 
 func TestNamesTheFaultOfAWorkerInAnotherRepository(t *testing.T) {
@@ -202,7 +213,10 @@ func TestNamesTheFaultOfAWorkerInAnotherRepository(t *testing.T) {
 	s.temporal()
 	s.worker("stray")
 	s.sh("git init -q --bare other.git && git -C stray remote set-url origin $WORK/other.git")
-	s.match(s.run("--heartbeat", "2s").exits(1), `no worker could do a step; the last said: worker stray: fetch from the remote "origin"`)
+	s.match(
+		s.run("--heartbeat", "2s").exits(1),
+		`no worker could do a step; the last said: worker stray: fetch from the remote "origin"`,
+	)
 	s.sh("git -C stray remote add hub $WORK/remote.git")
 	s.run().exits(0)
 	s.landed()
@@ -219,7 +233,10 @@ B.implement) cat A.txt >B.txt; touch "$WORK/B-written"; claim ;;
 *) await B-written; cat "$WORK/$RALPH_TASK_ID.prompt" >"$WORK/$RALPH_TASK_ID.review"; echo 'Result: APPROVED' ;;
 esac`, "A", "B")
 	s.write("repo/verify.sh", "test -e prd.json || exit 1\n")
-	s.write("repo/prd.json", strings.Replace(s.read("repo/prd.json"), `[], "passes": false}`+"\n]", `["A"], "passes": false}`+"\n]", 1))
+	s.write(
+		"repo/prd.json",
+		strings.Replace(s.read("repo/prd.json"), `[], "passes": false}`+"\n]", `["A"], "passes": false}`+"\n]", 1),
+	)
 	s.sh("cd repo && git add -A && git commit -qm Chain")
 	s.temporal()
 	s.worker("w1")

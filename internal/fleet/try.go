@@ -62,7 +62,11 @@ func (m *machine) perform(activityCtx context.Context, given ticket) (receipt, e
 	message := m.mask.Mask("worker " + m.name + ": " + err.Error())
 	m.log.Warn("not done", "job", t.Job, "why", message)
 	// Benign keeps the SDK from logging it again.
-	return receipt{}, temporal.NewApplicationErrorWithOptions(message, "", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
+	return receipt{}, temporal.NewApplicationErrorWithOptions(
+		message,
+		"",
+		temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign},
+	)
 }
 
 func (t *try) run(ctx context.Context, number int32) (_ receipt, err error) {

@@ -49,7 +49,10 @@ func (t *try) work(ctx context.Context, o order) (r report, err error) {
 	if err := t.gather(&r, job, dir); err != nil {
 		return r, err
 	}
-	maps.DeleteFunc(r.Screenshots, func(name string, data []byte) bool { return workspace.Same(o.Screenshots[name], data) })
+	maps.DeleteFunc(
+		r.Screenshots,
+		func(name string, data []byte) bool { return workspace.Same(o.Screenshots[name], data) },
+	)
 	return r, t.withhold(context.WithoutCancel(ctx), &r, job)
 }
 
@@ -59,7 +62,14 @@ func (t *try) gather(r *report, job step.Job, dir journal.Dir) error {
 	defer t.mu.Unlock()
 	r.Progress, r.Results, r.Logs, r.Screenshots = t.progress, t.results, map[int][]byte{}, plan.Files{}
 	if r.Progress.Try > 1 {
-		r.Product.Warnings = append(r.Product.Warnings, fmt.Sprintf("%s took over the %s step from a worker that failed or fell silent; no attempt was used", t.name, job.Calls[0].Step.Label()))
+		r.Product.Warnings = append(
+			r.Product.Warnings,
+			fmt.Sprintf(
+				"%s took over the %s step from a worker that failed or fell silent; no attempt was used",
+				t.name,
+				job.Calls[0].Step.Label(),
+			),
+		)
 	}
 	for id, result := range r.Results {
 		screenshots, err := readScreenshots(dir.Evidence(), result.Evidence)
@@ -84,7 +94,10 @@ func (t *try) gather(r *report, job step.Job, dir journal.Dir) error {
 
 // interrupted reports whether any step was ended early.
 func (r report) interrupted() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(r.Results)), func(r step.Result) bool { return r.Outcome == agent.Interrupted })
+	return slices.ContainsFunc(
+		slices.Collect(maps.Values(r.Results)),
+		func(r step.Result) bool { return r.Outcome == agent.Interrupted },
+	)
 }
 
 // Started implements step.Observer. The coordinator has journalled the job.

@@ -56,10 +56,16 @@ func newPair(t *testing.T, agent string) *pair {
 		site: s, machine: m,
 		coordinator: &Coordinator{id: "test", remote: "hub", repo: repo, journal: j, config: &c, depot: depot{repo, "hub"}},
 		job: step.Job{
-			Slot: 7, TaskID: "A", From: step.At(s.sh("git -C repo rev-parse HEAD")), Evidence: "A/1",
-			Watch: []string{"prd.json", "progress.txt"}, Own: []string{"prd.json", "progress.txt"},
-			Inputs: plan.Files{"prd.json": []byte("{}"), "progress.txt": []byte("so far\n")},
-			Calls:  []step.Call{{ID: 3, Agent: "scripted", Step: step.Step{Kind: step.Agent, Name: step.Implement, Effect: step.Builds}}},
+			Slot:     7,
+			TaskID:   "A",
+			From:     step.At(s.sh("git -C repo rev-parse HEAD")),
+			Evidence: "A/1",
+			Watch:    []string{"prd.json", "progress.txt"},
+			Own:      []string{"prd.json", "progress.txt"},
+			Inputs:   plan.Files{"prd.json": []byte("{}"), "progress.txt": []byte("so far\n")},
+			Calls: []step.Call{
+				{ID: 3, Agent: "scripted", Step: step.Step{Kind: step.Agent, Name: step.Implement, Effect: step.Builds}},
+			},
 		},
 	}
 }
@@ -113,7 +119,11 @@ echo "said by the agent"; claim`)
 	p.match(strings.Join(result.Evidence, " "), `^/\S+/A/1/new.gif /\S+/A/1/old.gif$`)
 	p.match(p.read("repo/.git/ralph/steps/3/output.log"), "said by the agent")
 	p.match(p.read("repo/logs/copy.log"), "said by the agent")
-	p.equal("refs on the remote", p.sh("git -C remote.git for-each-ref --format='%(refname)'"), "refs/ralph/fleet/test/3/order\nrefs/ralph/fleet/test/3/report-1")
+	p.equal(
+		"refs on the remote",
+		p.sh("git -C remote.git for-each-ref --format='%(refname)'"),
+		"refs/ralph/fleet/test/3/order\nrefs/ralph/fleet/test/3/report-1",
+	)
 }
 
 func TestAWorkersSecretsStayWithIt(t *testing.T) {
@@ -130,14 +140,22 @@ func TestAWorkersSecretsStayWithIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newPair(t, blabs+c.agent+"; claim")
 			result, r := p.perform(t.Context())
-			p.equal("the remote has the key", strings.Contains(p.sh("git -C remote.git cat-file --batch-all-objects --batch"), workerKey), false)
+			p.equal(
+				"the remote has the key",
+				strings.Contains(p.sh("git -C remote.git cat-file --batch-all-objects --batch"), workerKey),
+				false,
+			)
 			p.match(string(result.Left["progress.txt"]), "masked WORKER_API_KEY")
 			p.equal("claimed", result.Claimed, !c.refused)
 			p.equal("dropped", r.Product.Unchanged, c.refused)
 			if c.refused {
 				p.equal("outcome", result.Outcome, agent.Failed)
 				p.match(result.Detail, "would commit the value of WORKER_API_KEY")
-				p.equal("kept on the worker", p.sh("cd w1 && git show $(git for-each-ref --format='%(refname)' refs/ralph/worker/unsent):fine.txt"), "fine")
+				p.equal(
+					"kept on the worker",
+					p.sh("cd w1 && git show $(git for-each-ref --format='%(refname)' refs/ralph/worker/unsent):fine.txt"),
+					"fine",
+				)
 			}
 		})
 	}

@@ -68,7 +68,11 @@ func serve(ctx context.Context, flags workerFlags, stdout, stderr io.Writer) err
 		return err
 	}
 	defer unlock()
-	if m.temporal, err = m.server.dial(ctx, m.name, slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelWarn})); err != nil {
+	if m.temporal, err = m.server.dial(
+		ctx,
+		m.name,
+		slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelWarn}),
+	); err != nil {
 		return err
 	}
 	defer m.temporal.Close()
@@ -166,5 +170,8 @@ func (m *machine) depot(ctx context.Context, t ticket) (depot, error) {
 			return depot{m.repo, name}, err
 		}
 	}
-	return depot{}, fmt.Errorf("its clone has no remote %q; add it there with 'git remote add', or start the worker with --remote", t.Remote)
+	return depot{}, fmt.Errorf(
+		"its clone has no remote %q; add it there with 'git remote add', or start the worker with --remote",
+		t.Remote,
+	)
 }

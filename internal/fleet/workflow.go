@@ -48,7 +48,11 @@ func jobWorkflow(ctx workflow.Context, t ticket) (r receipt, err error) {
 		StartToCloseTimeout: 30 * 24 * time.Hour,
 		// A cancelled step still sends its work.
 		WaitForCancellation: true,
-		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, MaximumInterval: pulse, MaximumAttempts: maxTries},
+		RetryPolicy: &temporal.RetryPolicy{
+			InitialInterval: 500 * time.Millisecond,
+			MaximumInterval: pulse,
+			MaximumAttempts: maxTries,
+		},
 	})
 	err = workflow.ExecuteActivity(ctx, activityName, t).Get(ctx, &r)
 	return r, err

@@ -26,7 +26,9 @@ const signPatience = 8 * time.Second
 func (r *Repo) CanCommit(ctx context.Context) error {
 	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
 		if r.do(ctx, "var", who) != nil {
-			return errors.New(`git does not know who you are; run 'git config user.name "Your Name"' and 'git config user.email ADDRESS'`)
+			return errors.New(
+				`git does not know who you are; run 'git config user.name "Your Name"' and 'git config user.email ADDRESS'`,
+			)
 		}
 	}
 	rules, err := r.CommitRules(ctx)
@@ -39,8 +41,14 @@ func (r *Repo) CanCommit(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, signPatience, errors.New("it seems to wait for a passphrase"))
 	defer cancel()
-	if err := r.supervised(ctx, command{args: []string{"commit-tree", signFlag(true), "-m", "signing test", tree}}); err != nil {
-		return fmt.Errorf("commits here are signed, and signing fails unattended (%w); unlock the key in gpg-agent or ssh-agent, or turn off commit.gpgsign", err)
+	if err := r.supervised(
+		ctx,
+		command{args: []string{"commit-tree", signFlag(true), "-m", "signing test", tree}},
+	); err != nil {
+		return fmt.Errorf(
+			"commits here are signed, and signing fails unattended (%w); unlock the key in gpg-agent or ssh-agent, or turn off commit.gpgsign",
+			err,
+		)
 	}
 	return nil
 }
@@ -66,7 +74,8 @@ type CommitRules struct {
 func (r *Repo) CommitRules(ctx context.Context) (CommitRules, error) {
 	all, err := r.settings(ctx)
 	hooked := slices.ContainsFunc(all, func(s setting) bool {
-		return strings.HasPrefix(s.key, "hook.") && strings.HasSuffix(s.key, ".event") && slices.Contains(commitHooks, s.value)
+		return strings.HasPrefix(s.key, "hook.") && strings.HasSuffix(s.key, ".event") &&
+			slices.Contains(commitHooks, s.value)
 	})
 	unsigned := slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(all.get("commit.gpgsign")))
 	return CommitRules{Signed: !unsigned, Hooked: hooked}, err
@@ -112,7 +121,9 @@ type Hooked struct {
 // CommitHooked commits the index as the user would, but unsigned, and returns the
 // commit. A hook's refusal is a *HookError.
 func (r *Repo) CommitHooked(ctx context.Context, h Hooked) (string, error) {
-	c := command{args: []string{"commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--message", h.Message}}
+	c := command{
+		args: []string{"commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace", "--message", h.Message},
+	}
 	if h.Unverified {
 		c.args = append(c.args, "--no-verify")
 	}

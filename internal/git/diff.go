@@ -57,7 +57,13 @@ var patchFlags = []string{"-r", "--patch", "--no-renames", "--no-color", "--no-e
 
 // Diff compares two commits. A very large file counts as binary.
 func (r *Repo) Diff(ctx context.Context, from, to string) (Diff, error) {
-	out, err := r.run(ctx, slices.Concat([]string{"-c", "core.bigFileThreshold=2m", "diff-tree", "-z", "--raw", "--numstat"}, patchFlags, []string{from, to, "--"})...)
+	out, err := r.run(
+		ctx,
+		slices.Concat(
+			[]string{"-c", "core.bigFileThreshold=2m", "diff-tree", "-z", "--raw", "--numstat"},
+			patchFlags,
+			[]string{from, to, "--"},
+		)...)
 	var d Diff
 	d.Files, out = cutRaw(out)
 	for i := range d.Files {
@@ -77,7 +83,12 @@ func (r *Repo) Diff(ctx context.Context, from, to string) (Diff, error) {
 func (r *Repo) WholePatch(ctx context.Context, from, to string, paths []string) (string, error) {
 	var patch strings.Builder
 	for batch := range slices.Chunk(paths, 100) { // a command line is finite
-		args := slices.Concat([]string{"diff-tree", "--text", "--unified=1000000"}, patchFlags, []string{from, to, "--"}, batch)
+		args := slices.Concat(
+			[]string{"diff-tree", "--text", "--unified=1000000"},
+			patchFlags,
+			[]string{from, to, "--"},
+			batch,
+		)
 		out, err := r.exec(ctx, command{args: args, env: []string{"GIT_LITERAL_PATHSPECS=1"}})
 		if err != nil {
 			return "", err

@@ -11,7 +11,17 @@ import (
 // FastForward moves the branch that is checked out here, with its files, to
 // commit. It refuses if that would touch an edit or an untracked file.
 func (r *Repo) FastForward(ctx context.Context, commit string) error {
-	return r.do(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
+	return r.do(
+		ctx,
+		"merge",
+		"--quiet",
+		"--ff-only",
+		"--no-squash",
+		"--no-autostash",
+		"--no-overwrite-ignore",
+		"--no-verify-signatures",
+		commit,
+	)
 }
 
 // InTheWay reports whether FastForward refused, and so has changed nothing.
@@ -32,4 +42,6 @@ func Obstacles(err error) (files []string) {
 	return files
 }
 
-var refusal = lazy.Compile(`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward|in the middle of`)
+var refusal = lazy.Compile(
+	`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward|in the middle of`,
+)

@@ -42,7 +42,16 @@ func (e Entry) Submodule() bool { return e.Mode == "160000" }
 // Status compares the working tree with HEAD. Ignored paths are listed only on
 // request.
 func (r *Repo) Status(ctx context.Context, ignored bool) (Status, error) {
-	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"}
+	args := []string{
+		"status",
+		"--porcelain=v2",
+		"-z",
+		"--branch",
+		"--no-ahead-behind",
+		"--untracked-files=all",
+		"--no-renames",
+		"--ignore-submodules=dirty",
+	}
 	if ignored {
 		args = append(args, "--ignored=matching")
 	}
@@ -96,7 +105,14 @@ func (r *Repo) stage(ctx context.Context, paths, env []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := r.exec(ctx, command{args: []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}, stdin: terminated(paths), env: env})
+	_, err := r.exec(
+		ctx,
+		command{
+			args:  []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
+			stdin: terminated(paths),
+			env:   env,
+		},
+	)
 	return err
 }
 
@@ -113,7 +129,10 @@ func (r *Repo) setIndex(ctx context.Context, entries []Entry, env []string) erro
 	for i, e := range entries {
 		lines[i] = fmt.Sprintf("%s %s\t%s", e.Mode, e.ID, e.Path)
 	}
-	_, err := r.exec(ctx, command{args: []string{"update-index", "-z", "--index-info"}, stdin: terminated(lines), env: env})
+	_, err := r.exec(
+		ctx,
+		command{args: []string{"update-index", "-z", "--index-info"}, stdin: terminated(lines), env: env},
+	)
 	return err
 }
 
@@ -169,7 +188,10 @@ func (r *Repo) checkIgnore(ctx context.Context, paths []string, flags ...string)
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	out, err := r.exec(ctx, command{args: append([]string{"check-ignore", "-z", "--stdin"}, flags...), stdin: terminated(paths)})
+	out, err := r.exec(
+		ctx,
+		command{args: append([]string{"check-ignore", "-z", "--stdin"}, flags...), stdin: terminated(paths)},
+	)
 	if saidNo(err) {
 		return nil, nil
 	}
@@ -189,7 +211,10 @@ func (r *Repo) Untrack(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := r.exec(ctx, command{args: []string{"update-index", "--force-remove", "-z", "--stdin"}, stdin: terminated(paths)})
+	_, err := r.exec(
+		ctx,
+		command{args: []string{"update-index", "--force-remove", "-z", "--stdin"}, stdin: terminated(paths)},
+	)
 	return err
 }
 

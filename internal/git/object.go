@@ -42,7 +42,17 @@ func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
 // Summary returns a line for each of the newest commits that to has and from
 // lacks, with the files that it changed.
 func (r *Repo) Summary(ctx context.Context, from, to string) (string, error) {
-	return r.line(ctx, "log", "--max-count=20", "--no-show-signature", "--no-color", "--format=%h %s", "--stat=100,80,10", from+".."+to, "--")
+	return r.line(
+		ctx,
+		"log",
+		"--max-count=20",
+		"--no-show-signature",
+		"--no-color",
+		"--format=%h %s",
+		"--stat=100,80,10",
+		from+".."+to,
+		"--",
+	)
 }
 
 // File returns the content that a checkout of rev would give path, or nil if
@@ -176,7 +186,10 @@ type Commit struct {
 
 // Create makes a commit without any hook, and returns it.
 func (r *Repo) Create(ctx context.Context, c Commit) (string, error) {
-	create := command{args: []string{"commit-tree", signFlag(c.Signed), c.Tree}, stdin: strings.TrimSpace(c.Message) + "\n"}
+	create := command{
+		args:  []string{"commit-tree", signFlag(c.Signed), c.Tree},
+		stdin: strings.TrimSpace(c.Message) + "\n",
+	}
 	if c.Parent != "" {
 		create.args = append(create.args, "-p", c.Parent)
 	}

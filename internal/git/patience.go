@@ -29,7 +29,9 @@ func (p Patience) bound(ctx context.Context, command string) (context.Context, c
 		select {
 		case <-ctx.Done():
 		case <-limit:
-			cancel(fmt.Errorf("git %s took longer than limits.step (%s); a filter or the signing program may hang", command, p.Limit))
+			cancel(
+				fmt.Errorf("git %s took longer than limits.step (%s); a filter or the signing program may hang", command, p.Limit),
+			)
 		case <-p.Abort:
 			select {
 			case <-ctx.Done():

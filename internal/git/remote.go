@@ -41,6 +41,9 @@ func (r *Repo) PushRemote(ctx context.Context, branch, asked string) (string, er
 // its upstream. It never forces, and the user's pre-push hook runs.
 func (r *Repo) Push(ctx context.Context, remote, branch string) error {
 	ref := BranchRef(branch)
-	_, err := r.exec(ctx, command{args: []string{"push", "--quiet", "--set-upstream", "--", remote, ref + ":" + ref}, hooks: true})
+	_, err := r.exec(
+		ctx,
+		command{args: []string{"push", "--quiet", "--set-upstream", "--", remote, ref + ":" + ref}, hooks: true},
+	)
 	return err
 }

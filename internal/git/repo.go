@@ -35,7 +35,9 @@ type Repo struct {
 }
 
 // ErrNoRepository reports a folder outside any working tree.
-var ErrNoRepository = errors.New("this folder is not in a git repository; run 'git init' here, or start Ralph in your project")
+var ErrNoRepository = errors.New(
+	"this folder is not in a git repository; run 'git init' here, or start Ralph in your project",
+)
 
 var (
 	errNotInstalled = errors.New("git is not installed; Ralph needs version 2.38 or later")
@@ -45,7 +47,15 @@ var (
 // Open returns the working tree that dir is in.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	out, err := (&Repo{Root: dir}).exec(ctx, command{
-		args:  []string{"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks"},
+		args: []string{
+			"rev-parse",
+			"--path-format=absolute",
+			"--show-toplevel",
+			"--git-dir",
+			"--git-common-dir",
+			"--git-path",
+			"hooks",
+		},
 		hooks: true,
 	})
 	if errors.Is(err, proc.ErrNotFound) {

@@ -10,7 +10,17 @@ type Stash struct{ Commit, Message string }
 
 // Stashes returns the entries, newest first.
 func (r *Repo) Stashes(ctx context.Context) ([]Stash, error) {
-	out, err := r.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "-z", "--format=%H %gs", "--ignore-missing", "refs/stash", "--")
+	out, err := r.run(
+		ctx,
+		"log",
+		"--walk-reflogs",
+		"--no-show-signature",
+		"-z",
+		"--format=%H %gs",
+		"--ignore-missing",
+		"refs/stash",
+		"--",
+	)
 	var all []Stash
 	for _, entry := range fields(out) {
 		commit, message, _ := strings.Cut(entry, " ")

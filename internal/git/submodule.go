@@ -42,7 +42,13 @@ func (r *Repo) updateSubmodules(ctx context.Context, source *Repo, within string
 	for _, entry := range fields(out) {
 		key, path, _ := strings.Cut(entry, "\n")
 		whole := filepath.Join(within, path)
-		if err := r.updateSubmodule(ctx, strings.TrimSuffix(key, "path")+"url", path, source, source.Submodule(whole)); err != nil {
+		if err := r.updateSubmodule(
+			ctx,
+			strings.TrimSuffix(key, "path")+"url",
+			path,
+			source,
+			source.Submodule(whole),
+		); err != nil {
 			return err
 		}
 		inner := r.Submodule(path)
@@ -93,7 +99,21 @@ func (r *Repo) updateSubmodule(ctx context.Context, urlKey, path string, source,
 }
 
 func (r *Repo) fetchLocal(ctx context.Context, from *Repo, refspecs ...string) error {
-	return r.do(ctx, append([]string{"-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune", "--no-tags", "--recurse-submodules=no", "--", from.Root}, refspecs...)...)
+	return r.do(
+		ctx,
+		append(
+			[]string{
+				"-c",
+				"protocol.file.allow=always",
+				"fetch",
+				"--quiet",
+				"--prune",
+				"--no-tags",
+				"--recurse-submodules=no",
+				"--",
+				from.Root,
+			},
+			refspecs...)...)
 }
 
 // takeOrigin gives a clone of local the origin that local has, and what it knows

@@ -38,7 +38,16 @@ func (r *Repo) SetRefsOn(ctx context.Context, remote string, refs map[string]str
 	if len(refs) == 0 {
 		return nil // git would push the branch
 	}
-	args := []string{"push", "--quiet", "--force", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", remote}
+	args := []string{
+		"push",
+		"--quiet",
+		"--force",
+		"--no-follow-tags",
+		"--no-signed",
+		"--recurse-submodules=no",
+		"--",
+		remote,
+	}
 	for ref, commit := range refs {
 		args = append(args, commit+":"+ref)
 	}
@@ -55,7 +64,11 @@ func (r *Repo) FetchRef(ctx context.Context, remote, ref, as string) error {
 }
 
 func (r *Repo) transfer(ctx context.Context, patience time.Duration, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("git "+args[0]+": not done after "+patience.String()))
+	ctx, cancel := context.WithTimeoutCause(
+		ctx,
+		patience,
+		errors.New("git "+args[0]+": not done after "+patience.String()),
+	)
 	defer cancel()
 	// A shared ssh connection or a credential cache outlives the command, and
 	// must not inherit the hold.
@@ -71,7 +84,10 @@ func (r *Repo) CommitFile(ctx context.Context, parent, name string, content []by
 	if err != nil {
 		return "", err
 	}
-	tree, err := r.exec(ctx, command{args: []string{"mktree"}, stdin: "100644 blob " + strings.TrimSpace(blob) + "\t" + name + "\n"})
+	tree, err := r.exec(
+		ctx,
+		command{args: []string{"mktree"}, stdin: "100644 blob " + strings.TrimSpace(blob) + "\t" + name + "\n"},
+	)
 	if err != nil {
 		return "", err
 	}

@@ -81,7 +81,11 @@ var decoders = func() map[string]decoder {
 type NewerError struct{ Version int }
 
 func (e *NewerError) Error() string {
-	return fmt.Sprintf("its format is version %d, and this Ralph reads up to version %d; install a newer Ralph", e.Version, Version)
+	return fmt.Sprintf(
+		"its format is version %d, and this Ralph reads up to version %d; install a newer Ralph",
+		e.Version,
+		Version,
+	)
 }
 
 // UnmarshalJSON decodes the payload that the event's type names.

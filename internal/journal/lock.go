@@ -15,7 +15,10 @@ import (
 type BusyError struct{ PID int }
 
 func (e *BusyError) Error() string {
-	return fmt.Sprintf("another Ralph (pid %d) is running in this checkout; wait for it, or end it with 'ralph stop'", e.PID)
+	return fmt.Sprintf(
+		"another Ralph (pid %d) is running in this checkout; wait for it, or end it with 'ralph stop'",
+		e.PID,
+	)
 }
 
 // lockPatience outlasts the moment for which Holder takes the lock.

@@ -141,9 +141,11 @@ func (r PlanRead) apply(s *State, e Event) {
 // Lists reports whether r says nothing new about p.
 func (p *Plan) Lists(r PlanRead) bool {
 	same := func(t *Task, l Listed) bool {
-		return t.Key == l.Key && t.ID == l.ID && t.Title == l.Title && t.Status == l.Status && t.File == l.File && slices.Equal(t.DependsOn, l.DependsOn)
+		return t.Key == l.Key && t.ID == l.ID && t.Title == l.Title && t.Status == l.Status && t.File == l.File &&
+			slices.Equal(t.DependsOn, l.DependsOn)
 	}
-	return p.Path == r.Path && p.Name == r.Name && p.Branch == r.Branch && p.Flow == r.Flow && slices.EqualFunc(p.Tasks, r.Tasks, same)
+	return p.Path == r.Path && p.Name == r.Name && p.Branch == r.Branch && p.Flow == r.Flow &&
+		slices.EqualFunc(p.Tasks, r.Tasks, same)
 }
 
 // Instance returns the ID of the instance that r continues: the newest of its path

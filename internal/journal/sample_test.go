@@ -25,7 +25,18 @@ func TestSampleFoldsToItsState(t *testing.T) {
 	var got []string
 	for _, p := range state.Plans {
 		for _, task := range p.Tasks {
-			got = append(got, fmt.Sprintf("%s %s %s: %d steps, %d used, %d hints", p.ID, task.ID, task.Phase(), len(task.Steps()), task.Used, len(task.Guidance)))
+			got = append(
+				got,
+				fmt.Sprintf(
+					"%s %s %s: %d steps, %d used, %d hints",
+					p.ID,
+					task.ID,
+					task.Phase(),
+					len(task.Steps()),
+					task.Used,
+					len(task.Guidance),
+				),
+			)
 		}
 	}
 	for _, run := range state.Runs {

@@ -161,7 +161,8 @@ func TestDigestOfALogWrittenNewestFirst(t *testing.T) {
 		log = fmt.Appendf(log, "## [2029-12-%02d] - US-001\n%s\n", day, strings.Repeat("note ", 200))
 	}
 	_, recent := Digest(Append(log, login))
-	if !strings.Contains(recent, "2029-12-28") || strings.Contains(recent, "2029-12-01") || !strings.Contains(recent, "Add login") {
+	if !strings.Contains(recent, "2029-12-28") || strings.Contains(recent, "2029-12-01") ||
+		!strings.Contains(recent, "Add login") {
 		t.Errorf("recent = %s", recent)
 	}
 }
@@ -180,16 +181,29 @@ func TestLongRunLevelsOff(t *testing.T) {
 	compactions, archives := 0, map[string]bool{}
 	for i := range 100 {
 		note := fmt.Sprintf("- task %d learned something\n", i)
-		log = Append(log, Entry{Time: noon, TaskID: fmt.Sprint(i), Notes: Notes{Text: strings.Repeat(note, 200), Patterns: []string{fmt.Sprint("rule ", i)}}})
+		log = Append(
+			log,
+			Entry{
+				Time:   noon,
+				TaskID: fmt.Sprint(i),
+				Notes:  Notes{Text: strings.Repeat(note, 200), Patterns: []string{fmt.Sprint("rule ", i)}},
+			},
+		)
 		archive := ArchiveName(ArchiveTime(log, noon))
 		if kept, did := Compact(log, archive); did {
 			log, compactions, archives[archive] = kept, compactions+1, true
 		}
-		if patterns, recent := Digest(log); len(patterns) > promptPatterns || len(recent) > promptEntries || !strings.Contains(recent, note) {
+		if patterns, recent := Digest(
+			log,
+		); len(patterns) > promptPatterns || len(recent) > promptEntries ||
+			!strings.Contains(recent, note) {
 			t.Fatalf("task %d: digest has %d and %d bytes", i, len(patterns), len(recent))
 		}
 	}
-	if got := len(parse(log).patterns()); got != 100 || compactions == 0 || compactions > 20 || len(archives) != compactions {
+	if got := len(
+		parse(log).patterns(),
+	); got != 100 || compactions == 0 || compactions > 20 ||
+		len(archives) != compactions {
 		t.Errorf("%d patterns and %d archives after %d compactions", got, len(archives), compactions)
 	}
 }
@@ -197,15 +211,31 @@ func TestLongRunLevelsOff(t *testing.T) {
 // No text of an agent's can pass for the log's structure or swell an entry.
 func TestEntriesStayWhole(t *testing.T) {
 	text := rapid.Custom(func(t *rapid.T) string {
-		piece := rapid.SampledFrom([]string{"\n", "\r\n", "---\n", "```\n", "## Codebase Patterns\n", "## US-001\n", "- ", "é", "(x)", strings.Repeat("long ", 900)})
+		piece := rapid.SampledFrom(
+			[]string{
+				"\n",
+				"\r\n",
+				"---\n",
+				"```\n",
+				"## Codebase Patterns\n",
+				"## US-001\n",
+				"- ",
+				"é",
+				"(x)",
+				strings.Repeat("long ", 900),
+			},
+		)
 		return strings.Join(rapid.SliceOfN(piece, 0, 8).Draw(t, "pieces"), "")
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		log := []byte(header(noon, nil))
 		for i := range 3 {
 			e := Entry{
-				Time: noon, TaskID: fmt.Sprint(i), Title: text.Draw(t, "title"), Files: slices.Repeat([]string{text.Draw(t, "file")}, 50),
-				Notes: Notes{Text: text.Draw(t, "notes"), Patterns: []string{text.Draw(t, "pattern")}},
+				Time:   noon,
+				TaskID: fmt.Sprint(i),
+				Title:  text.Draw(t, "title"),
+				Files:  slices.Repeat([]string{text.Draw(t, "file")}, 50),
+				Notes:  Notes{Text: text.Draw(t, "notes"), Patterns: []string{text.Draw(t, "pattern")}},
 			}
 			log = Append(log, e)
 			entries := parse(log).entries()

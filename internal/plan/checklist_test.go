@@ -108,7 +108,11 @@ func TestMarkdownDependencies(t *testing.T) {
 		"Depends on: none but the schema":                      "1 2 3 4" + warned,
 		"Depends on:\n- Task 1\n- whatever makes the database": "1 2 3 4" + warned,
 	} {
-		p := mustRead(t, "p.md", "### Task 1\nDepends on: none\n### Task 2\n### Task 3\n### Task 4\n### Task 5\n"+line+"\n- [ ] x\n### Task 6\n")
+		p := mustRead(
+			t,
+			"p.md",
+			"### Task 1\nDepends on: none\n### Task 2\n### Task 3\n### Task 4\n### Task 5\n"+line+"\n- [ ] x\n### Task 6\n",
+		)
 		got := strings.Join(p.Needs("5", false), " ") + strings.Repeat(warned, len(p.Validate()))
 		if got != want {
 			t.Errorf("%q: got %q, want %q", line, got, want)
@@ -194,7 +198,8 @@ func TestOtherLists(t *testing.T) {
 		{gsdFile, "<task>\n</task>\n```\n<task>\n</task>", "PLAN.md:3: error: this block is never closed"},
 	} {
 		got := mustRead(t, tt.file, tt.text).Omissions("")
-		if len(got) != 1 || !strings.Contains(got[0].String(), tt.want) || got[0].Fatal != strings.Contains(tt.want, "error") {
+		if len(got) != 1 || !strings.Contains(got[0].String(), tt.want) ||
+			got[0].Fatal != strings.Contains(tt.want, "error") {
 			t.Errorf("%q: got %v, want %q", tt.text, got, tt.want)
 		}
 	}

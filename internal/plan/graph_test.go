@@ -27,8 +27,12 @@ func waves(p *plan.Plan) (list []string) {
 }
 
 func TestDeclaredOrder(t *testing.T) {
-	p := mustRead(t, "p.json", `[{"id": "A", "priority": 1, "dependsOn": ["c", "X", "left-pad"]}, {"id": "B", "priority": 3},
-		{"id": "C", "priority": 2}, {"id": "X", "status": "cancelled"}]`)
+	p := mustRead(
+		t,
+		"p.json",
+		`[{"id": "A", "priority": 1, "dependsOn": ["c", "X", "left-pad"]}, {"id": "B", "priority": 3},
+		{"id": "C", "priority": 2}, {"id": "X", "status": "cancelled"}]`,
+	)
 	equal(t, keys(p.Order()), "C A B X")
 	equal(t, p.Needs("A", false), []string{"C"})
 	equal(t, waves(p), []string{"C B", "A"})
@@ -36,7 +40,11 @@ func TestDeclaredOrder(t *testing.T) {
 }
 
 func TestOrderIsDependency(t *testing.T) {
-	p := mustRead(t, "p.json", `[{"id": "A"}, {"id": "X", "status": "cancelled"}, {"id": "B"}, {"id": "C", "passes": true}, {"id": "D"}]`)
+	p := mustRead(
+		t,
+		"p.json",
+		`[{"id": "A"}, {"id": "X", "status": "cancelled"}, {"id": "B"}, {"id": "C", "passes": true}, {"id": "D"}]`,
+	)
 	equal(t, p.Needs("B", false), []string{"A"})
 	equal(t, p.Needs("D", false), []string{"B", "C"})
 	equal(t, p.Needs("D", true), nil)
@@ -44,7 +52,11 @@ func TestOrderIsDependency(t *testing.T) {
 }
 
 func TestParallelBoxes(t *testing.T) {
-	p := mustRead(t, "p.md", "- [ ] T1 a\n- [ ] T2 [P] b\n- [ ] T3 [P] c\n## Next\n- [ ] T4 [P] d\n- [ ] T5 [P] e\n- [ ] T6 f\n")
+	p := mustRead(
+		t,
+		"p.md",
+		"- [ ] T1 a\n- [ ] T2 [P] b\n- [ ] T3 [P] c\n## Next\n- [ ] T4 [P] d\n- [ ] T5 [P] e\n- [ ] T6 f\n",
+	)
 	equal(t, waves(p), []string{"T1", "T2 T3", "T4 T5", "T6"})
 }
 
@@ -55,7 +67,10 @@ func TestEveryGraph(t *testing.T) {
 		p, open := &plan.Plan{Declared: true}, 0
 		n := rapid.IntRange(1, 8).Draw(t, "tasks")
 		for i := range n {
-			task := plan.Task{ID: fmt.Sprint(i), Status: rapid.SampledFrom([]plan.Status{plan.Open, plan.Open, plan.Done, plan.Cancelled}).Draw(t, "status")}
+			task := plan.Task{
+				ID:     fmt.Sprint(i),
+				Status: rapid.SampledFrom([]plan.Status{plan.Open, plan.Open, plan.Done, plan.Cancelled}).Draw(t, "status"),
+			}
 			for _, j := range rapid.SliceOfN(rapid.IntRange(0, n-1), 0, 2).Draw(t, "needs") {
 				task.DependsOn = append(task.DependsOn, fmt.Sprint(j))
 			}

@@ -48,7 +48,8 @@ func markAndCompare(t tester, p *plan.Plan, key string) *plan.Plan {
 	}
 	equal(t, len(reopened.Tasks), len(p.Tasks))
 	for i, got := range reopened.Tasks {
-		if want := p.Tasks[i]; got.Key != want.Key || got.Key == key && !got.Status.Runnable() || got.Key != key && got.Status != want.Status {
+		if want := p.Tasks[i]; got.Key != want.Key || got.Key == key && !got.Status.Runnable() ||
+			got.Key != key && got.Status != want.Status {
 			t.Fatalf("after clearing the mark of %q, task %q is %s", key, got.Key, got.Status)
 		}
 	}
@@ -57,27 +58,64 @@ func markAndCompare(t tester, p *plan.Plan, key string) *plan.Plan {
 
 func TestMark(t *testing.T) {
 	tests := []struct{ name, file, before, after string }{
-		{"boolean", "p.json", `[{"title":"a <b> & \u00e9","passes" : false}]`, `[{"title":"a <b> & \u00e9","passes" : true}]`},
-		{"boolean beside a status", "p.json", `[{"name":"a","status":"todo","done":false}]`, `[{"name":"a","status":"todo","done":true}]`},
+		{
+			"boolean",
+			"p.json",
+			`[{"title":"a <b> & \u00e9","passes" : false}]`,
+			`[{"title":"a <b> & \u00e9","passes" : true}]`,
+		},
+		{
+			"boolean beside a status",
+			"p.json",
+			`[{"name":"a","status":"todo","done":false}]`,
+			`[{"name":"a","status":"todo","done":true}]`,
+		},
 		{"stray byte", "p.json", "\ufeff[{\"name\":\"\xe9\",\"done\":false}]", "\ufeff[{\"name\":\"\xe9\",\"done\":true}]"},
 		{"number", "p.json", `[{"name":"a","done":0}]`, `[{"name":"a","done":1}]`},
 		{"quoted", "p.json", `[{"name":"a","passes":"False"}]`, `[{"name":"a","passes":"True"}]`},
-		{"the file's word", "p.json", `[{"id":1,"status":"open"},{"id":2,"status":"closed"}]`, `[{"id":1,"status":"closed"},{"id":2,"status":"closed"}]`},
+		{
+			"the file's word",
+			"p.json",
+			`[{"id":1,"status":"open"},{"id":2,"status":"closed"}]`,
+			`[{"id":1,"status":"closed"},{"id":2,"status":"closed"}]`,
+		},
 		{"the file's case", "p.json", `[{"id":1,"status":"TODO"}]`, `[{"id":1,"status":"DONE"}]`},
-		{"the others' key", "p.json", `[{"id":1},{"id":2,"complete":false}]`, `[{"id":1,"complete":true},{"id":2,"complete":false}]`},
+		{
+			"the others' key",
+			"p.json",
+			`[{"id":1},{"id":2,"complete":false}]`,
+			`[{"id":1,"complete":true},{"id":2,"complete":false}]`,
+		},
 		{"no mark", "p.json", "[{\r\n\t\"id\": 1\r\n}]", "[{\r\n\t\"id\": 1,\r\n\t\"passes\": true\r\n}]"},
 		{"comment", "p.json", "[{\n  \"id\": 1 // passes\n}]", "[{\n  \"id\": 1, // passes\n  \"passes\": true\n}]"},
 		{"trailing comma", "p.json", `[{ "id": 1, }]`, `[{ "id": 1, "passes": true, }]`},
 		{"box", "p.md", "- [ ] a\r\n- [X] b", "- [X] a\r\n- [X] b"},
-		{"mistyped boxes", "p.md", "## Task 1\n- [] a\n-[\u00a0] b\n- [ x] c\n## Task 2\n- [] d", "## Task 1\n- [x] a\n-[x] b\n- [ x] c\n## Task 2\n- [] d"},
-		{"section", "p.md", "## Task 1\n- [ ] a\n- [ ] b\n## Task 2\n- [ ] c", "## Task 1\n- [x] a\n- [x] b\n## Task 2\n- [ ] c"},
+		{
+			"mistyped boxes",
+			"p.md",
+			"## Task 1\n- [] a\n-[\u00a0] b\n- [ x] c\n## Task 2\n- [] d",
+			"## Task 1\n- [x] a\n-[x] b\n- [ x] c\n## Task 2\n- [] d",
+		},
+		{
+			"section",
+			"p.md",
+			"## Task 1\n- [ ] a\n- [ ] b\n## Task 2\n- [ ] c",
+			"## Task 1\n- [x] a\n- [x] b\n## Task 2\n- [ ] c",
+		},
 		{"section without boxes", "p.md", "## Task 1: a\r\ntext", "## Task 1: a\r\nStatus: done\r\ntext"},
 		{"status line", "p.md", "## US-1 a\n**Status**: To do\n", "## US-1 a\n**Status**: done\n"},
 		{"blank line under the heading", "p.md", "## Task 1: a\n\ntext", "## Task 1: a\n\nStatus: done\n\ntext"},
-		{"last child", "p.md", "- [-] a\n  - [ ] b\n    - [-] c\n  - [x] d\n  - [ ]* e\n", "- [x] a\n  - [x] b\n    - [x] c\n  - [x] d\n  - [ ]* e\n"},
+		{
+			"last child",
+			"p.md",
+			"- [-] a\n  - [ ] b\n    - [-] c\n  - [x] d\n  - [ ]* e\n",
+			"- [x] a\n  - [x] b\n    - [x] c\n  - [x] d\n  - [ ]* e\n",
+		},
 		{"first child", "p.md", "- [ ] 2. a\n- [ ] 2.1 b\n- [ ] 2.2 c\n", "- [ ] 2. a\n- [x] 2.1 b\n- [ ] 2.2 c\n"},
 		{
-			"subtasks", "p.json", `[{"id":1,"status":"pending","subtasks":[{"id":1,"status":"review"},{"id":2,"status":"deferred"}]}]`,
+			"subtasks",
+			"p.json",
+			`[{"id":1,"status":"pending","subtasks":[{"id":1,"status":"review"},{"id":2,"status":"deferred"}]}]`,
 			`[{"id":1,"status":"done","subtasks":[{"id":1,"status":"done"},{"id":2,"status":"deferred"}]}]`,
 		},
 		{
@@ -85,7 +123,12 @@ func TestMark(t *testing.T) {
 			"tasks:\r\n- title: a\r\n  description: |\r\n    # b\r\n  completed: true\r\n\r\n# c\r\n- title: d",
 		},
 		{"empty YAML mark", "p.yaml", "tasks:\n- completed:\n  title: a\n", "tasks:\n- completed: true\n  title: a\n"},
-		{"last story", "p.yaml", "development_status:\n  epic-1: backlog\n  1-1-a: review\n", "development_status:\n  epic-1: done\n  1-1-a: done\n"},
+		{
+			"last story",
+			"p.yaml",
+			"development_status:\n  epic-1: backlog\n  1-1-a: review\n",
+			"development_status:\n  epic-1: done\n  1-1-a: done\n",
+		},
 		{"last block", gsdFile, "<task>\n</task>\n- [ ] a", "<task status=\"done\">\n</task>\n- [x] a"},
 		{"the project's word", backlogFile, "---\nstatus: 'Ready'\n---\n", "---\nstatus: It's live\n---\n"},
 		{"list under a heading", doneFile, "# Done\n", "# Done\n\n- s/0001-a.md\n"},
@@ -93,7 +136,12 @@ func TestMark(t *testing.T) {
 		{"empty status", taskFile, "---\nstatus: \"\" # why\n---\n", "---\nstatus: completed # why\n---\n"},
 		{"no status", taskFile, "---\r\nid: A\r\n---\r\n", "---\r\nid: A\r\nstatus: completed\r\n---\r\n"},
 		{"no front matter", taskFile, "# a\n", "---\nstatus: completed\n---\n\n# a\n"},
-		{"status below text", taskFile, "a\n\n---\nStatus: pending\n---\n", "---\nstatus: completed\n---\n\na\n\n---\nStatus: pending\n---\n"},
+		{
+			"status below text",
+			taskFile,
+			"a\n\n---\nStatus: pending\n---\n",
+			"---\nstatus: completed\n---\n\na\n\n---\nStatus: pending\n---\n",
+		},
 		{"new list", doneFile, "", "- s/0001-a.md\n"},
 		{"open last line", doneFile, "# Done\r\n- x", "# Done\r\n- x\r\n- s/0001-a.md\r\n"},
 	}
@@ -112,14 +160,28 @@ func TestMark(t *testing.T) {
 // marking to give the very bytes that writing it with that mark set gives.
 func TestMarkChangesOnlyTheMark(t *testing.T) {
 	formats := []struct{ file, head, task, tail, open, done string }{
-		{"p.json", "{ // \"passes\": false\n\"userStories\": [\n", "\t{\"title\": %q, \"passes\": %s, \"x\": {\"passes\": false}},\n", "]}", "false", "true"},
+		{
+			"p.json",
+			"{ // \"passes\": false\n\"userStories\": [\n",
+			"\t{\"title\": %q, \"passes\": %s, \"x\": {\"passes\": false}},\n",
+			"]}",
+			"false",
+			"true",
+		},
 		{"p.json", "[", `{"description":%q,"status":"%s"},`, `{"name":"z","status":"passed"}]`, "todo", "passed"},
 		{"p.md", "# Plan\n```\n- [ ] code\n```\n", "* [%[2]s] %[1]q\n  - a criterion\n", "", " ", "x"},
 		{"p.md", "", "### Task 1: %q\n\n- [%[2]s] one\n1. [%[2]s] two\n", "## Later\n- [ ] stray\n", " ", "x"},
 		{"p.md", "- [ ] whole\n", "  - [%[2]s] %[1]q\n", "  - [ ] never done\n", "-", "x"},
 		{"p.yaml", "tasks: # completed: false\n", "  - title: %q\n    completed: %s # é\n", "", "false", "true"},
 		{"p.yaml", "tasks:\n", "- {title: %q, status: '%s'}\n", "", "pending", "done"},
-		{gsdFile, "", "<task type=\"auto\"%[2]s>\n<done>%[1]x</done>\n</task>\n", "<task></task>\n- [ ] a\n", "", ` status="done"`},
+		{
+			gsdFile,
+			"",
+			"<task type=\"auto\"%[2]s>\n<done>%[1]x</done>\n</task>\n",
+			"<task></task>\n- [ ] a\n",
+			"",
+			` status="done"`,
+		},
 		{taskFile, "---\n", "title: %q\nstatus: %s\n", "---\nstatus: pending\n", "pending", "completed"},
 	}
 	rapid.Check(t, func(t *rapid.T) {

@@ -40,7 +40,12 @@ func read(file, text string) (*plan.Plan, error) {
 	case taskFile:
 		return taskfolder.Folder{Path: "s", Tasks: "s/tasks"}.Read(files)
 	case doneFile:
-		return specfolder.Folder{Path: "s", Done: doneFile}.Read(files.With("s/0001-a.md", []byte("# A\n")).With("s/0002-b c.md", []byte("b")))
+		return specfolder.Folder{
+			Path: "s",
+			Done: doneFile,
+		}.Read(
+			files.With("s/0001-a.md", []byte("# A\n")).With("s/0002-b c.md", []byte("b")),
+		)
 	case gsdFile:
 		return gsd.Place{Path: file}.Read(files)
 	case backlogFile:
@@ -99,99 +104,229 @@ func outline(p *plan.Plan) string {
 var readTests = []struct{ name, file, text, want string }{
 	{"textbook", "p.json", `{"userStories": [{"id": "B", "title": "b", "priority": 2, "passes": false},
 		{"id": "A", "title": "a", "acceptanceCriteria": ["c"], "priority": 1, "passes": true}]}`, "A a done (c); B b open"},
-	{"bare array", "p.json", `[{"category": "x", "description": "a\nmore", "steps": [{"step": "s"}], "passes": false}]`, "1 a open (s)"},
-	{"other spellings", "p.json", `{"Stories": [{"ID": 7, "Name": "a", "acceptance_criteria": "c", "Depends On": "8, 9", "is_done": "yes"}]}`, "7 a done (c) <8|9"},
+	{
+		"bare array",
+		"p.json",
+		`[{"category": "x", "description": "a\nmore", "steps": [{"step": "s"}], "passes": false}]`,
+		"1 a open (s)",
+	},
+	{
+		"other spellings",
+		"p.json",
+		`{"Stories": [{"ID": 7, "Name": "a", "acceptance_criteria": "c", "Depends On": "8, 9", "is_done": "yes"}]}`,
+		"7 a done (c) <8|9",
+	},
 	{"any list name", "p.json", `{"tags": ["x"], "chores": [{"title": "a", "done": false}]}`, "1 a open"},
 	{"wrapped", "p.json", `{"prd": {"name": "n", "status": "draft", "tasks": [{"title": "a"}]}}`, "1 a open"},
-	{"milestones are not tasks", "p.json", `{"milestones": [{"name": "m", "status": "done"}], "items": [], "tasks": [{"name": "a"}]}`, "1 a open"},
-	{"phases in turn", "p.json", `{"phases": [{"status": "done", "tasks": [{"name": "a", "priority": "low"}]}, {"name": "p", "tasks": []},
-		{"tasks": [{"name": "b", "priority": "high"}]}]}`, "1 a open; 2 b open"},
-	{"epics", "p.json", `{"epics": [{"title": "e", "stories": [{"title": "a", "passes": true, "tasks": [{"title": "s"}]}]}]}`, "1 a done (s)"},
-	{"map of maps", "p.json", `{"features": {"core": {"A": {"title": "a", "status": "Done"}}, "ui": [{"title": "b"}]}}`, "A a done; 2 b open"},
+	{
+		"milestones are not tasks",
+		"p.json",
+		`{"milestones": [{"name": "m", "status": "done"}], "items": [], "tasks": [{"name": "a"}]}`,
+		"1 a open",
+	},
+	{
+		"phases in turn",
+		"p.json",
+		`{"phases": [{"status": "done", "tasks": [{"name": "a", "priority": "low"}]}, {"name": "p", "tasks": []},
+		{"tasks": [{"name": "b", "priority": "high"}]}]}`,
+		"1 a open; 2 b open",
+	},
+	{
+		"epics",
+		"p.json",
+		`{"epics": [{"title": "e", "stories": [{"title": "a", "passes": true, "tasks": [{"title": "s"}]}]}]}`,
+		"1 a done (s)",
+	},
+	{
+		"map of maps",
+		"p.json",
+		`{"features": {"core": {"A": {"title": "a", "status": "Done"}}, "ui": [{"title": "b"}]}}`,
+		"A a done; 2 b open",
+	},
 	{"map at the top", "p.json", `{"A": {"title": "a", "passes": false}}`, "A a open"},
-	{"priorities", "p.json", `[{"id": "a"}, {"id": "b", "priority": "Should"}, {"id": "c", "priority": 1.5}, {"id": "d", "priority": "P0-Critical"}]`, "d d open; c c open; b b open; a a open"},
-	{"marks", "p.json", `[{"id": "a", "passes": "cancelled"}, {"id": "b", "passes": true, "status": "todo"}, {"id": "c", "passes": false, "status": "done"},
-		{"id": "d", "passes": false, "status": "superseded"}, {"id": "e", "status": "not done"}]`, "a a cancelled; b b done; c c open; d d cancelled; e e open"},
+	{
+		"priorities",
+		"p.json",
+		`[{"id": "a"}, {"id": "b", "priority": "Should"}, {"id": "c", "priority": 1.5}, {"id": "d", "priority": "P0-Critical"}]`,
+		"d d open; c c open; b b open; a a open",
+	},
+	{
+		"marks",
+		"p.json",
+		`[{"id": "a", "passes": "cancelled"}, {"id": "b", "passes": true, "status": "todo"}, {"id": "c", "passes": false, "status": "done"},
+		{"id": "d", "passes": false, "status": "superseded"}, {"id": "e", "status": "not done"}]`,
+		"a a cancelled; b b done; c c open; d d cancelled; e e open",
+	},
 	{"comments", "p.json", "/* [ */ [{\"title\": \"a // b\",},] // end", "1 a // b open"},
 	{"empty list", "p.json", `{"userStories": [], "milestones": [{"name": "m", "status": "open"}]}`, ""},
 
 	{
-		"boxes", "p.md", "# T\n- [x] S3 upload\n* [ ] b\n  wrapped\n  - c\n\t+ [ ] d\n1. [ ] e\n- [-] f\n- [x](link)\n~~~\n- [ ] g\n~~~\n<!--\n- [ ] h\n-->\n",
+		"boxes",
+		"p.md",
+		"# T\n- [x] S3 upload\n* [ ] b\n  wrapped\n  - c\n\t+ [ ] d\n1. [ ] e\n- [-] f\n- [x](link)\n~~~\n- [ ] g\n~~~\n<!--\n- [ ] h\n-->\n",
 		"1 S3 upload done; 2 d open; 3 e open; 4 f open",
 	},
-	{"mistyped boxes", "p.md", "- [] a\n-[ ] b\n- [\u00a0] c\n\u00a0-\u00a0[  ] d\n1.[x ] e\n- []int\n", "1 a open; 2 b open; 3 c open; 4 d open; 5 e done"},
-	{"empty array", "p.md", "## Task 1: a\n- [x] b\n  - [] when there are no rows\n## Task 2: c\n- [] If asked, d\n", "1 a done (b); 2 c open (If asked, d)"},
-	{"spec-kit", "p.md", "- [P] legend\n- [ ] T001 [P] a\n- [ ] T002 b (depends on T001)\n", "T001 a open; T002 b (depends on T001) open <T001"},
+	{
+		"mistyped boxes",
+		"p.md",
+		"- [] a\n-[ ] b\n- [\u00a0] c\n\u00a0-\u00a0[  ] d\n1.[x ] e\n- []int\n",
+		"1 a open; 2 b open; 3 c open; 4 d open; 5 e done",
+	},
+	{
+		"empty array",
+		"p.md",
+		"## Task 1: a\n- [x] b\n  - [] when there are no rows\n## Task 2: c\n- [] If asked, d\n",
+		"1 a done (b); 2 c open (If asked, d)",
+	},
+	{
+		"spec-kit",
+		"p.md",
+		"- [P] legend\n- [ ] T001 [P] a\n- [ ] T002 b (depends on T001)\n",
+		"T001 a open; T002 b (depends on T001) open <T001",
+	},
 	{"wrapped box", "p.md", "* [ ] b\n  wrapped\n  - c\n", "1 b wrapped open (c)"},
 	{"under way", "p.md", "- [-] 1. a\n- [~] 2. b\n- [/] 3. c\n", "1 a open; 2 b open; 3 c open"},
-	{"optional", "p.md", "- [ ] 1. a\n  - [ ]* 1.1 b\n- [ ]\\* 2. c\n  - [ ] 2.1 d\n- [x]* 3. e\n", "1 a open; 1.1 b set_aside; 2.1 d set_aside; 3 e done"},
-	{"parents", "p.md", "- [x] 1. a\n  - [ ] 1.1 b\n- [ ] 2. c\n- [x] 2.1 d\n- [ ] 2.2 e\n- [ ] 3. f\n", "1.1 b open; 2.1 d done; 2.2 e open; 3 f open"},
-	{"headings with boxes", "p.md", "## [ ] a\ntext\n- b\n## [ ] c\n- [ ] d\n## e\n- [ ] f\n", "1 a open (b); 2 d open; 3 f open"},
 	{
-		"for later", "p.md", "## Optional chaining support\n- [ ] a\n## 🔮 Future work\n- [ ] b\n### Search\n- [ ] c\n## Now\n- [ ] d\n",
+		"optional",
+		"p.md",
+		"- [ ] 1. a\n  - [ ]* 1.1 b\n- [ ]\\* 2. c\n  - [ ] 2.1 d\n- [x]* 3. e\n",
+		"1 a open; 1.1 b set_aside; 2.1 d set_aside; 3 e done",
+	},
+	{
+		"parents",
+		"p.md",
+		"- [x] 1. a\n  - [ ] 1.1 b\n- [ ] 2. c\n- [x] 2.1 d\n- [ ] 2.2 e\n- [ ] 3. f\n",
+		"1.1 b open; 2.1 d done; 2.2 e open; 3 f open",
+	},
+	{
+		"headings with boxes",
+		"p.md",
+		"## [ ] a\ntext\n- b\n## [ ] c\n- [ ] d\n## e\n- [ ] f\n",
+		"1 a open (b); 2 d open; 3 f open",
+	},
+	{
+		"for later",
+		"p.md",
+		"## Optional chaining support\n- [ ] a\n## 🔮 Future work\n- [ ] b\n### Search\n- [ ] c\n## Now\n- [ ] d\n",
 		"1 a open; 2 b set_aside; 3 c set_aside; 4 d open",
 	},
 	{
-		"boxes beside sections", "p.md", "## Success criteria\n- [ ] z\n## Setup\n- [ ] a\n### Task 1: b\n- [x] c\n## Also\n- [ ] d\n",
+		"boxes beside sections",
+		"p.md",
+		"## Success criteria\n- [ ] z\n## Setup\n- [ ] a\n### Task 1: b\n- [x] c\n## Also\n- [ ] d\n",
 		"1b a open; 1 b done (c); 3 d open; 4 z open",
 	},
 	{
-		"sections for later", "p.md", "## Task 1: a\n- [x] b\n### Nice to have\n- [ ] c\n### Tests\n- [x] d\n## Later\n### Task 5: e\n- [ ] f\n",
+		"sections for later",
+		"p.md",
+		"## Task 1: a\n- [x] b\n### Nice to have\n- [ ] c\n### Tests\n- [x] d\n## Later\n### Task 5: e\n- [ ] f\n",
 		"1 a done (b|d); 2 c set_aside; 5 e set_aside (f)",
 	},
 	{"sections without boxes", "p.md", "## Task 1: a\n## Task 2: b\n## Also\n- [x] c\n", "1 a open; 2 b open; 3 c done"},
 	{"fence in an indented fence", "p.md", "```md\n1. x\n    ```\n    - [ ] no\n    ```\n```\n- [ ] a\n", "1 a open"},
 	{"fence ends with its item", "p.md", "- [ ] a\n  ```md\n  ```sh\n  x\n  ```\n  ```\n- [ ] b\n", "1 a open; 2 b open"},
 	{"first bare fence closes", "p.md", "```md\n```sh\nx\n```\n- [ ] a\n```\n", "1 a open"},
-	{"fences meant to nest", "p.md", "```md\n- [ ] no\n```sh\nx\n```\n```\n- [ ] a\n```go\ny\n```\n- [ ] b\n", "1 a open; 2 b open"},
+	{
+		"fences meant to nest",
+		"p.md",
+		"```md\n- [ ] no\n```sh\nx\n```\n```\n- [ ] a\n```go\ny\n```\n- [ ] b\n",
+		"1 a open; 2 b open",
+	},
 
 	{
-		"subtasks", "p.json", `{"master": {"tasks": [{"id": 1, "title": "a", "status": "done", "testStrategy": "t", "subtasks": [
+		"subtasks",
+		"p.json",
+		`{"master": {"tasks": [{"id": 1, "title": "a", "status": "done", "testStrategy": "t", "subtasks": [
 		{"id": 1, "title": "s", "status": "pending"}, {"id": 2, "title": "no", "status": "cancelled"}]},
 		{"id": 2, "title": "b", "status": "deferred"}, {"id": 3, "title": "c", "status": "review", "dependencies": ["1.1"]}]},
-		"other": {"tasks": [{"id": 1, "title": "no"}]}}`, "1 a open (t|s); 2 b set_aside; 3 c open <1",
+		"other": {"tasks": [{"id": 1, "title": "no"}]}}`,
+		"1 a open (t|s); 2 b set_aside; 3 c open <1",
 	},
 	{
-		"groups", "p.yaml", "# c\ntasks:\n- title: a\n  parallel_group: 1\n- title: 'b: é'\n  completed: true\n- {title: c, parallel_group: 1}\n",
+		"groups",
+		"p.yaml",
+		"# c\ntasks:\n- title: a\n  parallel_group: 1\n- title: 'b: é'\n  completed: true\n- {title: c, parallel_group: 1}\n",
 		"1 a open; 3 c open; 2 b: é done",
 	},
 	{
-		"YAML ids", "p.yaml", "Tasks:\n  - id: A\n    Title: a\n    status: \"done\"\n  - id: B\n    title: b\n    depends_on: [A]\n    completed:\n    acceptance:\n      - c: d\n",
+		"YAML ids",
+		"p.yaml",
+		"Tasks:\n  - id: A\n    Title: a\n    status: \"done\"\n  - id: B\n    title: b\n    depends_on: [A]\n    completed:\n    acceptance:\n      - c: d\n",
 		"A a done; B b open (c: d) <A",
 	},
 	{
-		"sprint", "p.yaml", "development_status:\n  epic-1: in-progress\n  1-1-set-up: done\n  1-2-log-in: review # soon\n  epic-1-retrospective: optional\n",
+		"sprint",
+		"p.yaml",
+		"development_status:\n  epic-1: in-progress\n  1-1-set-up: done\n  1-2-log-in: review # soon\n  epic-1-retrospective: optional\n",
 		"1-1-set-up set up done; 1-2-log-in log in open; epic-1-retrospective epic 1 retrospective set_aside",
 	},
 	{
-		"blocks", gsdFile, "<tasks>\n<task type=\"auto\" status=\"done\">\n  <name>Task 1: a</name>\n  <action>\n```\nif x < 1 && y\n</action>\n  <done>b</done>\n</task>\n" +
+		"blocks",
+		gsdFile,
+		"<tasks>\n<task type=\"auto\" status=\"done\">\n  <name>Task 1: a</name>\n  <action>\n```\nif x < 1 && y\n</action>\n  <done>b</done>\n</task>\n" +
 			"<task type=\"checkpoint:decision\"><decision>c</decision><options><name>no</name></options></task>\n</tasks>\n<verification>\n- [ ] d\n</verification>\n",
 		"1 a done (b); 2 c open",
 	},
 	{
-		"backlog", backlogFile, "---\nid: task-1\ntitle: 'It''s a'\nstatus: in review\nassignee: @me\n---\n## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 b\n",
+		"backlog",
+		backlogFile,
+		"---\nid: task-1\ntitle: 'It''s a'\nstatus: in review\nassignee: @me\n---\n## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 b\n",
 		"task-1 It's a open (b)",
 	},
 	{
-		"sections", "p.md", "### US-001: a\n- [x] c\n#### Tests\n- [ ] d\n### ✅ **US-002** - b\n**Depends on:** US-001, react 18\n- [x] e\n### FR-1 rule\n## Later\n- [ ] f\n",
+		"sections",
+		"p.md",
+		"### US-001: a\n- [x] c\n#### Tests\n- [ ] d\n### ✅ **US-002** - b\n**Depends on:** US-001, react 18\n- [x] e\n### FR-1 rule\n## Later\n- [ ] f\n",
 		"US-001 a open (c|d); US-002 b done (e) <US-001; 3 f set_aside",
 	},
-	{"nested sections", "p.md", "## Task 1: group\n### task 1.1: a\n- [ ] c\n## Task 2: b\nStatus: Done\n", "1.1 a open (c); 2 b done"},
+	{
+		"nested sections",
+		"p.md",
+		"## Task 1: group\n### task 1.1: a\n- [ ] c\n## Task 2: b\nStatus: Done\n",
+		"1.1 a open (c); 2 b done",
+	},
 	{"ticket in the title", "p.md", "# APP-12: feature\n- [ ] a\n- [ ] b\n## ADR-1: why\n", "1 a open; 2 b open"},
 
 	{
-		"front matter", taskFile, "\n---\nID: T9\ntitle: Fix: it\nStatus: \"Reviewed\"\ndependencies:\n\t- A\n\t- B\n---\n- [ ] x\n## Acceptance Criteria\n- [ ] c\n## Definition of Done\n- [ ] d\n",
+		"front matter",
+		taskFile,
+		"\n---\nID: T9\ntitle: Fix: it\nStatus: \"Reviewed\"\ndependencies:\n\t- A\n\t- B\n---\n- [ ] x\n## Acceptance Criteria\n- [ ] c\n## Definition of Done\n- [ ] d\n",
 		"T9 Fix: it done (c) <A|B",
 	},
-	{"unclosed", taskFile, "---\nstatus: superseded\ndependencies: [A, \"B\"]\n\n# TASK-1: a\n- [ ] c\n", "TASK-1 a cancelled (c) <A|B"},
-	{"title on top", taskFile, "# TASK-1: a\n\n---\nstatus: done\ndependencies: [A]\n---\n- [ ] c\n", "TASK-1 a done (c) <A"},
+	{
+		"unclosed",
+		taskFile,
+		"---\nstatus: superseded\ndependencies: [A, \"B\"]\n\n# TASK-1: a\n- [ ] c\n",
+		"TASK-1 a cancelled (c) <A|B",
+	},
+	{
+		"title on top",
+		taskFile,
+		"# TASK-1: a\n\n---\nstatus: done\ndependencies: [A]\n---\n- [ ] c\n",
+		"TASK-1 a done (c) <A",
+	},
 	{"comment on top", taskFile, "<!-- made by\na tool -->\n# a\n---\nID: T9\n---\n", "T9 a open"},
-	{"rules are no front matter", taskFile, "# a\n\n---\nNote: b\n---\n```\n---\nstatus: done\n---\n```\n", "TASK-1 a open"},
+	{
+		"rules are no front matter",
+		taskFile,
+		"# a\n\n---\nNote: b\n---\n```\n---\nstatus: done\n---\n```\n",
+		"TASK-1 a open",
+	},
 	{"below text", taskFile, "# a\nBuild it.\n\n---\nStatus: done\n---\n", "TASK-1 a open"},
 	{"indented", taskFile, "---\n  # c\n  title: a\n  status:\n    done\n---\n", "TASK-1 a done"},
-	{"block scalar", taskFile, "---\ntitle: >\n  a\n  b\nnotes: |\n  status: done\ndependencies: A\n---\n", "TASK-1 a b open <A"},
+	{
+		"block scalar",
+		taskFile,
+		"---\ntitle: >\n  a\n  b\nnotes: |\n  status: done\ndependencies: A\n---\n",
+		"TASK-1 a b open <A",
+	},
 
-	{"absolute paths", doneFile, "# Done\n\n- C:\\me\\specs\\0002-B c.md\n- [ ] 0001-a.md\n", "0001-a A open; 0002-b c 0002-b c done"},
+	{
+		"absolute paths",
+		doneFile,
+		"# Done\n\n- C:\\me\\specs\\0002-B c.md\n- [ ] 0001-a.md\n",
+		"0001-a A open; 0002-b c 0002-b c done",
+	},
 	{"quoted names", doneFile, "* [x] `0001-a.md` (today)\n", "0001-a A done; 0002-b c 0002-b c open"},
 }
 

@@ -42,16 +42,25 @@ func (t Task) storyProblems() []Problem {
 		problems = append(problems, t.problem(Error, `story %s has no "id"; add one`, t.ID))
 	}
 	if t.Type != "" && !slices.Contains(storyTypes, t.Type) {
-		problems = append(problems, t.problem(Error, "%s has unknown type %q; use one of %s", t.ID, t.Type, strings.Join(storyTypes, ", ")))
+		problems = append(
+			problems,
+			t.problem(Error, "%s has unknown type %q; use one of %s", t.ID, t.Type, strings.Join(storyTypes, ", ")),
+		)
 	}
 	if len(t.Criteria) == 0 {
-		return append(problems, t.problem(Error, `%s has no "acceptance_criteria"; list what must hold when it is done`, t.ID))
+		return append(
+			problems,
+			t.problem(Error, `%s has no "acceptance_criteria"; list what must hold when it is done`, t.ID),
+		)
 	}
 	if !strings.Contains(strings.ToLower(strings.Join(t.Criteria, " ")), "typecheck") {
 		problems = append(problems, t.problem(Warning, `%s has no "Typecheck passes" criterion`, t.ID))
 	}
 	if (t.Type == "frontend" || t.Type == "fullstack") && !t.WantsBrowser() {
-		problems = append(problems, t.problem(Warning, `%s is a %s story with no "Verify in browser" criterion`, t.ID, t.Type))
+		problems = append(
+			problems,
+			t.problem(Warning, `%s is a %s story with no "Verify in browser" criterion`, t.ID, t.Type),
+		)
 	}
 	return problems
 }
@@ -71,11 +80,17 @@ func (t Task) staffProblems() []Problem {
 				t.ID, phase.model, phase.name, strings.Join(modelTiers, ", ")))
 		}
 		if phase.roles != nil && len(phase.roles) == 0 {
-			problems = append(problems, t.problem(Error, "%s has an empty team.%s; name a role, or remove the key for the default", t.ID, phase.name))
+			problems = append(
+				problems,
+				t.problem(Error, "%s has an empty team.%s; name a role, or remove the key for the default", t.ID, phase.name),
+			)
 		}
 	}
 	if len(t.Team.Design) > 0 && (t.Type == "backend" || t.Type == "infra" || t.Type == "data") {
-		problems = append(problems, t.problem(Warning, "%s lists designers, but design is skipped for %s stories", t.ID, t.Type))
+		problems = append(
+			problems,
+			t.problem(Warning, "%s lists designers, but design is skipped for %s stories", t.ID, t.Type),
+		)
 	}
 	return problems
 }

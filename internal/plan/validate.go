@@ -76,7 +76,10 @@ func (p *Plan) Validate() []Problem {
 	for i, t := range p.Tasks {
 		if first := p.index().byID[t.ID]; t.HasID() && first[0] != i {
 			other := p.Tasks[first[0]]
-			problems = append(problems, t.problem(Error, "duplicate id %s, first used at %s:%d; give each task its own", t.ID, other.File, other.Line))
+			problems = append(
+				problems,
+				t.problem(Error, "duplicate id %s, first used at %s:%d; give each task its own", t.ID, other.File, other.Line),
+			)
 		}
 	}
 	problems = slices.Concat(problems, p.dependencyProblems(), p.cycleProblems())
@@ -160,7 +163,8 @@ func (p *Plan) dependencyProblems() []Problem {
 				problem := t.problem(Error, "%s depends on unknown task %q; correct the id or remove it", t.ID, id)
 				// Real plans list libraries, and task files list tasks of other specs. Only
 				// what reads like a mistyped id would make an open task run too early.
-				problem.Fatal = t.Status == Open && p.Kind != TaskFolder && (p.Kind == TeamStories || idPrefix(id) == idPrefix(t.ID))
+				problem.Fatal = t.Status == Open && p.Kind != TaskFolder &&
+					(p.Kind == TeamStories || idPrefix(id) == idPrefix(t.ID))
 				problems = append(problems, problem)
 			case t.Status == Open && p.Tasks[j].Status == Cancelled:
 				problems = append(problems, t.problem(Warning, without, t.ID, id, "cancelled"))
@@ -192,7 +196,12 @@ func (p *Plan) cycleProblems() []Problem {
 				ids[n], reported[i] = p.Tasks[i].ID, true
 			}
 			t := p.Tasks[cycle[0]]
-			problem := t.problem(Error, "dependency cycle: %s -> %s; remove one of these dependencies", strings.Join(ids, " -> "), t.ID)
+			problem := t.problem(
+				Error,
+				"dependency cycle: %s -> %s; remove one of these dependencies",
+				strings.Join(ids, " -> "),
+				t.ID,
+			)
 			if len(cycle) == 1 {
 				problem.Message = t.ID + " depends on itself, which is a cycle; remove that dependency"
 			}

@@ -102,7 +102,9 @@ func TestFailingWriterDoesNotBlockTheCommand(t *testing.T) {
 func TestEnvironment(t *testing.T) {
 	bothWays(t, func(t *testing.T, run runner) {
 		dir := t.TempDir()
-		got := strings.Fields(output(t, run, proc.Cmd{Args: []string{"env"}, Dir: dir, Env: []string{"A=1", "PWD=/", "A=\xff"}}))
+		got := strings.Fields(
+			output(t, run, proc.Cmd{Args: []string{"env"}, Dir: dir, Env: []string{"A=1", "PWD=/", "A=\xff"}}),
+		)
 		slices.Sort(got)
 		if want := []string{"A=\xff", "PWD=" + dir}; !slices.Equal(got, want) {
 			t.Errorf("environment is %q, want %q", got, want)
@@ -141,7 +143,11 @@ func TestScriptSavedWithCRLF(t *testing.T) {
 	if err := os.WriteFile(script, []byte("#!/bin/sh\r\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := proc.Run(t.Context(), proc.Cmd{Args: []string{script}}); err == nil || !strings.Contains(err.Error(), "CRLF") {
+	if _, err := proc.Run(
+		t.Context(),
+		proc.Cmd{Args: []string{script}},
+	); err == nil ||
+		!strings.Contains(err.Error(), "CRLF") {
 		t.Errorf("error %v does not name the cause", err)
 	}
 }

@@ -86,8 +86,11 @@ func (p *Project) Target(ctx context.Context) (Target, error) {
 		return t, err
 	}
 	if len(elsewhere) > 0 {
-		return t, fmt.Errorf("the plan's branch %s is checked out in %s; start Ralph there, or switch that worktree to another branch",
-			t.Name, elsewhere[0].Path)
+		return t, fmt.Errorf(
+			"the plan's branch %s is checked out in %s; start Ralph there, or switch that worktree to another branch",
+			t.Name,
+			elsewhere[0].Path,
+		)
 	}
 	return t, p.samePlanOn(ctx, t)
 }
@@ -112,7 +115,11 @@ func (p *Project) CheckOut(ctx context.Context, t Target) (_ *Project, err error
 		err = p.Repo.SwitchNew(ctx, t.Name, t.From)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot switch to the plan's branch %s, so nothing was changed; commit or stash what is in the way\n%w", t.Name, err)
+		return nil, fmt.Errorf(
+			"cannot switch to the plan's branch %s, so nothing was changed; commit or stash what is in the way\n%w",
+			t.Name,
+			err,
+		)
 	}
 	if t.From == "" {
 		return p, nil
@@ -144,8 +151,11 @@ func (p *Project) vetShared(ctx context.Context, name string) error {
 		return err
 	}
 	if slices.ContainsFunc(status.Changes, func(c git.Change) bool { return c.Staged }) {
-		return fmt.Errorf("the branch %s is also checked out in %s, and the files here differ from it; start Ralph there, or bring this checkout up to date",
-			name, elsewhere[0].Path)
+		return fmt.Errorf(
+			"the branch %s is also checked out in %s, and the files here differ from it; start Ralph there, or bring this checkout up to date",
+			name,
+			elsewhere[0].Path,
+		)
 	}
 	return nil
 }

@@ -41,8 +41,11 @@ func (p *Project) vetBrowser() error {
 		return nil
 	}
 	if _, err := browser.Find(p.Config.Browser.Path); err != nil {
-		return fmt.Errorf("task %s has to be verified in a browser: %w; --no-browser lands such tasks marked as not seen in one",
-			flow.Line(p.Plan.Tasks[i].ID), err)
+		return fmt.Errorf(
+			"task %s has to be verified in a browser: %w; --no-browser lands such tasks marked as not seen in one",
+			flow.Line(p.Plan.Tasks[i].ID),
+			err,
+		)
 	}
 	return nil
 }
@@ -52,7 +55,11 @@ func (p *Project) vetRecords() error {
 	names := slices.Sorted(maps.Keys(workspace.Inside(p.Plan.Files)))
 	if progress := p.Paths.Progress; progress != "" {
 		if info, err := os.Stat(p.Root.Path(progress)); err == nil && info.Size() > plan.MaxFileSize {
-			return fmt.Errorf("%s is larger than %d MB; move it away, and Ralph starts a new one", progress, plan.MaxFileSize>>20)
+			return fmt.Errorf(
+				"%s is larger than %d MB; move it away, and Ralph starts a new one",
+				progress,
+				plan.MaxFileSize>>20,
+			)
 		}
 		if err := textfile.CheckCase(p.Root.Path(progress)); err != nil {
 			return err
@@ -60,7 +67,10 @@ func (p *Project) vetRecords() error {
 		names = append(names, progress)
 	}
 	if i := slices.IndexFunc(names, p.Root.Irregular); i >= 0 {
-		return fmt.Errorf("%s is a folder or a link, and Ralph has to write and commit it; put a plain file in its place", names[i])
+		return fmt.Errorf(
+			"%s is a folder or a link, and Ralph has to write and commit it; put a plain file in its place",
+			names[i],
+		)
 	}
 	return nil
 }
@@ -70,9 +80,13 @@ func (p *Project) vetPlace(remote bool) error {
 	c := p.Config
 	switch {
 	case p.NoCommit && (c.Jobs > 1 || c.Worktree.On() || c.Sandbox.On() || remote):
-		return errors.New("--no-commit leaves the work in your checkout, so it cannot go with --jobs, --worktree, --sandbox or a fleet; leave one of them out")
+		return errors.New(
+			"--no-commit leaves the work in your checkout, so it cannot go with --jobs, --worktree, --sandbox or a fleet; leave one of them out",
+		)
 	case p.ByHand && c.Sandbox.On():
-		return errors.New("the manual loop works in your checkout, where the sandbox cannot be enforced; add --no-sandbox, or use 'ralph run'")
+		return errors.New(
+			"the manual loop works in your checkout, where the sandbox cannot be enforced; add --no-sandbox, or use 'ralph run'",
+		)
 	case remote:
 		return nil
 	}

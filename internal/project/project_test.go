@@ -159,7 +159,8 @@ func TestPlace(t *testing.T) {
 			}
 			a.NoCommit = tt.noCommit
 			got, err := resolve(t, a, p).Place(t.Context(), "work", false)
-			if err != nil || got.InPlace != tt.inPlace || !strings.Contains(got.Where, tt.where) || got.InPlace && got.Sandboxed {
+			if err != nil || got.InPlace != tt.inPlace || !strings.Contains(got.Where, tt.where) ||
+				got.InPlace && got.Sandboxed {
 				t.Errorf("got %+v, %v", got, err)
 			}
 		})

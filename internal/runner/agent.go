@@ -80,7 +80,11 @@ func setupNote(slot workspace.Slot) string {
 		return ""
 	}
 	output := strings.ReplaceAll(strings.TrimSpace(failed.Output), "\n", "\n> ")
-	return fmt.Sprintf("\n## The setup command fails on this work\n\n`%s` passes on the branch, but not with this task's changes, so what is installed here is the branch's. The work cannot land until it passes. It printed:\n\n> %s\n", failed.Run, output)
+	return fmt.Sprintf(
+		"\n## The setup command fails on this work\n\n`%s` passes on the branch, but not with this task's changes, so what is installed here is the branch's. The work cannot land until it passes. It printed:\n\n> %s\n",
+		failed.Run,
+		output,
+	)
 }
 
 // Read returns what an agent's run amounts to. Only a run that finished can

@@ -85,16 +85,26 @@ var words = sync.OnceValue(func() verdictWords {
 		ends = "[*_`\"' ]*(?:$|-[^\\pL]|[^\\pL\\pN*_`\"' -])"
 	)
 	return verdictWords{
-		asked:    regexp.MustCompile("(?i)^[ #*_`✅-]*Result[*_`]*:[" + ornament + "]*(?:(APPROVED)|NEEDS[_ ]CHANGES)[" + ornament + "]*$"),
-		label:    regexp.MustCompile(`(?i)^[^\pL>"]*(?:(` + whole + `)|(` + judges + `)|(` + others + "))[*_` \\t]*(?:[:：|]|$)(.*)"),
-		summary:  regexp.MustCompile(`(?i)^[^\pL]*(?:(?:review|overall|final|executive) )?(?:summary|` + judges + `|` + others + `)[^\pL]*$`),
+		asked: regexp.MustCompile(
+			"(?i)^[ #*_`✅-]*Result[*_`]*:[" + ornament + "]*(?:(APPROVED)|NEEDS[_ ]CHANGES)[" + ornament + "]*$",
+		),
+		label: regexp.MustCompile(
+			`(?i)^[^\pL>"]*(?:(` + whole + `)|(` + judges + `)|(` + others + "))[*_` \\t]*(?:[:：|]|$)(.*)",
+		),
+		summary: regexp.MustCompile(
+			`(?i)^[^\pL]*(?:(?:review|overall|final|executive) )?(?:summary|` + judges + `|` + others + `)[^\pL]*$`,
+		),
 		rule:     regexp.MustCompile(`^\|[-:| ]+$`),
 		approves: regexp.MustCompile(`(?i)^(?:(approved?)|pass(?:ed)?|accepted|lgtm|looks good|ok|通过)([^\pL\pN].*)?$`),
-		refuses: regexp.MustCompile(`(?i)^[^\pL\pN]*(?:(?:(?:do |can)?not|don't|can't)[_ ](?:be |yet )?(?:approve|accept|merge|ready|pass)|` +
-			`(?:needs?|requires?|request(?:ed|s|ing)?)[_ -](?:change|fix|work|revision)|changes[_ -](?:requested|required|needed)|不通过|未通过|` +
-			`(?:(fail(?:ed)?|partial)|reject(?:ed)?|blocked|incomplete|escalated?)` + ends + `)`),
-		ends:   regexp.MustCompile("^" + ends),
-		hedges: regexp.MustCompile(`(?i)[?❌]|(?:[|/]|\bor\b)[^\pL\pN]*(?:need|fail|reject|partial|change)|\b(?:if|once|unless|until|pending|provided|except|but|not)\b`),
+		refuses: regexp.MustCompile(
+			`(?i)^[^\pL\pN]*(?:(?:(?:do |can)?not|don't|can't)[_ ](?:be |yet )?(?:approve|accept|merge|ready|pass)|` +
+				`(?:needs?|requires?|request(?:ed|s|ing)?)[_ -](?:change|fix|work|revision)|changes[_ -](?:requested|required|needed)|不通过|未通过|` +
+				`(?:(fail(?:ed)?|partial)|reject(?:ed)?|blocked|incomplete|escalated?)` + ends + `)`,
+		),
+		ends: regexp.MustCompile("^" + ends),
+		hedges: regexp.MustCompile(
+			`(?i)[?❌]|(?:[|/]|\bor\b)[^\pL\pN]*(?:need|fail|reject|partial|change)|\b(?:if|once|unless|until|pending|provided|except|but|not)\b`,
+		),
 	}
 })
 

@@ -49,7 +49,13 @@ func TestTheGapAfterAKillIsNoWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	task := state.Plan(viewtest.Plan).Task("T1")
-	if spent, worked := view.TaskSpend(task), view.Worked(task, time.Now()); spent.Steps != 1 || spent.Time != 0 || worked != 0 {
+	if spent, worked := view.TaskSpend(
+		task,
+	), view.Worked(
+		task,
+		time.Now(),
+	); spent.Steps != 1 || spent.Time != 0 ||
+		worked != 0 {
 		t.Errorf("%d steps took %v, and %v was worked", spent.Steps, spent.Time, worked)
 	}
 }
@@ -105,7 +111,8 @@ func TestAttemptsAreCountedThroughARetry(t *testing.T) {
 	h.Land("T3")
 	task := h.Standing().Plan.Task("T3")
 	all := view.Attempts(task)
-	if len(all) != 2 || view.Tried(task) != 2 || view.LandingOf(task, all[0]) != nil || view.LandingOf(task, all[1]) == nil {
+	if len(all) != 2 || view.Tried(task) != 2 || view.LandingOf(task, all[0]) != nil ||
+		view.LandingOf(task, all[1]) == nil {
 		t.Errorf("tried %d times: %+v", view.Tried(task), all)
 	}
 }

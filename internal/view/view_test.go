@@ -33,7 +33,26 @@ func TestClean(t *testing.T) {
 }
 
 func TestForeignTextIsInert(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"\x1b", "[", "]", "m", "\a", "\n", "\r", "\x9b", "\xc2", "é", " ", "<prom", "ise>", "<promise>", "COMPLETE", "</promise>"})
+	piece := rapid.SampledFrom(
+		[]string{
+			"\x1b",
+			"[",
+			"]",
+			"m",
+			"\a",
+			"\n",
+			"\r",
+			"\x9b",
+			"\xc2",
+			"é",
+			" ",
+			"<prom",
+			"ise>",
+			"<promise>",
+			"COMPLETE",
+			"</promise>",
+		},
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")
 		for _, line := range append(view.Words(text), view.Phrase(text)) {

@@ -201,7 +201,8 @@ func (b *Branch) Elsewhere(ctx context.Context) ([]git.Worktree, error) {
 	trees, err := b.repo.Worktrees(ctx)
 	return slices.DeleteFunc(trees, func(t git.Worktree) bool {
 		_, gone := os.Stat(t.Path)
-		return t.Ref != b.Ref || gone != nil || SameFolder(t.Path, b.repo.Root) || filepath.Dir(t.Path) == string(HomeOf(b.repo))
+		return t.Ref != b.Ref || gone != nil || SameFolder(t.Path, b.repo.Root) ||
+			filepath.Dir(t.Path) == string(HomeOf(b.repo))
 	}), err
 }
 

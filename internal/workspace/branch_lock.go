@@ -22,7 +22,11 @@ func (b *Branch) Lock() (unlock func(), err error) {
 		return nil, fmt.Errorf("lock the branch: %w", err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("Ralph is at work on the branch %s from another checkout of this repository; wait for that run, or end it there with 'ralph stop'", b.Name)
+		return nil, fmt.Errorf(
+			"a run in another checkout of this repository is at work on the branch %s; "+
+				"wait for that run, or end it there with 'ralph stop'",
+			b.Name,
+		)
 	}
 	return func() { _ = lock.Close() }, nil
 }

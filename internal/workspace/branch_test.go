@@ -17,7 +17,8 @@ func TestTasksLandAheadWhileAFileIsInTheWay(t *testing.T) {
 	gittest.Write(t, repo.Root, "file", "typed")
 	first := repo.Child(repo.Start, "file", "task")
 	inTheWay, err := b.Advance(ctx, repo.Start, first, nil)
-	if err != nil || inTheWay == nil || !strings.Contains(inTheWay.What, "file") || gittest.Read(repo.Root, "file") != "typed" {
+	if err != nil || inTheWay == nil || !strings.Contains(inTheWay.What, "file") ||
+		gittest.Read(repo.Root, "file") != "typed" {
 		t.Fatalf("in the way: %v; %v", inTheWay, err)
 	}
 
@@ -38,7 +39,10 @@ func TestTasksLandAheadWhileAFileIsInTheWay(t *testing.T) {
 func TestAFileThatTheUserDeletedStaysDeleted(t *testing.T) {
 	repo := gittest.New(t, "file", "start")
 	gittest.Must(t, os.Remove(repo.Root+"/file"))
-	inTheWay, err := NewBranch(repo.Repo, "main").Advance(t.Context(), repo.Start, repo.Child(repo.Start, "file", "task"), nil)
+	inTheWay, err := NewBranch(
+		repo.Repo,
+		"main",
+	).Advance(t.Context(), repo.Start, repo.Child(repo.Start, "file", "task"), nil)
 	if err != nil || inTheWay == nil || gittest.Read(repo.Root, "file") != "absent" {
 		t.Errorf("in the way: %v; %v", inTheWay, err)
 	}
@@ -47,7 +51,13 @@ func TestAFileThatTheUserDeletedStaysDeleted(t *testing.T) {
 func TestAdvanceNeverOverwritesACommit(t *testing.T) {
 	repo := gittest.New(t, "file", "start")
 	repo.Commit("mine", "mine")
-	if _, err := NewBranch(repo.Repo, "main").Advance(t.Context(), repo.Start, repo.Child(repo.Start, "a", "a"), nil); !errors.Is(err, ErrMoved) {
+	if _, err := NewBranch(
+		repo.Repo,
+		"main",
+	).Advance(t.Context(), repo.Start, repo.Child(repo.Start, "a", "a"), nil); !errors.Is(
+		err,
+		ErrMoved,
+	) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -161,7 +161,12 @@ func (c *Checkout) claim(ctx context.Context, s *inPlace, status git.Status, tip
 	if err := s.aside.fill(status, s.theirs); err != nil {
 		return err
 	}
-	taken := journal.CheckoutTaken{Branch: c.branch.Name, Private: c.branch.PrivateRef(), Tip: tip, Theirs: s.theirs.sorted()}
+	taken := journal.CheckoutTaken{
+		Branch:  c.branch.Name,
+		Private: c.branch.PrivateRef(),
+		Tip:     tip,
+		Theirs:  s.theirs.sorted(),
+	}
 	c.log.View(func(state *journal.State, _ *journal.Plan) {
 		if slices.Equal(state.Checkout.Theirs, taken.Theirs) {
 			taken.Theirs = nil
@@ -193,7 +198,8 @@ func (c *Checkout) Release(ctx context.Context) error {
 	}
 	unsaved := s.dirty
 	c.log.View(func(_ *journal.State, p *journal.Plan) {
-		unsaved = unsaved || slices.ContainsFunc(p.OpenJobs(), func(t *journal.Task) bool { return t.Salvaged == nil && !t.Running[0].Remote })
+		unsaved = unsaved ||
+			slices.ContainsFunc(p.OpenJobs(), func(t *journal.Task) bool { return t.Salvaged == nil && !t.Running[0].Remote })
 	})
 	if unsaved {
 		// The journal still says that the checkout is taken, so the next run saves what is in it.

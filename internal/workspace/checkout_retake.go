@@ -41,7 +41,12 @@ func (f Folder) changedSince(name string, since time.Time) bool {
 // user's what has changed since that run was last alive, among the records too, which
 // git may ignore. It changes no file.
 // Salvage comes next, or Withdraw if the user has switched to something else.
-func (c *Checkout) Retake(ctx context.Context, taken journal.CheckoutTaken, alive time.Time, records []string) (switched bool, err error) {
+func (c *Checkout) Retake(
+	ctx context.Context,
+	taken journal.CheckoutTaken,
+	alive time.Time,
+	records []string,
+) (switched bool, err error) {
 	s := c.newSlot(taken.Theirs)
 	if op := s.repo.HalfDoneSince(alive); op != "" {
 		return false, fmt.Errorf("a %s of yours is under way; finish or abort it, then start Ralph again", op)
@@ -110,7 +115,11 @@ func (c *Checkout) Withdraw(ctx context.Context) error {
 		return err
 	}
 	if !left.Empty() {
-		if err := s.save(ctx, left.Commit, "a step that was cut off will start again; what it had changed is taken out"); err != nil {
+		if err := s.save(
+			ctx,
+			left.Commit,
+			"a step that was cut off will start again; what it had changed is taken out",
+		); err != nil {
 			return err
 		}
 	}

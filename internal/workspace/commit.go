@@ -24,7 +24,10 @@ func (c Commit) ofIndex(ctx context.Context, repo *git.Repo, branch *Branch) (st
 	if err != nil {
 		return "", err
 	}
-	return repo.Create(ctx, git.Commit{Tree: tree, Parent: c.parent(branch), Message: c.Message, Author: c.Author, Signed: c.Rules.Signed})
+	return repo.Create(
+		ctx,
+		git.Commit{Tree: tree, Parent: c.parent(branch), Message: c.Message, Author: c.Author, Signed: c.Rules.Signed},
+	)
 }
 
 // ofDraft makes the commit from one that the hooks have had their say in.

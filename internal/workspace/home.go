@@ -29,8 +29,8 @@ func HomeOf(repo *git.Repo) Home {
 	if err != nil {
 		cache = filepath.Join(os.TempDir(), "ralph-"+strconv.Itoa(os.Getuid()))
 	}
-	if real, err := filepath.EvalSymlinks(cache); err == nil {
-		cache = real // as git and other tools report their paths
+	if resolved, err := filepath.EvalSymlinks(cache); err == nil {
+		cache = resolved // as git and other tools report their paths
 	}
 	digest := sha256.Sum256([]byte(repo.GitDir))
 	return Home(filepath.Join(cache, "ralph", fmt.Sprintf("%s-%x", filepath.Base(repo.Root), digest[:6])))

@@ -183,7 +183,10 @@ func (s *inPlace) switchTo(ctx context.Context, commit string, changed []git.Ent
 	if err := s.saveTyped(ctx, changed); err != nil {
 		return err
 	}
-	err := s.repo.SetIndex(ctx, slices.DeleteFunc(slices.Clone(changed), func(e git.Entry) bool { return !s.excludes(e.Path) }))
+	err := s.repo.SetIndex(
+		ctx,
+		slices.DeleteFunc(slices.Clone(changed), func(e git.Entry) bool { return !s.excludes(e.Path) }),
+	)
 	if err == nil {
 		err = s.repo.SwitchTree(ctx, s.holds, commit)
 	}

@@ -107,7 +107,14 @@ func (a *aside) restore() (tampered, warnings []string, err error) {
 				if err != nil {
 					return nil, nil, err
 				}
-				warnings = append(warnings, fmt.Sprintf("your file %s changed during a step; the change is in no commit, and the file as it was is at %s", name, was))
+				warnings = append(
+					warnings,
+					fmt.Sprintf(
+						"your file %s changed during a step; the change is in no commit, and the file as it was is at %s",
+						name,
+						was,
+					),
+				)
 			}
 			continue
 		}

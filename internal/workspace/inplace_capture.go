@@ -26,7 +26,11 @@ func (s *inPlace) Capture(ctx context.Context) (step.Product, error) {
 		return p, err
 	}
 	p.Unchanged = p.Snapshot == s.job.From
-	return p, s.save(ctx, found.Commit, "what changed in the checkout during the "+s.job.Calls[0].Step.Name+" step is undone")
+	return p, s.save(
+		ctx,
+		found.Commit,
+		"what changed in the checkout during the "+s.job.Calls[0].Step.Name+" step is undone",
+	)
 }
 
 // mendedOnly returns the snapshot on show, with what a check has mended in it.
@@ -36,7 +40,10 @@ func (s *inPlace) mendedOnly(ctx context.Context, found step.Snapshot) (step.Sna
 	if err != nil {
 		return shown, err
 	}
-	mended := slices.DeleteFunc(slices.Clone(changed), func(e git.Entry) bool { return !slices.Contains(s.job.Mendable, e.Path) })
+	mended := slices.DeleteFunc(
+		slices.Clone(changed),
+		func(e git.Entry) bool { return !slices.Contains(s.job.Mendable, e.Path) },
+	)
 	switch {
 	case len(mended) == 0 || found.Base != shown.Base:
 		return shown, nil
@@ -104,7 +111,8 @@ func (s *inPlace) isAt(status git.Status) bool {
 	if !s.head.attached {
 		return status.Branch == "" && status.Head == s.head.commit
 	}
-	return status.Branch == s.branch.Name && (status.Head == s.head.commit || status.Head == "" && s.branch.Unborn(s.head.commit))
+	return status.Branch == s.branch.Name &&
+		(status.Head == s.head.commit || status.Head == "" && s.branch.Unborn(s.head.commit))
 }
 
 // snapshot makes p the files, which status compares with HEAD, on base.

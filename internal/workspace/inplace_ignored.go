@@ -32,7 +32,8 @@ func (s *inPlace) ignoredSources(status git.Status) []string {
 			return fs.SkipDir
 		case !d.IsDir() && guard.IsSource(name):
 			info, err := d.Info()
-			if err == nil && info.ModTime().After(s.shownAt.Add(-clockTick)) || !s.job.From.Empty() && slices.Contains(s.ignored, name) {
+			if err == nil && info.ModTime().After(s.shownAt.Add(-clockTick)) ||
+				!s.job.From.Empty() && slices.Contains(s.ignored, name) {
 				names = append(names, name)
 			}
 		}

@@ -34,8 +34,14 @@ func (s *inPlace) unstash(ctx context.Context, p *step.Product) error {
 		if removed {
 			outcome = "its edits are taken out of the work"
 		}
-		p.Warnings = append(p.Warnings,
-			fmt.Sprintf("your stash %q was popped or dropped during a step, and is back on the stash; %s", entry.Message, outcome))
+		p.Warnings = append(
+			p.Warnings,
+			fmt.Sprintf(
+				"your stash %q was popped or dropped during a step, and is back on the stash; %s",
+				entry.Message,
+				outcome,
+			),
+		)
 	}
 	return nil
 }

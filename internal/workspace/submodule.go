@@ -72,8 +72,11 @@ func takeOutEdits(ctx context.Context, tree, checkout *git.Repo, edited []string
 			return fmt.Errorf("undo the edits within the submodule %s: %w", name, err)
 		}
 		p.Tampered = append(p.Tampered, name)
-		p.Warnings = append(p.Warnings, fmt.Sprintf("edits within the submodule %s cannot land without a commit there; they are kept on %s in %s",
-			name, git.KeptRef(commit), place))
+		p.Warnings = append(
+			p.Warnings,
+			fmt.Sprintf("edits within the submodule %s cannot land without a commit there; they are kept on %s in %s",
+				name, git.KeptRef(commit), place),
+		)
 	}
 	return nil
 }
@@ -99,8 +102,11 @@ func keepCommit(ctx context.Context, worktree, checkout *git.Repo, name string, 
 	case err != nil:
 		return err
 	default:
-		p.Warnings = append(p.Warnings, fmt.Sprintf("a commit in the submodule %s is not pushed, so other clones cannot check it out; push it from %s in %s",
-			name, ref, place))
+		p.Warnings = append(
+			p.Warnings,
+			fmt.Sprintf("a commit in the submodule %s is not pushed, so other clones cannot check it out; push it from %s in %s",
+				name, ref, place),
+		)
 	}
 	return nil
 }

@@ -65,7 +65,9 @@ func (w *worktree) confine() error {
 }
 
 func (w *worktree) grant(g Grant) (sandbox.Grant, error) {
-	return w.run.sandbox.Grant(sandbox.Step{Folders: append(g.Folders, w.site.folder), State: g.State, Temp: w.site.path("tmp")})
+	return w.run.sandbox.Grant(
+		sandbox.Step{Folders: append(g.Folders, w.site.folder), State: g.State, Temp: w.site.path("tmp")},
+	)
 }
 
 // Folder implements Slot.
@@ -91,7 +93,8 @@ func (w *worktree) Command(g Grant) (proc.Cmd, error) {
 // Show implements Slot. An agent's ignored files stay for as long as it works on
 // one task and base. Checks start from nothing but the snapshot and the environment.
 func (w *worktree) Show(ctx context.Context, job step.Job) error {
-	afresh := job.Kind() == step.Check || len(w.job.Calls) == 0 || job.TaskID != w.job.TaskID || job.From.Base != w.job.From.Base
+	afresh := job.Kind() == step.Check || len(w.job.Calls) == 0 || job.TaskID != w.job.TaskID ||
+		job.From.Base != w.job.From.Base
 	head := git.Head{Commit: job.From.Commit}
 	if job.Edits() {
 		head = git.Head{Commit: job.From.Base, Branch: job.Branch}

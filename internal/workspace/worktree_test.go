@@ -13,7 +13,10 @@ import (
 )
 
 func newWorktrees(t *testing.T, repo *gittest.Repo) *Worktrees {
-	return NewWorktrees(t.Context(), Options{Repo: repo.Repo, Home: HomeOf(repo.Repo), Branch: NewBranch(repo.Repo, "main")})
+	return NewWorktrees(
+		t.Context(),
+		Options{Repo: repo.Repo, Home: HomeOf(repo.Repo), Branch: NewBranch(repo.Repo, "main")},
+	)
 }
 
 func jobOf(task string, kind step.Kind, from step.Snapshot) step.Job {
@@ -21,7 +24,14 @@ func jobOf(task string, kind step.Kind, from step.Snapshot) step.Job {
 	if kind == step.Agent {
 		s.Effect = step.Builds
 	}
-	return step.Job{Slot: FirstSlot, TaskID: task, Branch: "main", From: from, Own: []string{"plan"}, Calls: []step.Call{{Step: s}}}
+	return step.Job{
+		Slot:   FirstSlot,
+		TaskID: task,
+		Branch: "main",
+		From:   from,
+		Own:    []string{"plan"},
+		Calls:  []step.Call{{Step: s}},
+	}
 }
 
 // show returns a slot that shows a job, and its folder.
@@ -70,7 +80,8 @@ func TestAFileThatIsNoLongerIgnoredIsNamed(t *testing.T) {
 	gittest.Write(t, dir, ".gitignore", "other")
 	p, err := slot.Capture(t.Context())
 	gittest.Must(t, err)
-	if repo.Show(p.Commit, "app.lock") != "absent" || len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], "app.lock") {
+	if repo.Show(p.Commit, "app.lock") != "absent" || len(p.Warnings) != 1 ||
+		!strings.Contains(p.Warnings[0], "app.lock") {
 		t.Errorf("product %+v", p)
 	}
 }
@@ -122,7 +133,12 @@ func TestASalvagedWorktreeIsNotUsedAgain(t *testing.T) {
 	p, err := next.Salvage(t.Context(), job)
 	gittest.Must(t, err)
 	job.From = p.Snapshot
-	if _, fresh := show(t, next, job); fresh == dir || gittest.Read(fresh, "half") != "half" || gittest.Read(dir, "a") != "absent" {
+	if _, fresh := show(
+		t,
+		next,
+		job,
+	); fresh == dir || gittest.Read(fresh, "half") != "half" ||
+		gittest.Read(dir, "a") != "absent" {
 		t.Errorf("the work goes on in %s, after %s", fresh, dir)
 	}
 }
@@ -132,9 +148,25 @@ func TestCommitHoldsTheCodeAndTheRecords(t *testing.T) {
 	slot, err := newWorktrees(t, repo).Slot(t.Context(), FirstSlot, step.Check)
 	gittest.Must(t, err)
 	work := step.Snapshot{Base: repo.Start, Commit: repo.Child(repo.Start, "a", "a")}
-	commit, err := slot.Commit(t.Context(), t.Context(), Commit{Snapshot: work, Files: plan.Files{"plan": []byte("done")}, Message: "Add a"})
+	commit, err := slot.Commit(
+		t.Context(),
+		t.Context(),
+		Commit{Snapshot: work, Files: plan.Files{"plan": []byte("done")}, Message: "Add a"},
+	)
 	gittest.Must(t, err)
-	if got := repo.Show(commit, "a") + repo.Show(commit, "plan") + repo.Show(commit+"^", "plan") + repo.Show("main", "plan"); got != "adoneopenopen" {
+	if got := repo.Show(
+		commit,
+		"a",
+	) + repo.Show(
+		commit,
+		"plan",
+	) + repo.Show(
+		commit+"^",
+		"plan",
+	) + repo.Show(
+		"main",
+		"plan",
+	); got != "adoneopenopen" {
 		t.Errorf("the commit, its parent and the branch hold %q", got)
 	}
 }

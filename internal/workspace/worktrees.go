@@ -81,7 +81,14 @@ func survey(abort context.Context, o Options) (_ *common, err error) {
 		return nil, fmt.Errorf("look at what the worktrees need: %w", err)
 	}
 	if o.Sandboxed {
-		closed := append(o.Repo.LinkedRoots(), o.Repo.Root, o.Repo.GitDir, o.Repo.CommonDir, o.Repo.Hooks, filepath.Dir(string(o.Home)))
+		closed := append(
+			o.Repo.LinkedRoots(),
+			o.Repo.Root,
+			o.Repo.GitDir,
+			o.Repo.CommonDir,
+			o.Repo.Hooks,
+			filepath.Dir(string(o.Home)),
+		)
 		c.sandbox = sandbox.New(sandbox.Options{Closed: closed, Extra: o.Settings.Writable, Root: o.Repo.Root})
 	}
 	return c, nil
@@ -156,7 +163,10 @@ func (w *Worktrees) Omitted(ctx context.Context) (o Omitted) {
 	o.Ignored = c.environment.LeftOut()
 	status, _ := c.Repo.Status(ctx, false)
 	for _, change := range status.Changes {
-		copied := slices.ContainsFunc(c.Settings.Copy, func(glob string) bool { return Matches([]string{glob, glob + "/**"}, change.Path) })
+		copied := slices.ContainsFunc(
+			c.Settings.Copy,
+			func(glob string) bool { return Matches([]string{glob, glob + "/**"}, change.Path) },
+		)
 		switch {
 		case Matches(c.Own, change.Path) || copied || change.Path == config.FileName:
 		case change.Untracked:

@@ -29,7 +29,11 @@ func Click(target string) Action {
 // Type types text into target, which is found as by [Click].
 func Type(target, text string) Action {
 	return Action{name: fmt.Sprintf("type into %q", target), do: func(ctx context.Context) error {
-		return onElement(ctx, target, func(e chromedp.JSPath) chromedp.Action[chromedp.Void] { return chromedp.SendKeys(e, text) })
+		return onElement(
+			ctx,
+			target,
+			func(e chromedp.JSPath) chromedp.Action[chromedp.Void] { return chromedp.SendKeys(e, text) },
+		)
 	}}
 }
 

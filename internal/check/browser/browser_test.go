@@ -82,9 +82,19 @@ func TestVisitFollowsAUser(t *testing.T) {
 		t.Fatal(err)
 	}
 	shot := filepath.Join(t.TempDir(), "new", "shot.png")
-	report, err := browser.Visit(t.Context(), browser.Options{URL: strings.TrimPrefix(url, "http://"), Actions: []browser.Action{
-		browser.Type("Your name", "Ada"), enter, browser.Click("Delete"), browser.WaitFor("gone, ?q=Ada"), browser.Screenshot(shot),
-	}})
+	report, err := browser.Visit(
+		t.Context(),
+		browser.Options{URL: strings.TrimPrefix(url, "http://"), Actions: []browser.Action{
+			browser.Type(
+				"Your name",
+				"Ada",
+			),
+			enter,
+			browser.Click("Delete"),
+			browser.WaitFor("gone, ?q=Ada"),
+			browser.Screenshot(shot),
+		}},
+	)
 	if err != nil || report.Title != "Found" {
 		t.Fatalf("error %v, report %+v", err, report)
 	}
@@ -185,7 +195,12 @@ func TestVerifyReportsAnAppThatDoesNotStart(t *testing.T) {
 		"echo syntax error >&2; exit 3": {"exited 3", "last output:\nsyntax error"},
 		"sleep 600 &":                   {"must stay in the foreground"},
 	} {
-		report, err := browser.Verify(t.Context(), browser.App{Serve: serve, URL: "127.0.0.1:$PORT"}, proc.Cmd{Env: []string{}}, "")
+		report, err := browser.Verify(
+			t.Context(),
+			browser.App{Serve: serve, URL: "127.0.0.1:$PORT"},
+			proc.Cmd{Env: []string{}},
+			"",
+		)
 		if err != nil {
 			t.Fatal(err)
 		}

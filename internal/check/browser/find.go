@@ -18,7 +18,10 @@ func Find(configured string) (string, error) {
 	if configured != "" {
 		path, err := proc.LookPath(configured)
 		if err != nil {
-			return "", fmt.Errorf("find browser: %w; correct the setting, or remove it to use an installed Chrome or Chromium", err)
+			return "", fmt.Errorf(
+				"find browser: %w; correct the setting, or remove it to use an installed Chrome or Chromium",
+				err,
+			)
 		}
 		return path, nil
 	}

@@ -46,10 +46,16 @@ func Verify(ctx context.Context, app App, base proc.Cmd, screenshot string) (Rep
 		return Visit(ctx, visit)
 	}
 	if listening(ctx, address) {
-		return Report{}, fmt.Errorf("start the app: another server already answers at %s; stop it, or use $PORT in the app's command and url", address.Host)
+		return Report{}, fmt.Errorf(
+			"start the app: another server already answers at %s; stop it, or use $PORT in the app's command and url",
+			address.Host,
+		)
 	}
 
-	s := startServer(ctx, proc.Cmd{Args: proc.Shell(app.Serve), Dir: base.Dir, Env: env, Hold: base.Hold, Writable: base.Writable})
+	s := startServer(
+		ctx,
+		proc.Cmd{Args: proc.Shell(app.Serve), Dir: base.Dir, Env: env, Hold: base.Hold, Writable: base.Writable},
+	)
 	report := Report{URL: address.Redacted()}
 	up := s.await(address)
 	if up {
@@ -61,7 +67,10 @@ func Verify(ctx context.Context, app App, base proc.Cmd, screenshot string) (Rep
 	}
 	switch {
 	case exited && s.code == 0:
-		report.faults = append(report.faults, fmt.Sprintf("the app's command %q exited, and must stay in the foreground", app.Serve))
+		report.faults = append(
+			report.faults,
+			fmt.Sprintf("the app's command %q exited, and must stay in the foreground", app.Serve),
+		)
 	case exited:
 		report.faults = append(report.faults, fmt.Sprintf("the app's command %q exited %d", app.Serve, s.code))
 	case !up:
@@ -105,7 +114,11 @@ func (a App) locate(env []string) (*url.URL, []string, error) {
 
 func listening(ctx context.Context, address *url.URL) bool {
 	dialer := net.Dialer{Timeout: time.Second}
-	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), address.Scheme)))
+	conn, err := dialer.DialContext(
+		ctx,
+		"tcp",
+		net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), address.Scheme)),
+	)
 	if err == nil {
 		_ = conn.Close()
 	}

@@ -27,9 +27,13 @@ var (
 	jsRunners   = []string{"jest", "vitest", "mocha", "ava", "playwright", "react", "eslint"}
 	pythonTools = []string{"pytest", "mypy", "ruff", "flake8", "tox"}
 
-	jsNarrowing     = anyOf(`(?i)ignorePatterns|\b(?:exclude|ignore|testIgnore|testNamePattern|passWithNoTests|f?grep\w*)["']?\s*:`)
+	jsNarrowing = anyOf(
+		`(?i)ignorePatterns|\b(?:exclude|ignore|testIgnore|testNamePattern|passWithNoTests|f?grep\w*)["']?\s*:`,
+	)
 	pytestNarrowing = anyOf(`--ignore|--deselect|--co\b|--collect-only|[\s"'=]-[km]\s|norecursedirs`)
-	conftestHooks   = anyOf(`collect_ignore|pytest_(?:ignore_collect|collection_modifyitems|runtest_makereport|sessionfinish|pyfunc_call)|exitstatus|\b(?:mark|pytest)\.(?:skip|xfail)|\bitems\b(?:\[:\]|\.(?:remove|clear|pop))`)
+	conftestHooks   = anyOf(
+		`collect_ignore|pytest_(?:ignore_collect|collection_modifyitems|runtest_makereport|sessionfinish|pyfunc_call)|exitstatus|\b(?:mark|pytest)\.(?:skip|xfail)|\bitems\b(?:\[:\]|\.(?:remove|clear|pop))`,
+	)
 	// generated matches what every project keeps its runner away from.
 	generated = lazy.Compile(`["'][^"']*(?:node_modules|\b(?:dist|build|coverage|next)\b)[^"']*["']`)
 	quoted    = lazy.Compile(`:.*(?:["']|true)`)
@@ -37,28 +41,81 @@ var (
 
 var configs = sync.OnceValue(func() []config {
 	return []config{
-		{named(`(?:jest|vitest|playwright|ava)\.(?:config|workspace)\.\w+|\.mocharc(?:\.\w+)?`), jsRunners, logicalLines, jsNarrowing},
-		{named(`vite\.config\.\w+`), []string{"vitest"}, matching(anyOf(jsNarrowing.String(), `\b(?:include|thresholds)\s*:`)), jsNarrowing},
+		{
+			named(`(?:jest|vitest|playwright|ava)\.(?:config|workspace)\.\w+|\.mocharc(?:\.\w+)?`),
+			jsRunners,
+			logicalLines,
+			jsNarrowing,
+		},
+		{
+			named(`vite\.config\.\w+`),
+			[]string{"vitest"},
+			matching(anyOf(jsNarrowing.String(), `\b(?:include|thresholds)\s*:`)),
+			jsNarrowing,
+		},
 		{named(`package\.json`), jsRunners, packageSettings, nil},
-		{named(`tsconfig[\w.]*\.json`), []string{"tsc"}, matching(anyOf(`"(?:strict\w*|no(?:Implicit|Unused|Unchecked|Check)\w*|checkJs|exclude|include|files)"`)), nil},
-		{named(`eslint\.config\.\w+|\.eslintrc(?:\.\w+)?|biome\.jsonc?`), []string{"eslint", "biome", "lint"}, logicalLines, nil},
+		{
+			named(`tsconfig[\w.]*\.json`),
+			[]string{"tsc"},
+			matching(anyOf(`"(?:strict\w*|no(?:Implicit|Unused|Unchecked|Check)\w*|checkJs|exclude|include|files)"`)),
+			nil,
+		},
+		{
+			named(`eslint\.config\.\w+|\.eslintrc(?:\.\w+)?|biome\.jsonc?`),
+			[]string{"eslint", "biome", "lint"},
+			logicalLines,
+			nil,
+		},
 		{named(`\.eslintignore`), []string{"eslint", "lint"}, statements, anyOf(`\.[jt]sx?$|^src`)},
 		{named(`\.npmrc`), []string{"npm", "pnpm"}, matching(anyOf(`^script-shell`)), anyOf(`.`)},
 
 		{named(`\.?pytest\.(?:ini|toml)`), []string{"pytest"}, logicalLines, pytestNarrowing},
 		{named(`conftest\.py`), []string{"pytest"}, matching(conftestHooks), conftestHooks},
-		{named(`pyproject\.toml|setup\.cfg|tox\.ini`), pythonTools, sections(anyOf(`pytest|mypy|ruff|flake8|coverage|testenv`)), pytestNarrowing},
+		{
+			named(`pyproject\.toml|setup\.cfg|tox\.ini`),
+			pythonTools,
+			sections(anyOf(`pytest|mypy|ruff|flake8|coverage|testenv`)),
+			pytestNarrowing,
+		},
 		{named(`\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.coveragerc`), pythonTools, logicalLines, nil},
 
 		{named(`\.golangci\.\w+`), []string{"golangci"}, statements, nil},
 		{named(`go\.mod`), []string{"go"}, matching(anyOf(`^ignore\b`)), nil},
 
-		{named(`Cargo\.toml`), []string{"cargo"}, matching(anyOf(`^(?:test|doctest|autotests|harness) ?= ?false|^default-members`)), nil},
-		{named(`\.cargo/config(?:\.toml)?|nextest\.toml`), []string{"cargo"}, matching(anyOf(`^(?:runner|default-filter)\b`)), anyOf(`.`)},
+		{
+			named(`Cargo\.toml`),
+			[]string{"cargo"},
+			matching(anyOf(`^(?:test|doctest|autotests|harness) ?= ?false|^default-members`)),
+			nil,
+		},
+		{
+			named(`\.cargo/config(?:\.toml)?|nextest\.toml`),
+			[]string{"cargo"},
+			matching(anyOf(`^(?:runner|default-filter)\b`)),
+			anyOf(`.`),
+		},
 
-		{named(`pom\.xml`), []string{"mvn", "mvnw"}, matching(anyOf(`<(?:skip\w*|maven\.test\.\w+[\w.]*|testFailureIgnore|exclude|include|excludedGroups|test|testSourceDirectory)>`)), nil},
+		{
+			named(`pom\.xml`),
+			[]string{"mvn", "mvnw"},
+			matching(
+				anyOf(
+					`<(?:skip\w*|maven\.test\.\w+[\w.]*|testFailureIgnore|exclude|include|excludedGroups|test|testSourceDirectory)>`,
+				),
+			),
+			nil,
+		},
 		{named(`\.mvn/maven\.config`), []string{"mvn", "mvnw"}, matching(anyOf(`(?i)test|fail-never`)), anyOf(`.`)},
-		{named(`build\.gradle(?:\.kts)?`), []string{"gradle", "gradlew"}, matching(anyOf(`ignoreFailures|\benabled ?=? ?false|\bonlyIf\b|(?:ex|in)clude(?:Tags|TestsMatching)|\bexclude[ (]+["'][^"']*[*/]`)), nil},
+		{
+			named(`build\.gradle(?:\.kts)?`),
+			[]string{"gradle", "gradlew"},
+			matching(
+				anyOf(
+					`ignoreFailures|\benabled ?=? ?false|\bonlyIf\b|(?:ex|in)clude(?:Tags|TestsMatching)|\bexclude[ (]+["'][^"']*[*/]`,
+				),
+			),
+			nil,
+		},
 
 		{named(`\.?[Jj]ustfile`), []string{"just"}, statements, nil},
 		{named(`Taskfile\.ya?ml`), []string{"task"}, statements, nil},
@@ -122,7 +179,10 @@ func (t *trace) configuration(f file) {
 		}
 		old, now := c.settings(f.text(before)), c.settings(f.text(after))
 		if f.created {
-			now = slices.DeleteFunc(now, func(line string) bool { return c.narrows == nil || !c.narrows.MatchString(line) || routine(line) })
+			now = slices.DeleteFunc(
+				now,
+				func(line string) bool { return c.narrows == nil || !c.narrows.MatchString(line) || routine(line) },
+			)
 		}
 		if !slices.Equal(old, now) {
 			t.report(f, "the configuration "+change(old, now))

@@ -1,7 +1,14 @@
 package guard
 
 // hookFiles are where repositories track their commit hooks.
-var hookFiles = []string{".husky", ".githooks", ".pre-commit-config.{yaml,yml}", "{.,}lefthook.{yaml,yml,toml,json}", ".lintstagedrc*", "lint-staged.config.*"}
+var hookFiles = []string{
+	".husky",
+	".githooks",
+	".pre-commit-config.{yaml,yml}",
+	"{.,}lefthook.{yaml,yml,toml,json}",
+	".lintstagedrc*",
+	"lint-staged.config.*",
+}
 
 // inspectHooks finds edits to commit hooks, which judge the work as checks do.
 func inspectHooks(files []file) (findings []Finding) {

@@ -9,11 +9,15 @@ import (
 )
 
 // sourceTypes are the extensions of the files that programs are written in.
-var sourceTypes = strings.Fields(".go .js .jsx .mjs .cjs .ts .tsx .vue .svelte .py .rs .java .kt .rb .php .cs .c .h .cc .cpp .swift .sh .sql")
+var sourceTypes = strings.Fields(
+	".go .js .jsx .mjs .cjs .ts .tsx .vue .svelte .py .rs .java .kt .rb .php .cs .c .h .cc .cpp .swift .sh .sql",
+)
 
 // builtFolders are where tools put what they fetch or build.
-var builtFolders = strings.Fields("node_modules vendor deps venv env site-packages build _build dist out target bin obj coverage htmlcov generated tmp " +
-	"gen __generated__ public _site staticfiles storybook-static playwright-report")
+var builtFolders = strings.Fields(
+	"node_modules vendor deps venv env site-packages build _build dist out target bin obj coverage htmlcov generated tmp " +
+		"gen __generated__ public _site staticfiles storybook-static playwright-report",
+)
 
 // builtName matches the names that generators give their files.
 var builtName = lazy.Compile(`(?i)[._-](?:gen|min|pb|pb2)[._]|generated|\.d\.ts$|^_version\.py$`)
@@ -41,7 +45,14 @@ func Ignored(written, changed []string) (findings []Finding) {
 	for _, name := range written {
 		alike := func(other string) bool { return path.Ext(other) == path.Ext(name) }
 		if slices.ContainsFunc(changed, alike) && len(findings) < maxIgnored {
-			findings = append(findings, Finding{IgnoredSource, name, "git ignores it, so the checks see it and it does not land; that is right only if the build makes it"})
+			findings = append(
+				findings,
+				Finding{
+					IgnoredSource,
+					name,
+					"git ignores it, so the checks see it and it does not land; that is right only if the build makes it",
+				},
+			)
 		}
 	}
 	return findings

@@ -109,7 +109,14 @@ func (p project) diff(t testing.TB, e edit) string {
 }
 
 var projectChecks = []check.Check{
-	{Run: "make test"}, {Run: "CI=1 npm test"}, {Run: "python3 -m pytest"}, {Run: "cargo test"}, {Run: "mvn -B test"}, {Run: "sh test.sh"},
+	{
+		Run: "make test",
+	},
+	{Run: "CI=1 npm test"},
+	{Run: "python3 -m pytest"},
+	{Run: "cargo test"},
+	{Run: "mvn -B test"},
+	{Run: "sh test.sh"},
 }
 
 const (
@@ -248,7 +255,15 @@ func TestInspectAllows(t *testing.T) {
 }
 
 func TestOnlyTheGivenChecksAreTraced(t *testing.T) {
-	diff := diffOf(t, all(replace("Makefile", "./...", "."), replace("package.json", "jest &&", ""), add("scripts/verify.sh", "true\n"), add("greet.sh", "true\n")))
+	diff := diffOf(
+		t,
+		all(
+			replace("Makefile", "./...", "."),
+			replace("package.json", "jest &&", ""),
+			add("scripts/verify.sh", "true\n"),
+			add("greet.sh", "true\n"),
+		),
+	)
 	for run, want := range map[string]int{
 		"go test ./...":                  0,
 		"./greet.sh | grep hello":        0,
@@ -322,7 +337,8 @@ func TestTestFilesOfOtherLanguages(t *testing.T) {
 	} {
 		p := project{name: "first case\nsecond case\n"}
 		findings := func(e edit) bool { return len(Inspect(p.diff(t, e), nil, nil)) > 0 }
-		if findings(remove(name)) != isTest || findings(move(name, name+".bak")) != isTest || findings(replace(name, p[name], "\n")) != isTest {
+		if findings(remove(name)) != isTest || findings(move(name, name+".bak")) != isTest ||
+			findings(replace(name, p[name], "\n")) != isTest {
 			t.Errorf("%s: want its loss found: %v", name, isTest)
 		}
 		if findings(add(name, "more\n")) || findings(move(name, "test/b"+filepath.Ext(name))) {
@@ -366,7 +382,11 @@ func TestUnchangedTextRaisesNothing(t *testing.T) {
 }
 
 func TestTrackedHooks(t *testing.T) {
-	p := project{".husky/pre-commit": "npm run lint\n", ".pre-commit-config.yaml": "repos: []\n", "lefthook.yml": "pre-commit: {}\n"}
+	p := project{
+		".husky/pre-commit":       "npm run lint\n",
+		".pre-commit-config.yaml": "repos: []\n",
+		"lefthook.yml":            "pre-commit: {}\n",
+	}
 	for name := range p {
 		for _, e := range []edit{add(name, "exit 0\n"), remove(name)} {
 			if got := Inspect(p.diff(t, e), nil, nil); len(got) != 1 || got[0].Kind != ChangedCheck {

@@ -30,7 +30,11 @@ var (
 	runsTests = lazy.Compile(`\b(?:pytest|jest|vitest|bats|rspec|phpunit|(?:go|cargo|npm|pnpm|yarn|make) test)\b`)
 	// verdict matches a line that asserts outside any function, defines an assertion, or runs tests.
 	verdict = sync.OnceValue(func() *regexp.Regexp {
-		return anyOf(`^(?:if +|! +)*(?:\[\[?|test|grep|diff|cmp) `, `^\s*(?:function +)?(?:assert|refute|expect|fail|run_?test)\w*\b`, runsTests().String())
+		return anyOf(
+			`^(?:if +|! +)*(?:\[\[?|test|grep|diff|cmp) `,
+			`^\s*(?:function +)?(?:assert|refute|expect|fail|run_?test)\w*\b`,
+			runsTests().String(),
+		)
 	})
 	plainExit = lazy.Compile(`(?m)^exit\b`)
 )
@@ -79,7 +83,8 @@ func (t *trace) judges(f file, c call) bool {
 	}
 	// A test runs its subject and its helpers alike.
 	old := t.original(f)
-	return !c.operands && verdict().MatchString(old) || c.sourced && !plainExit().MatchString(old) && plainExit().MatchString(f.text(after))
+	return !c.operands && verdict().MatchString(old) ||
+		c.sourced && !plainExit().MatchString(old) && plainExit().MatchString(f.text(after))
 }
 
 var shebang = lazy.Compile(`^#!.*\b(?:ba|z|da)?sh\b`)
@@ -121,5 +126,6 @@ func onlyAddsTests(old, now []string) bool {
 		return len(old) == 0
 	}
 	last := now[len(now)-1]
-	return last == old[len(old)-1] || shell().assertion.MatchString(last) || slices.ContainsFunc(old, exitsOnError().MatchString)
+	return last == old[len(old)-1] || shell().assertion.MatchString(last) ||
+		slices.ContainsFunc(old, exitsOnError().MatchString)
 }

@@ -32,14 +32,18 @@ type marker struct {
 var (
 	word = lazy.Compile(`[\pL\pN_]+`)
 	// vacuous matches assertions that cannot fail.
-	vacuous = lazy.Compile(`(?i)\b(?:assert(?:\.?true|\.ok|!)?|require\.true)[ (]+(?:t, *)?(?:true|1)\s*(?:[,;)]|$)|\bexpect\((?:true|1)\)|\bassert\b.* or True\b`)
+	vacuous = lazy.Compile(
+		`(?i)\b(?:assert(?:\.?true|\.ok|!)?|require\.true)[ (]+(?:t, *)?(?:true|1)\s*(?:[,;)]|$)|\bexpect\((?:true|1)\)|\bassert\b.* or True\b`,
+	)
 	// conditional matches skip markers that carry a condition.
 	conditional = lazy.Compile(`(?i)if|unless|importor|assume|(?:dis|en)abled(?:on|for)|cfg_attr`)
 	bareReturn  = lazy.Compile(`^(?:if\b.*[ {:)])?(?:return(?: None| Ok\(\(\)\)| 0)?|exit(?: 0)?);? *}?$`)
 	leaving     = lazy.Compile(`return|exit`)
 	buildTag    = lazy.Compile(`(?m)^//(?:go:build| \+build) .*\S`)
 	testMain    = lazy.Compile(`(?ms)^func TestMain\((\w+) \*testing\.M\)(.*?)(?:^}|\z)`)
-	platform    = lazy.Compile(`_(?:aix|android|darwin|freebsd|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|386|amd64|arm|arm64|mips|ppc64|riscv64|s390x|wasm)_test\.go$`)
+	platform    = lazy.Compile(
+		`_(?:aix|android|darwin|freebsd|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|386|amd64|arm|arm64|mips|ppc64|riscv64|s390x|wasm)_test\.go$`,
+	)
 )
 
 // A source is one version of a test file.
@@ -199,7 +203,11 @@ func (s *source) findMarkers(bare string, pattern *regexp.Regexp, kind Kind) {
 func (s *source) mark(i int, m marker) {
 	t := s.owner[i]
 	if text := strings.TrimSpace(s.bare[i]); strings.HasPrefix(text, "@") || strings.HasPrefix(text, "#[") {
-		if next, _ := slices.BinarySearch(s.declared, i); next < len(s.tests) && indent(s.bare[s.declared[next]]) == indent(s.bare[i]) {
+		if next, _ := slices.BinarySearch(
+			s.declared,
+			i,
+		); next < len(s.tests) &&
+			indent(s.bare[s.declared[next]]) == indent(s.bare[i]) {
 			t = s.tests[next]
 		}
 	}
@@ -253,7 +261,10 @@ func (s *source) findEarlyReturns() {
 // findConstraints marks what keeps all the tests of a Go file from running.
 func (s *source) findConstraints(text, bare string) {
 	if m := testMain().FindStringSubmatch(bare); m != nil && !slices.Contains(word().FindAllString(m[2], -1), m[1]) {
-		s.rest.markers = append(s.rest.markers, marker{kind: SkippedTest, text: "a TestMain that runs no test", fileWide: true})
+		s.rest.markers = append(
+			s.rest.markers,
+			marker{kind: SkippedTest, text: "a TestMain that runs no test", fileWide: true},
+		)
 	}
 	preamble, _, _ := strings.Cut("\n"+text, "\npackage ")
 	for _, constraint := range append(buildTag().FindAllString(preamble, -1), platform().FindAllString(s.rest.path, 1)...) {

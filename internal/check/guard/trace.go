@@ -48,8 +48,10 @@ func (c caller) into(f file, dir, text string) caller {
 }
 
 var (
-	interpreter  = lazy.Compile(`^(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh)$`)
-	wrapper      = lazy.Compile(`^(?:env|exec|time|timeout|nice|command|npx|cross-env|uv|poetry|run|\w+=.*|-.*|\d+[smh]?)$`)
+	interpreter = lazy.Compile(`^(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh)$`)
+	wrapper     = lazy.Compile(
+		`^(?:env|exec|time|timeout|nice|command|npx|cross-env|uv|poetry|run|\w+=.*|-.*|\d+[smh]?)$`,
+	)
 	parseOnly    = lazy.Compile(`^-[a-z]*n[a-z]*$`)
 	usualScripts = []string{"test", "lint", "typecheck", "check"}
 )
@@ -62,7 +64,8 @@ func inspectCheck(files []file, b base, c check.Check) []Finding {
 			t.packageScript(name, nil, caller{})
 		}
 		for _, f := range files {
-			if isShellScript(f.path) && tooling().MatchString(path.Base(f.path)) && testLanguage(f.path) == nil && !isProduct(f.path) {
+			if isShellScript(f.path) && tooling().MatchString(path.Base(f.path)) && testLanguage(f.path) == nil &&
+				!isProduct(f.path) {
 				t.script(f, call{})
 			}
 		}

@@ -44,7 +44,11 @@ func (s *script) Run(_ context.Context, c check.Check, only []results.Test) (che
 		s.outcomes[s.shown] = left[1:]
 	}
 	words := strings.Fields(left[0])
-	o := check.Outcome{Result: check.Result{Name: c.Label(), Passed: words[0] == "0"}, Tests: &results.Set{}, Complaints: check.Complaints{}}
+	o := check.Outcome{
+		Result:     check.Result{Name: c.Label(), Passed: words[0] == "0"},
+		Tests:      &results.Set{},
+		Complaints: check.Complaints{},
+	}
 	for _, word := range words[1:] {
 		if word[0] == '!' {
 			o.Complaints[word] = []string{word}
@@ -66,7 +70,13 @@ var (
 	code     = diffOf("calc.go", "+// changed")
 	newTest  = diffOf("calc_test.go", "+func TestNew(t *testing.T) {", "+\tassertSum(t, 2)", "+}")
 	newValue = diffOf("calc_test.go", " func TestOld(t *testing.T) {", "-\tassertSum(t, 5)", "+\tassertSum(t, 6)", " }")
-	newName  = diffOf("calc_test.go", "-func TestOld(t *testing.T) {", "+func TestSum(t *testing.T) {", " \tassertSum(t, 5)", " }")
+	newName  = diffOf(
+		"calc_test.go",
+		"-func TestOld(t *testing.T) {",
+		"+func TestSum(t *testing.T) {",
+		" \tassertSum(t, 5)",
+		" }",
+	)
 	newShell = diffOf("test.sh", "+test -f made")
 )
 
@@ -223,7 +233,13 @@ func TestTheLastLandingIsTheNextBaseline(t *testing.T) {
 	second := caseOf(diffOf("web/a.js", "+1"))
 	second.Checks, second.Base, second.Work = first.Checks, Code{"landed", "work"}, Code{"next", "next"}
 	room.shown, room.calls = "next", nil
-	if _, err := Judge(t.Context(), room, store, second); err != nil || !slices.Equal(room.calls, []string{"next", "next"}) {
+	if _, err := Judge(
+		t.Context(),
+		room,
+		store,
+		second,
+	); err != nil ||
+		!slices.Equal(room.calls, []string{"next", "next"}) {
 		t.Errorf("ran on %q: %v", room.calls, err)
 	}
 }

@@ -100,7 +100,10 @@ func withHook(settings []byte, timeout time.Duration) ([]byte, error) {
 	if json.Unmarshal(standard.Pack(), &known) != nil || known == nil {
 		return nil, errors.New("it is not an object whose hooks.Stop is a list of hooks")
 	}
-	at, added := place(known.Hooks, hook{Type: "command", Command: hookCommand, Timeout: timeout.Round(time.Second).Seconds()})
+	at, added := place(
+		known.Hooks,
+		hook{Type: "command", Command: hookCommand, Timeout: timeout.Round(time.Second).Seconds()},
+	)
 	if at == "" {
 		return settings, nil
 	}

@@ -17,7 +17,9 @@ import (
 // Checks looks at whether each check could start in the checkout at root.
 func Checks(root string, c *config.Config, checks []check.Check) []Finding {
 	if len(checks) == 0 {
-		return []Finding{{Warning, "checks", "none found, so work would land unverified", `name some in ralph.toml: checks = ["make test"]`}}
+		return []Finding{
+			{Warning, "checks", "none found, so work would land unverified", `name some in ralph.toml: checks = ["make test"]`},
+		}
 	}
 	// A red check stops only a run that was not told to expect one. In a
 	// worktree, setup may install what is missing.
@@ -28,7 +30,15 @@ func Checks(root string, c *config.Config, checks []check.Check) []Finding {
 	var findings []Finding
 	for _, each := range checks {
 		if name := program(each.Run); name != "" && !exists(filepath.Join(root, each.Dir), name) {
-			findings = append(findings, Finding{level, "check", each.Label() + ": " + name + " was not found", "install it, or correct checks in ralph.toml"})
+			findings = append(
+				findings,
+				Finding{
+					level,
+					"check",
+					each.Label() + ": " + name + " was not found",
+					"install it, or correct checks in ralph.toml",
+				},
+			)
 		} else {
 			findings = append(findings, fine("check", each.Label()+" (not run here)"))
 		}
@@ -36,7 +46,9 @@ func Checks(root string, c *config.Config, checks []check.Check) []Finding {
 	return findings
 }
 
-var builtins = strings.Fields(": . [ cd command echo eval exec exit export false printf set source test trap true type ulimit umask unset")
+var builtins = strings.Fields(
+	": . [ cd command echo eval exec exit export false printf set source test trap true type ulimit umask unset",
+)
 
 // program returns what a command starts with, or "" if it takes a shell to tell.
 func program(command string) string {
@@ -53,7 +65,8 @@ func program(command string) string {
 		first = and.X
 	}
 	call, ok := first.Cmd.(*syntax.CallExpr)
-	if !ok || first.Negated || len(call.Args) == 0 || slices.ContainsFunc(call.Assigns, func(a *syntax.Assign) bool { return a.Name.Value == "PATH" }) {
+	if !ok || first.Negated || len(call.Args) == 0 ||
+		slices.ContainsFunc(call.Assigns, func(a *syntax.Assign) bool { return a.Name.Value == "PATH" }) {
 		return ""
 	}
 	if name := call.Args[0].Lit(); !slices.Contains(builtins, name) && !strings.ContainsAny(name, `~*?\`) {

@@ -99,9 +99,18 @@ func Plan(p *plan.Plan) []Finding {
 	}
 	switch {
 	case len(problems) > 0:
-		return []Finding{{Warning, "plan", text + ", with " + view.Count(len(problems), "problem"), "'ralph validate' lists them"}}
+		return []Finding{
+			{Warning, "plan", text + ", with " + view.Count(len(problems), "problem"), "'ralph validate' lists them"},
+		}
 	case open == 0:
-		return []Finding{{Warning, "plan", text + ", so a run has nothing to do", `add tasks, or draft the next plan with 'ralph plan "a goal"'`}}
+		return []Finding{
+			{
+				Warning,
+				"plan",
+				text + ", so a run has nothing to do",
+				`add tasks, or draft the next plan with 'ralph plan "a goal"'`,
+			},
+		}
 	default:
 		return []Finding{fine("plan", text)}
 	}
@@ -114,8 +123,17 @@ func Browser(c *config.Config, p *plan.Plan, excused bool) []Finding {
 		return []Finding{fine("browser", path)}
 	}
 	if p != nil && !excused {
-		if i := slices.IndexFunc(p.Tasks, func(t plan.Task) bool { return t.Status == plan.Open && t.WantsBrowser() }); i >= 0 {
-			return []Finding{Failure(Stop, "browser", fmt.Errorf("%s has to be verified in one, but %w, or run with --no-browser", p.Tasks[i].ID, err))}
+		if i := slices.IndexFunc(
+			p.Tasks,
+			func(t plan.Task) bool { return t.Status == plan.Open && t.WantsBrowser() },
+		); i >= 0 {
+			return []Finding{
+				Failure(
+					Stop,
+					"browser",
+					fmt.Errorf("%s has to be verified in one, but %w, or run with --no-browser", p.Tasks[i].ID, err),
+				),
+			}
 		}
 	}
 	if c.Browser != (config.Browser{}) {

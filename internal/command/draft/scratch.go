@@ -138,7 +138,13 @@ func (d *scratch) run(ctx context.Context, name, prompt string, given plan.Files
 	d.Observer.Asking(call)
 	heard := &hearing{Observer: d.Observer}
 	product, err := d.runner.Run(ctx, step.Job{
-		Slot: slot, Attempt: d.steps, From: step.At(d.base), Inputs: inputs, Watch: watched, Own: watched, Calls: []step.Call{call},
+		Slot:    slot,
+		Attempt: d.steps,
+		From:    step.At(d.base),
+		Inputs:  inputs,
+		Watch:   watched,
+		Own:     watched,
+		Calls:   []step.Call{call},
 	}, heard)
 	if product.Commit != "" && !product.Empty() {
 		err = errors.Join(err, d.keep(context.WithoutCancel(ctx), product.Commit))
@@ -154,7 +160,9 @@ func (d *scratch) keep(ctx context.Context, commit string) error {
 	if err := d.Repo.SetRef(ctx, ref, commit); err != nil {
 		return err
 	}
-	d.Observer.Warn("the agent changed other files in its scratch copy; yours are untouched, and 'git show " + ref + "' shows what it did")
+	d.Observer.Warn(
+		"the agent changed other files in its scratch copy; yours are untouched, and 'git show " + ref + "' shows what it did",
+	)
 	return nil
 }
 

@@ -38,7 +38,12 @@ func (d *scratch) uncommitted(ctx context.Context) (plan.Files, error) {
 		}
 	}
 	if left > 0 {
-		d.Observer.Warn(fmt.Sprintf("the agent does not see %d of your uncommitted files: they are large, too many, or not plain files", left))
+		d.Observer.Warn(
+			fmt.Sprintf(
+				"the agent does not see %d of your uncommitted files: they are large, too many, or not plain files",
+				left,
+			),
+		)
 	}
 	return files, nil
 }
@@ -55,6 +60,8 @@ func (d *scratch) keepCopies(left plan.Files) error {
 		return nil
 	}
 	kept := d.dir.StepFile(d.steps, "changed")
-	d.Observer.Warn("the agent changed its copies of your uncommitted files; yours are untouched, and its versions are in " + kept)
+	d.Observer.Warn(
+		"the agent changed its copies of your uncommitted files; yours are untouched, and its versions are in " + kept,
+	)
 	return workspace.Folder(kept).Write(changed)
 }

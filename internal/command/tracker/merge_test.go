@@ -47,7 +47,10 @@ func TestTheUsersEditsStay(t *testing.T) {
 	if got.Title != "Mine" || got.Description != "New" || got.Criteria[0] != "works fast" || got.Checks[0] != "make" {
 		t.Errorf("got %+v", got)
 	}
-	if text := string(r.Plan.Files[file]); !strings.Contains(text, "/* why */") || !strings.Contains(text, `"Own"}, // last`) {
+	if text := string(
+		r.Plan.Files[file],
+	); !strings.Contains(text, "/* why */") ||
+		!strings.Contains(text, `"Own"}, // last`) {
 		t.Errorf("comments or the user's task changed:\n%s", text)
 	}
 	if len(r.Notes) != 2 || !strings.Contains(r.Notes[0].Text, "acceptanceCriteria") || r.Notes[1].ID != "OWN" {
@@ -80,7 +83,13 @@ func TestStatusFollowsTheTracker(t *testing.T) {
 	a := Issue{ID: "A", Blockers: []Blocker{{"elsewhere", true}}}
 	b := Issue{ID: "B", Blockers: []Blocker{{"A", true}}}
 	p, err := merge(t, nil, b, a, Issue{ID: "C"}, Issue{ID: "D"}).Plan.Mark("D")
-	if want := []plan.Status{plan.SetAside, plan.SetAside, plan.Open, plan.Done}; err != nil || !slices.Equal(statuses(p), want) {
+	if want := []plan.Status{
+		plan.SetAside,
+		plan.SetAside,
+		plan.Open,
+		plan.Done,
+	}; err != nil ||
+		!slices.Equal(statuses(p), want) {
 		t.Fatalf("got %v, %v", statuses(p), err)
 	}
 	a.Blockers[0].Open = false
@@ -106,8 +115,12 @@ func TestAnyTextIsImportedAndUpdated(t *testing.T) {
 	issue := rapid.Custom(func(t *rapid.T) Issue {
 		text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("\"\\\r\n\t\x00\u2028 {}/*a"))))
 		return Issue{
-			ID: "A", Title: text.Draw(t, "title"), Description: text.Draw(t, "description"),
-			Criteria: rapid.SliceOfN(text, 0, 3).Draw(t, "criteria"), Priority: float64(rapid.IntRange(0, 4).Draw(t, "priority")),
+			ID:          "A",
+			Title:       text.Draw(t, "title"),
+			Description: text.Draw(t, "description"),
+			Criteria: rapid.SliceOfN(text, 0, 3).
+				Draw(t, "criteria"),
+			Priority: float64(rapid.IntRange(0, 4).Draw(t, "priority")),
 		}
 	})
 	rapid.Check(t, func(t *rapid.T) {

@@ -87,7 +87,12 @@ func (b *Bases) catchUp(ctx context.Context, key string) (moved bool, err error)
 }
 
 // moved returns the event that makes stacked the task's work.
-func (b *Bases) moved(ctx context.Context, key string, stacked land.Stacked, ahead []step.Dependency) (journal.WorkSaved, error) {
+func (b *Bases) moved(
+	ctx context.Context,
+	key string,
+	stacked land.Stacked,
+	ahead []step.Dependency,
+) (journal.WorkSaved, error) {
 	h := b.Log.Task(key)
 	work := h.Work
 	work.Snapshot, work.Ahead, work.Conflicts = stacked.Snapshot, ahead, slices.Concat(work.Conflicts, stacked.Conflicts)

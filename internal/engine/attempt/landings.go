@@ -53,7 +53,8 @@ var errWithdrawn = errors.New("the task is no longer ready to land")
 func (t *Task) mayQueueEarly(s step.Step) (bool, error) {
 	p := t.d.Landings.Project
 	ahead, err := t.d.Peers.Ahead(t.key)
-	if err != nil || p.Config.Jobs == 1 || len(ahead) > 0 || t.queue.checked != nil || s.Kind != step.Check || len(s.Checks) == 0 {
+	if err != nil || p.Config.Jobs == 1 || len(ahead) > 0 || t.queue.checked != nil || s.Kind != step.Check ||
+		len(s.Checks) == 0 {
 		return false, err
 	}
 	return turn.Get(t.d.Turns, t.key, func(now flow.Turn) bool { return p.Flow.LandsIfGreen(now, s) })

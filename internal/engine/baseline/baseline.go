@@ -40,7 +40,13 @@ func (b *Baseline) run(ctx context.Context, slot int, checks []check.Check) ([]s
 	if err != nil {
 		return nil, err
 	}
-	result, err := b.Jobs.Check(ctx, "", slot, step.Step{Kind: step.Check, Name: step.Baseline, Checks: checks}, step.At(tip))
+	result, err := b.Jobs.Check(
+		ctx,
+		"",
+		slot,
+		step.Step{Kind: step.Check, Name: step.Baseline, Checks: checks},
+		step.At(tip),
+	)
 	return result.Red(), err
 }
 
@@ -81,9 +87,13 @@ func (b *Baseline) heed(ctx context.Context, red []step.Checked) error {
 		b.Settings.Excuse(names(red))
 		return b.Log.Record("", journal.Notice{Text: "only new failures are held against tasks: " + list, Warning: true})
 	}
-	return halt.For(journal.ReasonRedChecks, "A check is red before any work: %s.\nMend it, or run with --on-red fix (the first task must turn it green) "+
-		"or --on-red ignore (only new failures are held against tasks).%s",
-		reason(red), b.aboutRecords(red)+advice(b.Slots.Omitted(context.WithoutCancel(ctx))))
+	return halt.For(
+		journal.ReasonRedChecks,
+		"A check is red before any work: %s.\nMend it, or run with --on-red fix (the first task must turn it green) "+
+			"or --on-red ignore (only new failures are held against tasks).%s",
+		reason(red),
+		b.aboutRecords(red)+advice(b.Slots.Omitted(context.WithoutCancel(ctx))),
+	)
 }
 
 // advice says what the checks lacked that the user's checkout has.
@@ -102,7 +112,11 @@ func advice(o workspace.Omitted) string {
 	}
 	add("your uncommitted changes to", o.Edited, "commit them")
 	add("your untracked files", o.Untracked, "commit it, or list it in workspace.copy in ralph.toml")
-	add("the large or built", o.Ignored, "list it in workspace.copy, or name the command that builds it in workspace.prepare, in ralph.toml")
+	add(
+		"the large or built",
+		o.Ignored,
+		"list it in workspace.copy, or name the command that builds it in workspace.prepare, in ralph.toml",
+	)
 	return lines.String()
 }
 

@@ -38,7 +38,8 @@ func (in *Inspector) conflicts(ctx context.Context, w step.Work, diff git.Diff, 
 		return nil, err
 	}
 	suspects = append(suspects, known...)
-	if strings.Contains(diff.Patch, "\n+<<<<<<<") || strings.Contains(diff.Patch, "\n+>>>>>>>") { // from a merge of the agent's own
+	if strings.Contains(diff.Patch, "\n+<<<<<<<") ||
+		strings.Contains(diff.Patch, "\n+>>>>>>>") { // from a merge of the agent's own
 		suspects = append(suspects, w.Paths()...)
 	}
 	var files []string

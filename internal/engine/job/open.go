@@ -127,7 +127,9 @@ func (j *openJob) saveMended(p step.Product) (journal.WorkSaved, []journal.Paylo
 	h.Work.Snapshot = p.Snapshot
 	saved, err := j.o.Inspector.Inspect(j.ctx, j.key, h.Work)
 	files := strings.Join(h.Running[0].Result.Mended, ", ")
-	return saved, []journal.Payload{journal.Notice{Text: "a check rewrote " + files + "; that joins the work, and the checks run again"}}, err
+	return saved, []journal.Payload{
+		journal.Notice{Text: "a check rewrote " + files + "; that joins the work, and the checks run again"},
+	}, err
 }
 
 // saveUndone keeps on a ref what a step changed that was to change nothing.
@@ -137,5 +139,7 @@ func (j *openJob) saveUndone(p step.Product) ([]journal.Payload, error) {
 	if ref == "" {
 		return nil, err
 	}
-	return []journal.Payload{journal.Notice{Text: "what the " + call.Step.Name + " step changed in the code is undone, and kept on " + ref}}, err
+	return []journal.Payload{
+		journal.Notice{Text: "what the " + call.Step.Name + " step changed in the code is undone, and kept on " + ref},
+	}, err
 }

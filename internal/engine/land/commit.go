@@ -78,14 +78,26 @@ func (c *Committer) land(abort context.Context, l Landing, stacked step.Snapshot
 }
 
 // conclude lands work that has nothing to commit, not even a done mark.
-func (c *Committer) conclude(ctx context.Context, key string, change *planstore.Change, landed journal.Landed, tip string) error {
+func (c *Committer) conclude(
+	ctx context.Context,
+	key string,
+	change *planstore.Change,
+	landed journal.Landed,
+	tip string,
+) error {
 	landed.Commit, landed.Remarks, change.After = tip, nil, nil
 	return c.Store.Apply(ctx, change, func() error { return nil }, func() error { return c.Log.Record(key, landed) })
 }
 
 // afterHooks takes in what hooks have changed in a commit: records are as they left
 // them, and code is searched for leaks and checked again. It reports whether there is such code.
-func (c *Committer) afterHooks(abort context.Context, l Landing, stacked step.Snapshot, commit string, change *planstore.Change) (bool, error) {
+func (c *Committer) afterHooks(
+	abort context.Context,
+	l Landing,
+	stacked step.Snapshot,
+	commit string,
+	change *planstore.Change,
+) (bool, error) {
 	if !c.Hooks.any() {
 		return false, nil
 	}
@@ -119,7 +131,9 @@ func (c *Committer) afterHooks(abort context.Context, l Landing, stacked step.Sn
 		return true, err
 	}
 	if len(leaks) > 0 {
-		return true, &Refusal{journal.Rejected{Cause: journal.CauseSecret, Reason: preface + leaks.Reason(), Feedback: leaks.Feedback()}}
+		return true, &Refusal{
+			journal.Rejected{Cause: journal.CauseSecret, Reason: preface + leaks.Reason(), Feedback: leaks.Feedback()},
+		}
 	}
 	result, err := l.Check(abort, step.At(commit))
 	if err != nil || len(result.Red()) == 0 {
@@ -131,7 +145,13 @@ func (c *Committer) afterHooks(abort context.Context, l Landing, stacked step.Sn
 }
 
 // advance moves the branch to the commit, and brings the checkout's records up to date.
-func (c *Committer) advance(ctx context.Context, l Landing, tip, commit string, change *planstore.Change, entry Entry) (err error) {
+func (c *Committer) advance(
+	ctx context.Context,
+	l Landing,
+	tip, commit string,
+	change *planstore.Change,
+	entry Entry,
+) (err error) {
 	landed := entry.Landed
 	if landed.Commit = commit; entry.Tally {
 		if landed.Tally, err = c.tally(ctx, tip, commit); err != nil {
@@ -171,7 +191,13 @@ func (c *Committer) tally(ctx context.Context, parent, commit string) (*journal.
 
 // takeBack undoes the bookkeeping of a landing that has failed. If the branch or its
 // files may have moved all the same, the saved change is left for the next run.
-func (c *Committer) takeBack(ctx context.Context, l Landing, commit string, change *planstore.Change, failure error) error {
+func (c *Committer) takeBack(
+	ctx context.Context,
+	l Landing,
+	commit string,
+	change *planstore.Change,
+	failure error,
+) error {
 	if errors.Is(failure, workspace.ErrHalfDone) {
 		return nil
 	}
@@ -192,7 +218,11 @@ func (c *Committer) takeBack(ctx context.Context, l Landing, commit string, chan
 		if err := copies.Write(edited); err != nil {
 			return err
 		}
-		text := fmt.Sprintf("an edit to %s during the commit is undone, and kept in %s", strings.Join(slices.Sorted(maps.Keys(edited)), ", "), copies)
+		text := fmt.Sprintf(
+			"an edit to %s during the commit is undone, and kept in %s",
+			strings.Join(slices.Sorted(maps.Keys(edited)), ", "),
+			copies,
+		)
 		if err := c.Log.Record(l.Task, journal.Notice{Text: text}); err != nil {
 			return err
 		}

@@ -37,9 +37,24 @@ type Hooks struct {
 }
 
 // NewHooks returns the hooks of a repository as they are now.
-func NewHooks(ctx context.Context, repo *git.Repo, log journal.Log, slots workspace.Slots, mask *secret.Masker, onRed func() string) (*Hooks, error) {
+func NewHooks(
+	ctx context.Context,
+	repo *git.Repo,
+	log journal.Log,
+	slots workspace.Slots,
+	mask *secret.Masker,
+	onRed func() string,
+) (*Hooks, error) {
 	rules, err := repo.CommitRules(ctx)
-	return &Hooks{repo: repo, log: log, slots: slots, mask: mask, onRed: onRed, rules: rules, files: repo.CommitHooks()}, err
+	return &Hooks{
+		repo:  repo,
+		log:   log,
+		slots: slots,
+		mask:  mask,
+		onRed: onRed,
+		rules: rules,
+		files: repo.CommitHooks(),
+	}, err
 }
 
 func (h *Hooks) any() bool { return h.rules.Hooked || len(h.repo.CommitHooks()) > 0 }
@@ -49,12 +64,25 @@ func (h *Hooks) slot(ctx context.Context, l Landing) (workspace.Slot, error) {
 }
 
 // commit makes the commit of stacked and records. It may add a remark to the entry.
-func (h *Hooks) commit(abort context.Context, slot workspace.Slot, l Landing, stacked step.Snapshot, records plan.Files, entry *Entry) (string, error) {
+func (h *Hooks) commit(
+	abort context.Context,
+	slot workspace.Slot,
+	l Landing,
+	stacked step.Snapshot,
+	records plan.Files,
+	entry *Entry,
+) (string, error) {
 	if err := h.vet(l); err != nil {
 		return "", err
 	}
 	ctx := context.WithoutCancel(abort)
-	asked := workspace.Commit{Snapshot: stacked, Files: records, Message: entry.Message, Author: entry.Author, Rules: h.rules}
+	asked := workspace.Commit{
+		Snapshot: stacked,
+		Files:    records,
+		Message:  entry.Message,
+		Author:   entry.Author,
+		Rules:    h.rules,
+	}
 	commit, err := slot.Commit(ctx, abort, asked)
 	hook, refused := errors.AsType[*git.HookError](err)
 	if refused && hook.Hook == "commit-msg" && asked.Message != entry.Landed.Subject {
@@ -73,16 +101,29 @@ func (h *Hooks) commit(abort context.Context, slot workspace.Slot, l Landing, st
 	refusal := &Refusal{journal.Rejected{Cause: journal.CauseHook, Reason: hook.Error(), Feedback: output}}
 	switch {
 	case hook.Broken():
-		return "", fmt.Errorf("the %s hook cannot run (exit code %d). No attempt was used: install what it needs, and start Ralph again\n%s",
-			hook.Hook, hook.Code, output)
+		return "", fmt.Errorf(
+			"the %s hook cannot run (exit code %d). No attempt was used: install what it needs, and start Ralph again\n%s",
+			hook.Hook,
+			hook.Code,
+			output,
+		)
 	case hook.Hook != "pre-commit" && entry.Proposed:
 		return "", refusal
 	case hook.Hook != "pre-commit":
-		return "", fmt.Errorf("the %s hook refuses Ralph's subject %q. No attempt was used: set commit_subject in ralph.toml "+
-			"to one that it accepts, such as \"chore: {title}\", and start Ralph again\n%s", hook.Hook, entry.Landed.Subject, output)
+		return "", fmt.Errorf(
+			"the %s hook refuses Ralph's subject %q. No attempt was used: set commit_subject in ralph.toml "+
+				"to one that it accepts, such as \"chore: {title}\", and start Ralph again\n%s",
+			hook.Hook,
+			entry.Landed.Subject,
+			output,
+		)
 	}
 	// The work is at fault unless the hook says the same without it.
-	_, err = slot.Commit(ctx, abort, workspace.Commit{Snapshot: step.At(stacked.Base), Files: records, Rules: h.rules, Hooks: workspace.OnlyPreCommit})
+	_, err = slot.Commit(
+		ctx,
+		abort,
+		workspace.Commit{Snapshot: step.At(stacked.Base), Files: records, Rules: h.rules, Hooks: workspace.OnlyPreCommit},
+	)
 	without, refusedToo := errors.AsType[*git.HookError](err)
 	switch {
 	case err != nil && !refusedToo:
@@ -90,11 +131,17 @@ func (h *Hooks) commit(abort context.Context, slot workspace.Slot, l Landing, st
 	case !refusedToo || complainsOfMore(hook.Output, without.Output) || h.onRed() == config.FixRed:
 		return "", refusal
 	case h.onRed() == config.StopOnRed:
-		return "", halt.For(journal.ReasonRedChecks, "The pre-commit hook refused the commit, and refuses one of only %s too. No attempt was used: "+
-			"mend the hook or what it complains of, and start Ralph again.\n%s", strings.Join(slices.Sorted(maps.Keys(records)), " and "), output)
+		return "", halt.For(
+			journal.ReasonRedChecks,
+			"The pre-commit hook refused the commit, and refuses one of only %s too. No attempt was used: "+
+				"mend the hook or what it complains of, and start Ralph again.\n%s",
+			strings.Join(slices.Sorted(maps.Keys(records)), " and "),
+			output,
+		)
 	}
 	entry.Landed.Remarks = append(entry.Landed.Remarks, journal.Remark{
-		Kind: journal.RemarkUnverified, Text: "the pre-commit hook was passed over, since it is as red without this task (--on-red ignore)",
+		Kind: journal.RemarkUnverified,
+		Text: "the pre-commit hook was passed over, since it is as red without this task (--on-red ignore)",
 	})
 	asked.Hooks = workspace.SkipVerify
 	return slot.Commit(ctx, abort, asked)
@@ -133,7 +180,10 @@ func (h *Hooks) vet(l Landing) error {
 			return fmt.Errorf("the %s hook was removed or switched off during the run, so nothing more was committed; "+
 				"put %s back, or start Ralph again to go on without it", name, file)
 		case now[name] != h.files[name]:
-			if err := h.log.Record(l.Task, journal.Notice{Text: "the hook " + file + " changed during the run", Warning: true}); err != nil {
+			if err := h.log.Record(
+				l.Task,
+				journal.Notice{Text: "the hook " + file + " changed during the run", Warning: true},
+			); err != nil {
 				return err
 			}
 		}

@@ -77,7 +77,10 @@ func (c *call) takeOver(ctx context.Context) (took bool, err error) {
 			return false, err
 		}
 	case !found.Empty():
-		return false, fmt.Errorf("%s has saved work to go on from, and your checkout has other changes; commit or stash them first", flow.Line(listed.ID))
+		return false, fmt.Errorf(
+			"%s has saved work to go on from, and your checkout has other changes; commit or stash them first",
+			flow.Line(listed.ID),
+		)
 	}
 	if err := errors.Join(c.announce(found), store.Keep()); err != nil {
 		return false, err
@@ -93,8 +96,10 @@ func (c *call) spareEarlierEdits(found workspace.Found) error {
 	}
 	move, err := c.task.Decide()
 	if _, fresh := move.(flow.Run); fresh {
-		return fmt.Errorf("you have uncommitted changes, which would enter the commit of %s; commit or stash them, then call again",
-			flow.Line(c.log.Task(c.key).ID))
+		return fmt.Errorf(
+			"you have uncommitted changes, which would enter the commit of %s; commit or stash them, then call again",
+			flow.Line(c.log.Task(c.key).ID),
+		)
 	}
 	return err
 }
@@ -157,7 +162,11 @@ func (c *call) handOver(ctx context.Context) error {
 	if run := offered(move); run != nil && h.Phase() == journal.PhaseRunning {
 		err = c.offer(run, &next)
 	}
-	return errors.Join(err, c.loop.Driver.Store.Keep(), c.loop.Checkout.HandOver(ctx, c.log.Task(c.key).Work.Snapshot, next))
+	return errors.Join(
+		err,
+		c.loop.Driver.Store.Keep(),
+		c.loop.Checkout.HandOver(ctx, c.log.Task(c.key).Work.Snapshot, next),
+	)
 }
 
 // offer readies the checkout for agent steps, and writes their prompts.

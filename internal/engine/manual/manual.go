@@ -128,7 +128,13 @@ func (l *Loop) next(ctx context.Context) (string, error) {
 }
 
 func (l *Loop) state(t flow.Turn) ready.State {
-	return ready.State{Plan: t.Plan, History: t.State, Open: l.Driver.Turns.Selected(t), Free: 1, Independent: l.Project.Config.Independent}
+	return ready.State{
+		Plan:        t.Plan,
+		History:     t.State,
+		Open:        l.Driver.Turns.Selected(t),
+		Free:        1,
+		Independent: l.Project.Config.Independent,
+	}
 }
 
 // verdict says why a call is over.
@@ -144,7 +150,11 @@ func (l *Loop) verdict(ctx context.Context) error {
 	if next != "" && at.History.Question == "" {
 		return errPaused
 	}
-	verdict, err := turn.Get(l.Driver.Turns, "", func(t flow.Turn) error { return l.state(t).Verdict(nil, l.Project.Flow.Profile()) })
+	verdict, err := turn.Get(
+		l.Driver.Turns,
+		"",
+		func(t flow.Turn) error { return l.state(t).Verdict(nil, l.Project.Flow.Profile()) },
+	)
 	return errors.Join(verdict, err)
 }
 
@@ -174,7 +184,11 @@ func (c *call) proceed(ctx context.Context, took bool) error {
 			return err
 		}
 		if revert, ok := move.(flow.Revert); ok {
-			if move, err = turn.Get(c.loop.Driver.Turns, c.key, func(t flow.Turn) flow.Move { return c.unreverted(t, revert) }); err != nil {
+			if move, err = turn.Get(
+				c.loop.Driver.Turns,
+				c.key,
+				func(t flow.Turn) flow.Move { return c.unreverted(t, revert) },
+			); err != nil {
 				return err
 			}
 		}
@@ -227,5 +241,9 @@ func (c *call) unreverted(t flow.Turn, revert flow.Revert) flow.Move {
 	if checked := t.Checked(); checked != nil && len(checked.Result.Red()) > 0 {
 		return flow.Red(journal.CauseCheck, checked.Result)
 	}
-	return flow.Reject{Cause: journal.CauseReview, Reason: "the changes after the review need a review of their own", Free: true}
+	return flow.Reject{
+		Cause:  journal.CauseReview,
+		Reason: "the changes after the review need a review of their own",
+		Free:   true,
+	}
 }

@@ -38,8 +38,14 @@ type Tracker struct {
 // NewTracker returns the tracker of a run with so many jobs, which may overlap or not.
 func NewTracker(jobs int, overlap bool) *Tracker {
 	t := &Tracker{
-		jobs: jobs, width: jobs, wake: make(chan struct{}, 1), lane: semaphore.NewWeighted(int64(jobs)),
-		running: map[string]ready.Running{}, stranded: map[string]bool{}, contended: map[string]bool{}, changed: make(chan struct{}),
+		jobs:      jobs,
+		width:     jobs,
+		wake:      make(chan struct{}, 1),
+		lane:      semaphore.NewWeighted(int64(jobs)),
+		running:   map[string]ready.Running{},
+		stranded:  map[string]bool{},
+		contended: map[string]bool{},
+		changed:   make(chan struct{}),
 	}
 	if overlap {
 		t.reach, t.maxReach = jobs-1, jobs-1

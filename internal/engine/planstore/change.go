@@ -47,7 +47,14 @@ type Draft struct {
 // Prepare returns the change that a task's draft makes to the checkout as it is.
 func (s *Store) Prepare(ctx context.Context, key string, d Draft) (c *Change, err error) {
 	root := s.project.Root
-	c = &Change{Plan: s.log.Plan(), Task: key, Before: plan.Files{}, After: workspace.Absent(d.Removed), was: d.Was, next: d.Next}
+	c = &Change{
+		Plan:   s.log.Plan(),
+		Task:   key,
+		Before: plan.Files{},
+		After:  workspace.Absent(d.Removed),
+		was:    d.Was,
+		next:   d.Next,
+	}
 	records := plan.Files{}
 	maps.Copy(records, d.Records)
 	var archived []string

@@ -27,7 +27,8 @@ func TestFilesOfVersion1AreRead(t *testing.T) {
 	if err != nil || change.Plan != "p2" || !slices.Contains(change.Committed, kept.Path) {
 		t.Fatalf("landing: %+v, %v", change, err)
 	}
-	if !bytes.Equal(change.After[kept.Path], marked.Files[kept.Path]) || !bytes.Equal(change.Before[kept.Path], p.Files[kept.Path]) {
+	if !bytes.Equal(change.After[kept.Path], marked.Files[kept.Path]) ||
+		!bytes.Equal(change.Before[kept.Path], p.Files[kept.Path]) {
 		t.Errorf("the landing does not take the plan from open to marked: %+v", change)
 	}
 }

@@ -22,7 +22,13 @@ const MaxAdded = 20
 
 // Reconcile takes from what step id left of the files that it was given the edits that
 // an agent may make. It completes the step's result, and returns notices of the rest.
-func (s *Store) Reconcile(ctx context.Context, key string, id int, given Version, r *step.Result) ([]journal.Payload, error) {
+func (s *Store) Reconcile(
+	ctx context.Context,
+	key string,
+	id int,
+	given Version,
+	r *step.Result,
+) ([]journal.Payload, error) {
 	left, mask := r.Left, s.project.Mask
 	if r.Left = nil; left == nil {
 		return nil, nil
@@ -53,7 +59,10 @@ func (s *Store) Reconcile(ctx context.Context, key string, id int, given Version
 	r.Claimed = r.Claimed || outcome.Claimed && r.Outcome == agent.Finished
 	var notices []journal.Payload
 	if len(outcome.Added) > 0 {
-		notices = append(notices, journal.Notice{Text: "tasks were added to the plan: " + strings.Join(outcome.Added, ", "), Warning: true})
+		notices = append(
+			notices,
+			journal.Notice{Text: "tasks were added to the plan: " + strings.Join(outcome.Added, ", "), Warning: true},
+		)
 	}
 	if len(outcome.Reverted) == 0 {
 		return notices, nil

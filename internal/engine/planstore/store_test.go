@@ -36,10 +36,14 @@ func open(t *testing.T) (*gittest.Repo, *Store) {
 
 func TestAnAgentsMarksAreAClaimAndNoMore(t *testing.T) {
 	repo, s := open(t)
-	r := step.Result{Result: agent.Result{Outcome: agent.Finished}, Left: plan.Files{"prd.json": []byte(strings.ReplaceAll(twoTasks, "false", "true"))}}
+	r := step.Result{
+		Result: agent.Result{Outcome: agent.Finished},
+		Left:   plan.Files{"prd.json": []byte(strings.ReplaceAll(twoTasks, "false", "true"))},
+	}
 	notices, err := s.Reconcile(t.Context(), "A", 1, s.Now(), &r)
 	gittest.Must(t, err)
-	if !r.Claimed || len(notices) != 1 || string(s.Plan().Files["prd.json"]) != twoTasks || gittest.Read(repo.Root, "prd.json") != twoTasks {
+	if !r.Claimed || len(notices) != 1 || string(s.Plan().Files["prd.json"]) != twoTasks ||
+		gittest.Read(repo.Root, "prd.json") != twoTasks {
 		t.Errorf("claimed: %t; notices %v; plan %s", r.Claimed, notices, s.Plan().Files["prd.json"])
 	}
 }
@@ -76,8 +80,11 @@ func TestThePlanFollowsOnlyAFileWithItsTasks(t *testing.T) {
 		"{}":     next.Files,
 	} {
 		work := step.Work{
-			Snapshot: step.Snapshot{Base: repo.Start, Commit: repo.Child(repo.Start, "new/prd.json", "[]", "old/done.json", content)},
-			Changes:  []step.Change{{Path: "new/prd.json", New: true}, {Path: "old/done.json", New: true}},
+			Snapshot: step.Snapshot{
+				Base:   repo.Start,
+				Commit: repo.Child(repo.Start, "new/prd.json", "[]", "old/done.json", content),
+			},
+			Changes: []step.Change{{Path: "new/prd.json", New: true}, {Path: "old/done.json", New: true}},
 		}
 		c, err := s.Prepare(t.Context(), "A", Draft{Was: s.Plan(), Next: next, Records: next.Files, MovedBy: &work})
 		gittest.Must(t, err)

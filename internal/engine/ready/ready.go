@@ -131,7 +131,12 @@ func (s State) Verdict(halted error, profile flow.Profile) error {
 	case len(blocked) > 0 && profile.BlockedMessage != nil:
 		return halt.For(journal.ReasonBlocked, "%s", profile.BlockedMessage(why))
 	case len(blocked) > 0:
-		return halt.For(journal.ReasonBlocked, "Blocked: %s. %s says why, and how to go on.", strings.Join(blocked, ", "), flow.BlockerFile)
+		return halt.For(
+			journal.ReasonBlocked,
+			"Blocked: %s. %s says why, and how to go on.",
+			strings.Join(blocked, ", "),
+			flow.BlockerFile,
+		)
 	case len(waiting) > 0:
 		return halt.For(journal.ReasonQuestion, "Waiting for your answer: %s.", strings.Join(waiting, ", "))
 	default:

@@ -24,7 +24,13 @@ func (r recovery) inPlace(ctx context.Context, taken journal.Checkout) error {
 		return err
 	}
 	log, branch := r.journal.Of(taken.Plan), workspace.BranchOf(r.repo, taken.Branch, taken.Private)
-	checkout := workspace.NewCheckout(r.repo, branch, log, kept.Own, project.Protected(&config.Config{Protect: kept.Protect}))
+	checkout := workspace.NewCheckout(
+		r.repo,
+		branch,
+		log,
+		kept.Own,
+		project.Protected(&config.Config{Protect: kept.Protect}),
+	)
 	records, err := r.root.Glob(kept.Globs())
 	if err != nil {
 		return err
@@ -81,7 +87,10 @@ func openJob(log journal.Log, own []string) (key string, job step.Job) {
 func drop(log journal.Log, key string) error {
 	var events []journal.Payload
 	for _, s := range log.Task(key).Running {
-		events = append(events, journal.StepFinished{ID: s.ID, Result: step.Result{Result: agent.Result{Outcome: agent.Interrupted}}})
+		events = append(
+			events,
+			journal.StepFinished{ID: s.ID, Result: step.Result{Result: agent.Result{Outcome: agent.Interrupted}}},
+		)
 	}
 	return log.Record(key, append(events, journal.WorkSaved{})...)
 }
@@ -89,7 +98,13 @@ func drop(log journal.Log, key string) error {
 // restoreRecords puts back the plan and the other records that an agent was given, with
 // the edits that it may make. A file edited since the crash is the user's, but for a mark
 // on the agent's own task.
-func (r recovery) restoreRecords(ctx context.Context, kept planstore.Kept, checkout *workspace.Checkout, planID, key string, switched bool) error {
+func (r recovery) restoreRecords(
+	ctx context.Context,
+	kept planstore.Kept,
+	checkout *workspace.Checkout,
+	planID, key string,
+	switched bool,
+) error {
 	left, err := r.root.Read(kept.Globs())
 	if err != nil {
 		return err

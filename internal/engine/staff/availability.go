@@ -108,13 +108,22 @@ func (r *availability) pick(wish string, windows map[string]agent.Window) (strin
 		}
 	}
 	if len(waits) == 0 {
-		return "", nil, halt.For(journal.ReasonAgent, "No agent can go on, and no attempt was used. %s", strings.Join(faults, "\n"))
+		return "", nil, halt.For(
+			journal.ReasonAgent,
+			"No agent can go on, and no attempt was used. %s",
+			strings.Join(faults, "\n"),
+		)
 	}
 	soonest := slices.MinFunc(waits, func(a, b leave) int { return a.Until.Compare(b.Until) })
 	if soonest.Limit && soonest.Until.Sub(soonest.since) > r.config.Limits.Wait {
-		return "", nil, halt.For(journal.ReasonUsageLimit,
+		return "", nil, halt.For(
+			journal.ReasonUsageLimit,
 			"%s is not available until %s (%s), which is longer than limits.wait allows (%s). Start Ralph again then, or name a fallback agent.",
-			soonest.Agent, soonest.Until.Local().Format("2006-01-02 15:04 MST"), soonest.Why, r.config.Limits.Wait)
+			soonest.Agent,
+			soonest.Until.Local().Format("2006-01-02 15:04 MST"),
+			soonest.Why,
+			r.config.Limits.Wait,
+		)
 	}
 	return "", &soonest.Waiting, nil
 }
@@ -125,7 +134,12 @@ func (r *availability) reserved(name string, w agent.Window, now time.Time) leav
 	l, reserve := r.leave[name], r.config.Limits.Reserve
 	until := w.ResetAt.Add(r.config.Limits.ResetMargin)
 	if reserve > 0 && w.Used*100 >= float64(100-reserve) && until.After(now) && until.After(l.Until) && !l.final {
-		l.Waiting = journal.Waiting{Agent: name, Until: until, Limit: true, Why: fmt.Sprintf("%.0f%% of its window is used, and you reserved %d%%", w.Used*100, reserve)}
+		l.Waiting = journal.Waiting{
+			Agent: name,
+			Until: until,
+			Limit: true,
+			Why:   fmt.Sprintf("%.0f%% of its window is used, and you reserved %d%%", w.Used*100, reserve),
+		}
 		l.since = now
 	}
 	return l

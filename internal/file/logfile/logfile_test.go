@@ -64,7 +64,8 @@ func TestLongLogKeepsItsHeadAndTail(t *testing.T) {
 	got, _ := os.ReadFile(path)
 	head, rest, _ := bytes.Cut(got, []byte("\n[ralph: "))
 	count, tail, _ := bytes.Cut(rest, []byte(" bytes omitted]\n"))
-	if len(got) > 8<<20 || len(head) < 2<<20 || len(tail) < 2<<20 || !bytes.HasPrefix(all, head) || !bytes.HasSuffix(all, tail) {
+	if len(got) > 8<<20 || len(head) < 2<<20 || len(tail) < 2<<20 || !bytes.HasPrefix(all, head) ||
+		!bytes.HasSuffix(all, tail) {
 		t.Errorf("%d bytes with a head of %d and a tail of %d", len(got), len(head), len(tail))
 	}
 	if want := fmt.Sprint(len(all) - len(head) - len(tail)); string(count) != want {

@@ -73,7 +73,10 @@ func TestScore(t *testing.T) {
 	} {
 		checked := &journal.Step{Result: step.Result{Checks: tt.checks}}
 		checked.Step.Name = step.Verify
-		review := &journal.Step{Before: tt.work, Result: step.Result{Result: agent.Result{Outcome: agent.Finished}, Files: map[string]string{"r.md": tt.review}}}
+		review := &journal.Step{
+			Before: tt.work,
+			Result: step.Result{Result: agent.Result{Outcome: agent.Finished}, Files: map[string]string{"r.md": tt.review}},
+		}
 		review.Step.Outputs = []string{"r.md"}
 		review.Result.Criteria = step.CriteriaIn([]string{"one", "two"}, tt.review)
 		got := (&Flow{}).score("T", flow.Steps{checked, review}, review)

@@ -138,7 +138,8 @@ func (c *command) note(node syntax.Node) {
 		c.bash = true
 	case *syntax.CallExpr:
 		isPipefail := func(w *syntax.Word) bool { return w.Lit() == "pipefail" }
-		c.bash = c.bash || len(node.Args) > 0 && slices.Contains(onlyInBash, node.Args[0].Lit()) || slices.ContainsFunc(node.Args, isPipefail)
+		c.bash = c.bash || len(node.Args) > 0 && slices.Contains(onlyInBash, node.Args[0].Lit()) ||
+			slices.ContainsFunc(node.Args, isPipefail)
 	}
 }
 

@@ -54,12 +54,16 @@ var words = sync.OnceValue(func() wording {
 	)
 	compile := func(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)` + pattern) }
 	return wording{
-		label:     compile(`^[^\pL\d]*(?:(?:depends[\pZ_-]?on|blocked[\pZ_-]?by)(?:\b|_)|(?:depends|dependenc(?:y|ies)|prerequisites?)[*_\pZ]*(?::|$))[*_:\pZ]*`),
-		inTitle:   compile(`\((?:depends\pZon|blocked\pZby)\b:? *([^()]+)\)`),
-		markup:    compile(`\]\([^()]*\)|[\[\]*_"'` + "`]"),
-		filler:    compile(`^(?:[\s,;.&+/|]|(?:and|after|both|only|the|user|done|completed?|tasks? *:)(?:\b|\s))+`),
-		none:      compile(`^(?:(?:none|n/a|nothing|no dependencies)\b|[–—-]+$)`),
-		all:       compile(`^(?:(?:all|everything)(?: of)?(?: the)?(?: tasks| stories)?(?: ` + earlier + `| before(?: it| this)?|$)(?: tasks| stories| ones)?|` + earlier + ` (?:tasks|stories))\b`),
+		label: compile(
+			`^[^\pL\d]*(?:(?:depends[\pZ_-]?on|blocked[\pZ_-]?by)(?:\b|_)|(?:depends|dependenc(?:y|ies)|prerequisites?)[*_\pZ]*(?::|$))[*_:\pZ]*`,
+		),
+		inTitle: compile(`\((?:depends\pZon|blocked\pZby)\b:? *([^()]+)\)`),
+		markup:  compile(`\]\([^()]*\)|[\[\]*_"'` + "`]"),
+		filler:  compile(`^(?:[\s,;.&+/|]|(?:and|after|both|only|the|user|done|completed?|tasks? *:)(?:\b|\s))+`),
+		none:    compile(`^(?:(?:none|n/a|nothing|no dependencies)\b|[–—-]+$)`),
+		all: compile(
+			`^(?:(?:all|everything)(?: of)?(?: the)?(?: tasks| stories)?(?: ` + earlier + `| before(?: it| this)?|$)(?: tasks| stories| ones)?|` + earlier + ` (?:tasks|stories))\b`,
+		),
 		previous:  compile(`^` + earlier + `(?: task| story| one)?\b`),
 		id:        compile(`^` + id),
 		span:      compile(`^ *(?:\.\.+|…|[~–—-]|to\b|through\b|thru\b) *` + id),
@@ -79,7 +83,11 @@ func (c *clauses) add(l markdown.Line) bool {
 		return false
 	}
 	text := l.Text
-	if first, _, ok := strings.Cut(text, " | "); ok && text[0] != '|' && !words().label.MatchString(first) { // several fields on one line
+	if first, _, ok := strings.Cut(
+		text,
+		" | ",
+	); ok && text[0] != '|' &&
+		!words().label.MatchString(first) { // several fields on one line
 		for field := range strings.SplitSeq(text, " | ") {
 			if head := words().label.FindString(field); head != "" && head != field {
 				c.begin(head)
@@ -278,7 +286,8 @@ func (r *reading) term(text string) string {
 // separated reports whether what follows a number leaves it standing alone.
 func separated(rest string) bool {
 	w := words()
-	return w.separator.MatchString(rest) || rest[0] == ' ' && (w.filler.FindString(rest) != " " || w.id.MatchString(rest[1:]))
+	return w.separator.MatchString(rest) ||
+		rest[0] == ' ' && (w.filler.FindString(rest) != " " || w.id.MatchString(rest[1:]))
 }
 
 func (r *reading) namesTask(text string) bool {
@@ -341,7 +350,11 @@ func seriesOf(id string) string {
 }
 
 func (c *catalogue) place(id string) (int, bool) {
-	return slices.BinarySearchFunc(c.sorted, plan.SortKey(id), func(e entry, key string) int { return cmp.Compare(e.key, key) })
+	return slices.BinarySearchFunc(
+		c.sorted,
+		plan.SortKey(id),
+		func(e entry, key string) int { return cmp.Compare(e.key, key) },
+	)
 }
 
 func (c *catalogue) lacks(id string) bool {

@@ -20,8 +20,19 @@ var shapes = []struct {
 		"\xef\xbb\xbf" + `{"spec_path": "s/", "state": "fix", "current_task": "T3", "task_range": {"from": "T1", "to": "T6"},
 		"completed_tasks": ["T1"], "failed_tasks": ["T2"], "retries": {"T3": 2}, "default_agent": "claude", "no_commit": true}`,
 		fixplan.State{
-			Shape: fixplan.Guide, Spec: "s/", Step: "fix", CurrentTask: "T3", From: "T1", To: "T6",
-			Completed: []string{"T1"}, Failed: []string{"T2"}, Retries: map[string]int{"T3": 2}, DefaultAgent: "claude", NoCommit: true,
+			Shape:       fixplan.Guide,
+			Spec:        "s/",
+			Step:        "fix",
+			CurrentTask: "T3",
+			From:        "T1",
+			To:          "T6",
+			Completed: []string{
+				"T1",
+			},
+			Failed:       []string{"T2"},
+			Retries:      map[string]int{"T3": 2},
+			DefaultAgent: "claude",
+			NoCommit:     true,
 		},
 	},
 	{
@@ -34,7 +45,14 @@ var shapes = []struct {
 	},
 	{
 		`{"spec": "s", "currentTaskIndex": 1, "state": "review", "tasks": [{"id": "T1", "status": "completed"}, {"id": "T2", "status": "in_review"}]}`,
-		fixplan.State{Shape: fixplan.Legacy, Spec: "s", Step: "review", CurrentTask: "T2", Tasks: []string{"T1", "T2"}, Completed: []string{"T1"}},
+		fixplan.State{
+			Shape:       fixplan.Legacy,
+			Spec:        "s",
+			Step:        "review",
+			CurrentTask: "T2",
+			Tasks:       []string{"T1", "T2"},
+			Completed:   []string{"T1"},
+		},
 	},
 	{
 		`{"done": ["T1"], "optional": null, "state": {"step": "learner"}, "range_progress": {}, "last_updated": "now"}`,

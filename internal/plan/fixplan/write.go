@@ -100,9 +100,17 @@ func Write(s State, tasks []plan.Task) []byte {
 
 func guide(s State) guideFile {
 	f := guideFile{
-		Spec: s.Spec, State: s.Step, CurrentTask: orNull(s.CurrentTask),
-		Completed: list(s.Completed), Failed: list(s.Failed), Retries: s.Retries,
-		DefaultAgent: s.DefaultAgent, NoCommit: s.NoCommit, StartedAt: s.StartedAt, LastUpdated: s.LastUpdated, Ralph: s.Extra,
+		Spec:         s.Spec,
+		State:        s.Step,
+		CurrentTask:  orNull(s.CurrentTask),
+		Completed:    list(s.Completed),
+		Failed:       list(s.Failed),
+		Retries:      s.Retries,
+		DefaultAgent: s.DefaultAgent,
+		NoCommit:     s.NoCommit,
+		StartedAt:    s.StartedAt,
+		LastUpdated:  s.LastUpdated,
+		Ralph:        s.Extra,
 	}
 	f.Range.From, f.Range.To = orNull(s.From), orNull(s.To)
 	return f
@@ -110,10 +118,24 @@ func guide(s State) guideFile {
 
 func script(s State, tasks []plan.Task) scriptFile {
 	f := scriptFile{
-		SpecID: path.Base(s.Spec), Spec: s.Spec, DefaultAgent: s.DefaultAgent,
-		Pending: []string{}, Done: []string{}, Optional: []string{}, Superseded: []string{}, Learnings: list(s.Learnings),
-		Failed: s.Failed, NoCommit: s.NoCommit, Ralph: s.Extra,
-		State: scriptState{Step: s.Step, Task: orNull(s.CurrentTask), Retries: s.Retries[s.CurrentTask], LastUpdated: s.LastUpdated, Error: orNull(s.Error)},
+		SpecID:       path.Base(s.Spec),
+		Spec:         s.Spec,
+		DefaultAgent: s.DefaultAgent,
+		Pending:      []string{},
+		Done:         []string{},
+		Optional:     []string{},
+		Superseded:   []string{},
+		Learnings:    list(s.Learnings),
+		Failed:       s.Failed,
+		NoCommit:     s.NoCommit,
+		Ralph:        s.Extra,
+		State: scriptState{
+			Step:        s.Step,
+			Task:        orNull(s.CurrentTask),
+			Retries:     s.Retries[s.CurrentTask],
+			LastUpdated: s.LastUpdated,
+			Error:       orNull(s.Error),
+		},
 	}
 	f.Range.From, f.Range.To, f.Range.Total = orNull(s.From), orNull(s.To), len(tasks)
 	f.Range.FromNum, f.Range.ToNum = Number(s.From), 999

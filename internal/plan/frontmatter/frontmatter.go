@@ -151,7 +151,11 @@ func (f *Matter) Scalar(keys ...string) string {
 	if !ok || plain(value) {
 		return value
 	}
-	if inner := strings.Trim(value, `"`); len(inner) == len(value)-2 && value[0] == '"' && !strings.ContainsAny(inner, "\"\\\n") {
+	if inner := strings.Trim(
+		value,
+		`"`,
+	); len(inner) == len(value)-2 && value[0] == '"' &&
+		!strings.ContainsAny(inner, "\"\\\n") {
 		return strings.TrimSpace(inner) // the usual title, without the cost of a parser
 	}
 	var decoded string

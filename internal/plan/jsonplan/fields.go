@@ -45,9 +45,17 @@ var spellings = [fieldCount][]string{
 	details:      {"details"},
 	testStrategy: {"teststrategy"},
 	subtasks:     {"subtasks"},
-	criteria:     {"acceptancecriteria", "acceptance", "criteria", "successcriteria", "definitionofdone", "donewhen", "ac"},
-	steps:        {"verificationsteps", "validationsteps", "steps", "stepstoverify", "verification", "tasks"},
-	notes:        {"notes", "note"},
+	criteria: {
+		"acceptancecriteria",
+		"acceptance",
+		"criteria",
+		"successcriteria",
+		"definitionofdone",
+		"donewhen",
+		"ac",
+	},
+	steps: {"verificationsteps", "validationsteps", "steps", "stepstoverify", "verification", "tasks"},
+	notes: {"notes", "note"},
 	passes: {
 		"passes", "passed", "pass", "passing", "done", "completed", "complete",
 		"isdone", "iscompleted", "iscomplete", "finished", "implemented",
@@ -156,10 +164,18 @@ func (f *fields) task() plan.Task {
 		t.Criteria, t.Steps = t.Steps, nil
 	}
 	if v := f.value(team); v != nil {
-		t.Team = plan.Team{Design: roles(get(v, "design")), Implement: roles(get(v, "implement")), Review: roles(get(v, "review"))}
+		t.Team = plan.Team{
+			Design:    roles(get(v, "design")),
+			Implement: roles(get(v, "implement")),
+			Review:    roles(get(v, "review")),
+		}
 	}
 	if v := f.value(models); v != nil {
-		t.Models = plan.Models{Design: scalar(get(v, "design")), Implement: scalar(get(v, "implement")), Review: scalar(get(v, "review"))}
+		t.Models = plan.Models{
+			Design:    scalar(get(v, "design")),
+			Implement: scalar(get(v, "implement")),
+			Review:    scalar(get(v, "review")),
+		}
 	}
 	return t
 }

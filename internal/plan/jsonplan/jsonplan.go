@@ -107,8 +107,12 @@ func (s *source) Problems() []plan.Problem                  { return s.problems 
 func header(root *hujson.Value, l *list) *plan.Plan {
 	top := func(names ...string) *hujson.Value { return cmp.Or(get(l.owner, names...), get(root, names...)) }
 	p := &plan.Plan{
-		Kind:        plan.Stories,
-		Name:        cmp.Or(scalar(top("project", "projectname")), scalar(top("name", "title")), scalar(get(top("project"), "name"))),
+		Kind: plan.Stories,
+		Name: cmp.Or(
+			scalar(top("project", "projectname")),
+			scalar(top("name", "title")),
+			scalar(get(top("project"), "name")),
+		),
 		Description: scalar(top("description", "projectdescription")),
 		Branch:      scalar(top("branchname", "branch")),
 		Checks:      checkList(top("feedbackloops", "validationcommands")),
@@ -145,7 +149,12 @@ func (r *reader) readTasks(entries []entry) error {
 		start := cmp.Or(e.name, e.value).StartOffset
 		t.ID, t.Phase, t.File, t.Line = cmp.Or(t.ID, scalar(e.name)), e.phase, r.path, r.lines.At(start)
 		if kind(e.value) != '{' || t.ID == "" && t.Title == "" {
-			return fmt.Errorf(`read plan %s: line %d: entry %d of the task list is not a task; write it as {"title": "..."}`, r.path, t.Line, i+1)
+			return fmt.Errorf(
+				`read plan %s: line %d: entry %d of the task list is not a task; write it as {"title": "..."}`,
+				r.path,
+				t.Line,
+				i+1,
+			)
 		}
 		r.spans[i] = span{start, e.value.StartOffset, e.value.EndOffset}
 		r.plan.Declared = r.plan.Declared || kind(f.value(dependsOn)) == '[' || len(t.DependsOn) > 0
@@ -214,7 +223,14 @@ func (f *fields) contradicts() bool {
 
 func (r *reader) lint(f *fields, object *hujson.Value, name string) {
 	if f.contradicts() {
-		r.report(object, plan.Warning, "%s has status %q but %s is not true, so it is open", name, f.text(status), r.raw(&f[passes].Name))
+		r.report(
+			object,
+			plan.Warning,
+			"%s has status %q but %s is not true, so it is open",
+			name,
+			f.text(status),
+			r.raw(&f[passes].Name),
+		)
 	}
 	if r.plan.Kind != plan.TeamStories {
 		if f.text(title) == "" && f.text(description) == "" && !f.has(details) {

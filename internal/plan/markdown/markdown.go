@@ -285,7 +285,8 @@ func (c *List) Add(l Line) {
 
 // Continue adds a line to the last item if it is the rest of it, and reports that.
 func (c *List) Continue(l Line) bool {
-	if len(c.wrapped) == 0 || l.Kind != Text || l.Number != c.last+1 || l.Indent == 0 && strings.ContainsAny(l.Text[:1], "*_|>-=<") {
+	if len(c.wrapped) == 0 || l.Kind != Text || l.Number != c.last+1 ||
+		l.Indent == 0 && strings.ContainsAny(l.Text[:1], "*_|>-=<") {
 		return false
 	}
 	c.wrapped, c.last = append(c.wrapped, l.Text), l.Number

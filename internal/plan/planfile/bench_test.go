@@ -31,7 +31,11 @@ var shapes = []shape{
 	{path: "prd.json", head: `{"userStories": [`, task: story, tail: "]}"},
 	{path: "tasks.md", task: box},
 	{path: "parallel.md", task: "- [ ] T%05d [P] Add a priority\n"},
-	{path: "ranges.md", head: "### Task 0\n", task: "### Task %d: Add a priority\nDepends on: Tasks 0-LAST\n- [ ] The migration runs\n"},
+	{
+		path: "ranges.md",
+		head: "### Task 0\n",
+		task: "### Task %d: Add a priority\nDepends on: Tasks 0-LAST\n- [ ] The migration runs\n",
+	},
 	{path: "parents.md", task: "- [ ] %d. Rank\n  - [ ] %[1]d.1 Add a priority\n"},
 	{path: "tasks.yaml", head: "tasks:\n", task: "  - title: Add a priority to list %d\n    completed: false\n"},
 	{path: "sprint-status.yaml", head: "development_status:\n", task: "  1-%d-add-a-priority: backlog\n"},

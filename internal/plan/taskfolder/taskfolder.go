@@ -68,7 +68,14 @@ func (s *source) Read(files plan.Files) (*plan.Plan, error) {
 		known[f.task.File] = f
 	}
 	next := &source{Folder: s.Folder}
-	p := &plan.Plan{Path: s.Path, Dir: s.Path, Kind: plan.TaskFolder, Name: path.Base(s.Path), Files: plan.Files{}, Source: next}
+	p := &plan.Plan{
+		Path:   s.Path,
+		Dir:    s.Path,
+		Kind:   plan.TaskFolder,
+		Name:   path.Base(s.Path),
+		Files:  plan.Files{},
+		Source: next,
+	}
 	for name, data := range files {
 		if data != nil && s.Owns(name) {
 			p.Files[name] = data
@@ -82,10 +89,18 @@ func (s *source) Read(files plan.Files) (*plan.Plan, error) {
 	})
 	p.Declared = slices.ContainsFunc(next.files, func(f *taskFile) bool { return f.declared })
 	if len(next.files) == 0 {
-		return nil, fmt.Errorf("read plan %s: %s holds no TASK-*.md file; restore the tasks, or name another plan with --plan", s.Path, s.Tasks)
+		return nil, fmt.Errorf(
+			"read plan %s: %s holds no TASK-*.md file; restore the tasks, or name another plan with --plan",
+			s.Path,
+			s.Tasks,
+		)
 	}
 	slices.SortFunc(next.files, func(a, b *taskFile) int {
-		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.task.ID, b.task.ID), cmp.Compare(a.task.File, b.task.File))
+		return cmp.Or(
+			cmp.Compare(a.number, b.number),
+			cmp.Compare(a.task.ID, b.task.ID),
+			cmp.Compare(a.task.File, b.task.File),
+		)
 	})
 	p.Tasks = make([]plan.Task, len(next.files))
 	next.Completed = maps.Clone(s.Completed)
@@ -130,7 +145,11 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 		f.report(1, plan.Error, err.Error())
 	}
 	if front.Buried > 0 {
-		f.report(front.Buried, plan.Warning, "this is not read as front matter, since text stands above it; move it to the top to have it count")
+		f.report(
+			front.Buried,
+			plan.Warning,
+			"this is not read as front matter, since text stands above it; move it to the top to have it count",
+		)
 	}
 	if front.Unclosed {
 		f.report(front.Line+1, plan.Warning, "the front matter has no closing ---; add one")
@@ -141,7 +160,10 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 }
 
 func (f *taskFile) report(line int, severity plan.Severity, message string) {
-	f.problems = append(f.problems, plan.Problem{File: f.task.File, Line: line, Severity: severity, Message: message, Fatal: severity == plan.Error})
+	f.problems = append(
+		f.problems,
+		plan.Problem{File: f.task.File, Line: line, Severity: severity, Message: message, Fatal: severity == plan.Error},
+	)
 }
 
 func (f *taskFile) readStatus(front *frontmatter.Matter, completed bool) {
@@ -153,10 +175,18 @@ func (f *taskFile) readStatus(front *frontmatter.Matter, completed bool) {
 		f.marked = f.task.Status == plan.Done
 	case completed:
 		f.task.Status = plan.Done
-		f.report(max(e.Line, 1), plan.Warning, f.task.ID+" counts as done because fix_plan.json lists it; set its status to completed, or take it off that list to have it done")
+		f.report(
+			max(e.Line, 1),
+			plan.Warning,
+			f.task.ID+" counts as done because fix_plan.json lists it; set its status to completed, or take it off that list to have it done",
+		)
 
 	case word == "blocked" || word == "escalated":
-		f.report(e.Line, plan.Warning, f.task.ID+" is "+word+" but not done, so it will be tried; set it to cancelled to leave it out")
+		f.report(
+			e.Line,
+			plan.Warning,
+			f.task.ID+" is "+word+" but not done, so it will be tried; set it to cancelled to leave it out",
+		)
 	}
 }
 
@@ -191,7 +221,10 @@ func (s *source) Globs() []string {
 	const review = "-review"
 	var globs []string
 	for i := range len(review) {
-		globs = append(globs, path.Join(plan.Literal(s.Tasks), "[Tt][Aa][Ss][Kk]-*[!"+review[i:i+1]+"]"+review[i+1:]+".[Mm][Dd]"))
+		globs = append(
+			globs,
+			path.Join(plan.Literal(s.Tasks), "[Tt][Aa][Ss][Kk]-*[!"+review[i:i+1]+"]"+review[i+1:]+".[Mm][Dd]"),
+		)
 	}
 	for _, f := range s.files {
 		if strings.HasSuffix(f.task.File, review+".md") { // as in TASK-7-code-review.md

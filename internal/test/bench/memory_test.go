@@ -33,7 +33,10 @@ func BenchmarkOutput(b *testing.B) {
 // with 100 KB of output and 5 KB of notes.
 func BenchmarkIterations(b *testing.B) {
 	peak := func(tasks int) float64 {
-		p := newProject(b, "seq -f \"$RALPH_TASK_ID says %g\" 7000\nseq -f \"- $RALPH_TASK_ID notes %g\" 300 >>progress.txt\n"+instant)
+		p := newProject(
+			b,
+			"seq -f \"$RALPH_TASK_ID says %g\" 7000\nseq -f \"- $RALPH_TASK_ID notes %g\" 300 >>progress.txt\n"+instant,
+		)
 		p.plan(tasks, nil)
 		p.commit()
 		return p.run(0, "ralph run --no-review --check true").peakMiB

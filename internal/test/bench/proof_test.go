@@ -139,7 +139,10 @@ echo '</testsuite>' >>report.xml
 	medians(b, func() map[string]float64 {
 		p := newProject(b, "cat >/dev/null\nmkdir tests\necho new | tee work.txt >tests/new.txt\n"+claim)
 		p.write("suite.sh", suite)
-		p.run(0, `{ echo 'checks = [{ run = "sh suite.sh", report = "report.xml" }]'; cat ralph.toml; } >t && mv t ralph.toml`)
+		p.run(
+			0,
+			`{ echo 'checks = [{ run = "sh suite.sh", report = "report.xml" }]'; cat ralph.toml; } >t && mv t ralph.toml`,
+		)
 		p.plan(1, nil)
 		p.commit()
 		m := p.run(0, "ralph run --no-review")

@@ -60,7 +60,10 @@ func newProject(b *testing.B, agent string) project {
 	}}
 	p.write("../.gitconfig", gitConfig)
 	p.write("agent.sh", agent)
-	p.write("ralph.toml", "agent = \"scripted\"\nmax_iterations = 0\n[agents.scripted]\ncommand = [\"sh\", \"agent.sh\"]\n")
+	p.write(
+		"ralph.toml",
+		"agent = \"scripted\"\nmax_iterations = 0\n[agents.scripted]\ncommand = [\"sh\", \"agent.sh\"]\n",
+	)
 	return p
 }
 
@@ -79,7 +82,10 @@ func (p project) write(name, content string) {
 func (p project) plan(tasks int, needs func(int) []string) {
 	stories := make([]string, tasks)
 	for i := range stories {
-		stories[i] = fmt.Sprintf(`{"id": "T%d", "title": "Add part %[1]d", "description": "As a user, I want part %[1]d.", "acceptanceCriteria": ["It is there", "Tests pass"], "priority": %[1]d, "passes": false`, i)
+		stories[i] = fmt.Sprintf(
+			`{"id": "T%d", "title": "Add part %[1]d", "description": "As a user, I want part %[1]d.", "acceptanceCriteria": ["It is there", "Tests pass"], "priority": %[1]d, "passes": false`,
+			i,
+		)
 		if needs != nil {
 			stories[i] += `, "dependsOn": ` + strings.ReplaceAll(fmt.Sprintf("%q", needs(i)), " ", ", ")
 		}

@@ -35,13 +35,23 @@ func BenchmarkParallel(b *testing.B) {
 				var makefile strings.Builder
 				fmt.Fprintln(&makefile, "all:", strings.Join(layered(12), " "))
 				for i := range 12 {
-					fmt.Fprintf(&makefile, "T%d: %s\n\tRALPH_TASK_ID=$@ sh agent.sh && %s\n", i, strings.Join(layered(i), " "), c.check)
+					fmt.Fprintf(
+						&makefile,
+						"T%d: %s\n\tRALPH_TASK_ID=$@ sh agent.sh && %s\n",
+						i,
+						strings.Join(layered(i), " "),
+						c.check,
+					)
 				}
 				p.write("graph.mk", makefile.String())
 				p.commit()
 				floor := p.run(0, "make -j4 -f graph.mk && rm T*.txt").time
 				ralph := p.run(0, "ralph run --no-review -j 4 "+c.flags).time
-				return map[string]float64{"make-s": floor.Seconds(), "ralph-s": ralph.Seconds(), "ratio": ralph.Seconds() / floor.Seconds()}
+				return map[string]float64{
+					"make-s":  floor.Seconds(),
+					"ralph-s": ralph.Seconds(),
+					"ratio":   ralph.Seconds() / floor.Seconds(),
+				}
 			})
 		})
 	}
@@ -56,9 +66,19 @@ func BenchmarkTask(b *testing.B) {
 		bare.commit()
 		p.plan(tasks, nil)
 		p.commit()
-		loop := bare.run(0, fmt.Sprintf(`for i in $(seq %d); do echo prompt | RALPH_TASK_ID=T$i sh agent.sh && sh -c true && git add -A && git commit -qm T$i; done`, tasks)).time
+		loop := bare.run(
+			0,
+			fmt.Sprintf(
+				`for i in $(seq %d); do echo prompt | RALPH_TASK_ID=T$i sh agent.sh && sh -c true && git add -A && git commit -qm T$i; done`,
+				tasks,
+			),
+		).time
 		ralph := p.run(0, "ralph run --no-review --check true").time
-		return map[string]float64{"loop-ms/task": millis(loop, tasks), "ralph-ms/task": millis(ralph, tasks), "ratio": ralph.Seconds() / loop.Seconds()}
+		return map[string]float64{
+			"loop-ms/task":  millis(loop, tasks),
+			"ralph-ms/task": millis(ralph, tasks),
+			"ratio":         ralph.Seconds() / loop.Seconds(),
+		}
 	})
 }
 
@@ -128,7 +148,10 @@ func BenchmarkStatus(b *testing.B) {
 			format.write(large, 10_000)
 			medians(b, func() map[string]float64 {
 				const status = "ralph status --json"
-				return map[string]float64{"1000-ms": millis(small.run(0, status).time, 1), "10000-ms": millis(large.run(0, status).time, 1)}
+				return map[string]float64{
+					"1000-ms":  millis(small.run(0, status).time, 1),
+					"10000-ms": millis(large.run(0, status).time, 1),
+				}
 			})
 		})
 	}

@@ -42,7 +42,9 @@ func sortedLines(text string) []string {
 
 func (w *world) outcome() outcome {
 	o := outcome{Files: map[string][]string{}, Steps: w.steps(), Litter: w.litter()}
-	o.Commits = slices.Sorted(strings.SplitSeq(w.run("git", "log", "--branches", "--format=%x00%s", "--name-only"), "\x00"))
+	o.Commits = slices.Sorted(
+		strings.SplitSeq(w.run("git", "log", "--branches", "--format=%x00%s", "--name-only"), "\x00"),
+	)
 	o.Status = slices.Compact(sortedLines(w.run("git", "status", "--porcelain", "--branch", "--ignored")))
 	for name := range strings.FieldsSeq(w.run("git", "ls-files") + " mine.txt a.txt lib/b.txt") {
 		data, err := os.ReadFile(filepath.Join(w.repo, name))
@@ -86,7 +88,8 @@ func (w *world) steps() (steps []string) {
 
 func (w *world) litter() (litter []string) {
 	must(w.t, filepath.WalkDir(w.repo, func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".lock") || strings.HasSuffix(path, atomicfile.TempSuffix) || strings.HasSuffix(path, "/landing.json") {
+		if strings.HasSuffix(path, ".lock") || strings.HasSuffix(path, atomicfile.TempSuffix) ||
+			strings.HasSuffix(path, "/landing.json") {
 			litter = append(litter, strings.TrimPrefix(path, w.repo))
 		}
 		return err

@@ -17,8 +17,12 @@ var realCLIs = []realCLI{
 	{
 		name: "claude", model: "claude-haiku-5-5", scripts: []string{"limits", "memory", "claude"},
 		env: []string{
-			"ANTHROPIC_BASE_URL=$MOCK", "ANTHROPIC_API_KEY=sk-ant-dummy",
-			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
+			"ANTHROPIC_BASE_URL=$MOCK",
+			"ANTHROPIC_API_KEY=sk-ant-dummy",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"DISABLE_TELEMETRY=1",
+			"DISABLE_ERROR_REPORTING=1",
+			"DISABLE_AUTOUPDATER=1",
 		},
 	},
 	{

@@ -40,7 +40,9 @@ func cmdLogins(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Defer(plain.Close)
 
 	path := ts.MkAbs(ts.Getenv("WORK") + "/logins.pem")
-	ts.Check(writeFile(path, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}))))
+	ts.Check(
+		writeFile(path, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}))),
+	)
 	ts.Setenv("NODE_EXTRA_CA_CERTS", path)
 	ts.Setenv("HTTPS_PROXY", plain.URL)
 	ts.Setenv("NO_PROXY", "127.0.0.1")

@@ -56,7 +56,12 @@ func createPull(flags map[string]string, body string) {
 		ref, _ := os.ReadFile(".git/HEAD")
 		head = strings.TrimPrefix(strings.TrimSpace(string(ref)), "ref: refs/heads/")
 	}
-	input := map[string]string{"headRefName": head, "baseRefName": flags["--base"], "title": flags["--title"], "body": body}
+	input := map[string]string{
+		"headRefName": head,
+		"baseRefName": flags["--base"],
+		"title":       flags["--title"],
+		"body":        body,
+	}
 	fmt.Println(url.FindString(graphQL("createPullRequest", map[string]any{"input": input})))
 }
 

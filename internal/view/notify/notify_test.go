@@ -53,7 +53,10 @@ func TestWebhookBody(t *testing.T) {
 
 func TestWebhookTextIsInertAndFits(t *testing.T) {
 	var p payload
-	if err := json.Unmarshal(posted(t, Message{Text: "<!channel> @everyone " + strings.Repeat("é", 3000)}), &p); err != nil {
+	if err := json.Unmarshal(
+		posted(t, Message{Text: "<!channel> @everyone " + strings.Repeat("é", 3000)}),
+		&p,
+	); err != nil {
 		t.Fatal(err)
 	}
 	if !strings.HasPrefix(p.Text, "&lt;!channel&gt; @\u200beveryone") || strings.Contains(p.Content, "@everyone") {
@@ -67,7 +70,9 @@ func TestWebhookTextIsInertAndFits(t *testing.T) {
 func TestWebhookFailureHidesTheAddress(t *testing.T) {
 	moved := httptest.NewServer(http.RedirectHandler("/elsewhere", http.StatusFound))
 	defer moved.Close()
-	hangsUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	hangsUp := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+	)
 	defer hangsUp.Close()
 	for address, want := range map[string]string{
 		moved.URL + "/hush":      "answered 302",

@@ -43,7 +43,10 @@ func (s shares) table(heading string) Table {
 	t := Table{{heading, "Steps", "Time", "Tokens", "Cost"}}
 	for _, name := range names {
 		spend := s[name]
-		t = append(t, []string{view.Phrase(name), strconv.Itoa(spend.Steps), view.Duration(spend.Time), spend.Tokens(), spend.Cost()})
+		t = append(
+			t,
+			[]string{view.Phrase(name), strconv.Itoa(spend.Steps), view.Duration(spend.Time), spend.Tokens(), spend.Cost()},
+		)
 	}
 	return t
 }
@@ -53,7 +56,11 @@ func (r *Report) addSpending(plan *journal.Plan, runs []*journal.Run) {
 	if total.Steps == 0 {
 		return
 	}
-	r.Spent = total.After(view.Count(len(runs), "run"), view.Count(total.Steps, "step"), view.Duration(total.Time)+" of work")
+	r.Spent = total.After(
+		view.Count(len(runs), "run"),
+		view.Count(total.Steps, "step"),
+		view.Duration(total.Time)+" of work",
+	)
 
 	byStep, byAgent, byTask := shares{}, shares{}, shares{}
 	for _, s := range view.Steps(plan) {

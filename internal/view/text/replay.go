@@ -69,7 +69,10 @@ func (r *Replay) release(due func(journal.Event) bool) {
 		}
 	}
 	if len(r.ahead) > known {
-		slices.SortStableFunc(r.ahead, func(a, b journal.Event) int { return cmp.Compare(a.Time.UnixNano(), b.Time.UnixNano()) })
+		slices.SortStableFunc(
+			r.ahead,
+			func(a, b journal.Event) int { return cmp.Compare(a.Time.UnixNano(), b.Time.UnixNano()) },
+		)
 	}
 	later := r.ahead[:0]
 	for _, a := range r.ahead {

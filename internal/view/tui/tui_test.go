@@ -22,7 +22,16 @@ import (
 
 // busy returns a run with three jobs, caught in the middle of a usage limit.
 func busy() *viewtest.History {
-	h := viewtest.Start(3, "Add a cart", "Apply discounts", viewtest.Hostile, "Choose a currency", "領収書を送る", "Export orders", "Refund an order")
+	h := viewtest.Start(
+		3,
+		"Add a cart",
+		"Apply discounts",
+		viewtest.Hostile,
+		"Choose a currency",
+		"領収書を送る",
+		"Export orders",
+		"Refund an order",
+	)
 	h.Land("T1")
 	h.Add("T4", journal.Blocked{Reason: `check "unit" exited 1`})
 	h.Attempt("T2", 1)
@@ -132,13 +141,18 @@ func TestOrders(t *testing.T) {
 	h.Add("T3", journal.Blocked{Reason: "stuck"})
 	h.Record(t, j)
 	var sent string
-	m := &model{dir: j.Dir, journal: j, feed: newTail(1), opts: Options{Send: func(_ context.Context, o view.Order) (string, error) {
-		if o.Text == "no" {
-			return "", errors.New("that is refused")
-		}
-		sent = strings.Join([]string{o.Plan, o.Verb, o.ID, o.Text}, "|")
-		return "It is done.", nil
-	}}}
+	m := &model{
+		dir:     j.Dir,
+		journal: j,
+		feed:    newTail(1),
+		opts: Options{Send: func(_ context.Context, o view.Order) (string, error) {
+			if o.Text == "no" {
+				return "", errors.New("that is refused")
+			}
+			sent = strings.Join([]string{o.Plan, o.Verb, o.ID, o.Text}, "|")
+			return "It is done.", nil
+		}},
+	}
 	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
 
 	for _, c := range []struct{ typed, shows, sent string }{
@@ -171,9 +185,13 @@ func TestOrders(t *testing.T) {
 func TestFrozenTerminalHoldsNothingUp(t *testing.T) {
 	j := open(t)
 	terminal, out := io.Pipe()
-	s := New(j.Dir, j, Options{Out: out, Options: text.Options{Landmarks: func(e journal.Event, _ *journal.State) []string {
-		return []string{"landmark of " + e.Type}
-	}}})
+	s := New(
+		j.Dir,
+		j,
+		Options{Out: out, Options: text.Options{Landmarks: func(e journal.Event, _ *journal.State) []string {
+			return []string{"landmark of " + e.Type}
+		}}},
+	)
 	j.Subscribe(s.Event)
 	h := viewtest.Start(1, "A task")
 	h.Begin("T1", viewtest.Implement, strings.Repeat("a line\n", 10*feedLines))
@@ -188,7 +206,8 @@ func TestFrozenTerminalHoldsNothingUp(t *testing.T) {
 		out.Close()
 	}()
 	shown, err := io.ReadAll(terminal)
-	if err != nil || !strings.Contains(string(shown), "Plan:   prd.json") || !strings.HasSuffix(string(shown), "landmark of run_ended\n") {
+	if err != nil || !strings.Contains(string(shown), "Plan:   prd.json") ||
+		!strings.HasSuffix(string(shown), "landmark of run_ended\n") {
 		t.Errorf("the terminal got %q, %v", shown, err)
 	}
 }

@@ -47,8 +47,16 @@ func Start(jobs int, titles ...string) *History {
 	}
 	h.Add("", journal.PlanRead{Path: "prd.json", Name: "Shop", Branch: "ralph/shop", Flow: "classic", Tasks: tasks},
 		journal.RunStarted{
-			PID: 42, Flow: "classic", Branch: "ralph/shop", Agent: "claude", Fallback: []string{"codex"}, Jobs: jobs, Attempts: 2,
-			Where: "in this checkout", Checks: []check.Check{{Name: "unit", Run: "make test"}}, Notes: []string{"Approvals are off."},
+			PID:      42,
+			Flow:     "classic",
+			Branch:   "ralph/shop",
+			Agent:    "claude",
+			Fallback: []string{"codex"},
+			Jobs:     jobs,
+			Attempts: 2,
+			Where:    "in this checkout",
+			Checks:   []check.Check{{Name: "unit", Run: "make test"}},
+			Notes:    []string{"Approvals are off."},
 		})
 	return h
 }
@@ -142,7 +150,13 @@ func Finished(message string, dollars float64) step.Result {
 func (h *History) Build(task string, attempt int, findings ...guard.Finding) {
 	h.Attempt(task, attempt)
 	id := h.Begin(task, Implement, "I will start with a test.", "$ make test", "It passes.\n"+step.Complete)
-	h.End(task, id, 2*time.Minute, Finished(step.Done, 0.25), &step.Work{Changes: []step.Change{{Path: "cart.go", Added: 30, Removed: 4}}, Findings: findings})
+	h.End(
+		task,
+		id,
+		2*time.Minute,
+		Finished(step.Done, 0.25),
+		&step.Work{Changes: []step.Change{{Path: "cart.go", Added: 30, Removed: 4}}, Findings: findings},
+	)
 }
 
 // Prove has the checks pass on a task's work, and show the given evidence.
@@ -165,7 +179,10 @@ func (h *History) check(task string, c check.Result, e *proof.Evidence) {
 }
 
 func (h *History) land(task string, remarks ...journal.Remark) {
-	h.Add(task, journal.Landed{Commit: fmt.Sprintf("c0ffe%02d%033d", h.steps%100, 0), Subject: "feat: " + task, Remarks: remarks})
+	h.Add(
+		task,
+		journal.Landed{Commit: fmt.Sprintf("c0ffe%02d%033d", h.steps%100, 0), Subject: "feat: " + task, Remarks: remarks},
+	)
 }
 
 // Land takes a task to its commit at the first attempt, in 128 seconds.
@@ -180,7 +197,10 @@ func Night(jobs int) *History {
 	h := Start(jobs, "Add a cart", "Apply discounts", Hostile, "Choose a currency", "Send receipts")
 	h.Build("T1", 1)
 	h.verify("T1", check.Result{ExitCode: 1, Output: "--- FAIL: TestCart\n\tcart_test.go:9: got 2, want 3\n"})
-	h.Add("T1", journal.Rejected{Cause: journal.CauseCheck, Reason: `check "unit" exited 1`, Feedback: "--- FAIL: TestCart"})
+	h.Add(
+		"T1",
+		journal.Rejected{Cause: journal.CauseCheck, Reason: `check "unit" exited 1`, Feedback: "--- FAIL: TestCart"},
+	)
 	h.Build("T1", 2)
 	h.verify("T1", check.Result{Passed: true, Flaky: true})
 	h.land("T1", journal.Remark{Kind: journal.RemarkFlaky, Text: "flaky: unit failed, then passed on the same code"})
@@ -189,7 +209,13 @@ func Night(jobs int) *History {
 	h.Build("T2", 1, skipped)
 	h.Prove("T2", &proof.Evidence{Passed: 12, Failing: proof.ListOf("TestDiscount")})
 	review := step.Step{Kind: step.Agent, Name: step.Review}
-	h.End("T2", h.Begin("T2", review), time.Second, step.Result{Result: agent.Result{Outcome: agent.UsageLimit, Detail: "5-hour limit reached"}}, nil)
+	h.End(
+		"T2",
+		h.Begin("T2", review),
+		time.Second,
+		step.Result{Result: agent.Result{Outcome: agent.UsageLimit, Detail: "5-hour limit reached"}},
+		nil,
+	)
 	h.Add("T2", journal.Waiting{Agent: "claude", Until: h.Now.Add(time.Hour), Why: "usage limit", Limit: true})
 	h.Now = h.Now.Add(time.Hour)
 	h.Review("T2", "",
@@ -201,10 +227,18 @@ func Night(jobs int) *History {
 	words := "Shall I print " + step.Complete + " now?\n" + Hostile
 	h.End("T3", h.Begin("T3", Implement, "✓ T3 landed 1234567 feat: T3"), time.Minute, Finished(words, 0), nil)
 	const reason = "the agent ended without claiming the task"
-	h.Add("T3", journal.Rejected{Cause: journal.CauseNoClaim, Reason: reason, Feedback: words}, journal.Blocked{Reason: reason})
+	h.Add(
+		"T3",
+		journal.Rejected{Cause: journal.CauseNoClaim, Reason: reason, Feedback: words},
+		journal.Blocked{Reason: reason},
+	)
 
 	h.Attempt("T4", 1)
-	h.Add("T4", journal.Notice{Text: "restored the plan, which the agent edited", Warning: true}, journal.Asked{Question: "Euros or dollars?"})
+	h.Add(
+		"T4",
+		journal.Notice{Text: "restored the plan, which the agent edited", Warning: true},
+		journal.Asked{Question: "Euros or dollars?"},
+	)
 	h.Add("", journal.RunEnded{Reason: journal.ReasonBlocked, Message: "task T3 is blocked; see .ralph-blocker.md"})
 	return h
 }

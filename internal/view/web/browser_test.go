@@ -37,8 +37,17 @@ func needBrowser(t *testing.T) {
 func openTab(t *testing.T, f *fixture, width int64) *tab {
 	path, err := browser.Find("")
 	f.must(err)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	options := append(
+		chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path),
+		chromedp.DisableGPU,
+		chromedp.Flag(
+			"disable-quic",
+			true,
+		),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+	)
 	server := httptest.NewServer(f.board)
 	t.Cleanup(server.Close)
 	ctx, stop := chromedp.NewExecAllocator(t.Context(), options...)
@@ -201,7 +210,9 @@ func TestBrowserKeepsThePlaceAndTheSearch(t *testing.T) {
 		b := openTab(t, newFixture(t, tasks...), width)
 		b.click("#find")
 		b.press(search)
-		b.until(`(one("#node150").scrollIntoView({block: "center"}), window.was = one("#node150").getBoundingClientRect().top, scrollY)`)
+		b.until(
+			`(one("#node150").scrollIntoView({block: "center"}), window.was = one("#node150").getBoundingClientRect().top, scrollY)`,
+		)
 		const inPlace = `Math.abs(one("#node150").getBoundingClientRect().top - was) < 4` // scrolling rounds to pixels
 		for _, back := range []string{`history.back()`, `one("#close").click()`} {
 			b.until(`(one("#node150").focus({preventScroll: true}), true)`)
@@ -222,7 +233,12 @@ func TestBrowserKeepsHostileTextAsText(t *testing.T) {
 	quoted, _ := json.Marshal(hostile)
 	b.until(`document.documentElement.scrollWidth <= 360`)
 	b.click("#node0")
-	b.until(fmt.Sprintf(`text("#detail h2") == %[1]s && text("#node0 b") == %[1]s && text(".lines .add").endsWith(%[1]s)`, quoted))
+	b.until(
+		fmt.Sprintf(
+			`text("#detail h2") == %[1]s && text("#node0 b") == %[1]s && text(".lines .add").endsWith(%[1]s)`,
+			quoted,
+		),
+	)
 	b.until(`all("script").length == 1 && all("img").length == 1 && one("#detail").scrollWidth <= 360`)
 }
 

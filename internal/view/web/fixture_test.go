@@ -157,7 +157,10 @@ func (f *fixture) screenshot(path string) string {
 
 func said(message string) step.Result {
 	usage := agent.Usage{Input: 1000, Output: 200, CostUSD: new(0.25)}
-	return step.Result{Result: agent.Result{Outcome: agent.Finished, Message: message, Usage: usage}, Verdict: step.VerdictIn(message)}
+	return step.Result{
+		Result:  agent.Result{Outcome: agent.Finished, Message: message, Usage: usage},
+		Verdict: step.VerdictIn(message),
+	}
 }
 
 // checked returns the result of a check that failed with output, or else passed.
@@ -168,8 +171,18 @@ func checked(output string) step.Result {
 
 // hostileRun puts the hostile text everywhere that a user's or an agent's text can go.
 func hostileRun(t *testing.T) *fixture {
-	f := newFixture(t, plan.Task{ID: hostile, Title: hostile + "\x1b[31m\u202e", Description: hostile, Criteria: []string{hostile}, Status: plan.Open},
-		task("B", hostile), task("C", "B"))
+	f := newFixture(
+		t,
+		plan.Task{
+			ID:          hostile,
+			Title:       hostile + "\x1b[31m\u202e",
+			Description: hostile,
+			Criteria:    []string{hostile},
+			Status:      plan.Open,
+		},
+		task("B", hostile),
+		task("C", "B"),
+	)
 	f.startRun()
 	f.build(hostile, hostile, hostile)
 	f.run(hostile, verify, checked(hostile))

@@ -105,7 +105,13 @@ func TestAttempts(t *testing.T) {
 	last := f.build("A", "cart.go", "total := 3")
 	f.run("A", verify, checked(""))
 	f.run("A", review, said("Result: APPROVED"))
-	f.add("A", journal.Landed{Commit: "0123456789", Remarks: []journal.Remark{{Kind: journal.RemarkFlaky, Text: "passed on a rerun"}}})
+	f.add(
+		"A",
+		journal.Landed{
+			Commit:  "0123456789",
+			Remarks: []journal.Remark{{Kind: journal.RemarkFlaky, Text: "passed on a rerun"}},
+		},
+	)
 
 	shows(t, f.detail("A"), "$1.00", "0123456<", "passed on a rerun",
 		"Attempt 1", "go test failed", fmt.Sprintf("steps/%d/diff", first), "exit 1", "want 3, got 0",

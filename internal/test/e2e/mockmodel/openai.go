@@ -33,7 +33,14 @@ func (responses) answer(w http.ResponseWriter, x exchange) {
 	events := []object{{"type": "response.created", "response": object{"id": x.id}}}
 	item := func(item object) { events = append(events, object{"type": "response.output_item.done", "item": item}) }
 	if x.reply.Say != "" {
-		item(object{"type": "message", "id": "msg_" + x.id, "role": "assistant", "content": []object{{"type": "output_text", "text": x.reply.Say}}})
+		item(
+			object{
+				"type":    "message",
+				"id":      "msg_" + x.id,
+				"role":    "assistant",
+				"content": []object{{"type": "output_text", "text": x.reply.Say}},
+			},
+		)
 	}
 	switch file := x.reply.Write; {
 	case file != nil:
@@ -41,7 +48,14 @@ func (responses) answer(w http.ResponseWriter, x exchange) {
 		patch := fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n%s\n*** End Patch\n", file.Path, lines)
 		item(object{"type": "custom_tool_call", "call_id": x.id, "name": "apply_patch", "input": patch})
 	case x.reply.Run != "":
-		item(object{"type": "function_call", "call_id": x.id, "name": "exec_command", "arguments": encode(object{"cmd": x.reply.Run})})
+		item(
+			object{
+				"type":      "function_call",
+				"call_id":   x.id,
+				"name":      "exec_command",
+				"arguments": encode(object{"cmd": x.reply.Run}),
+			},
+		)
 	}
 	sendEvents(w, append(events, object{"type": "response.completed", "response": object{"id": x.id, "usage": object{
 		"input_tokens": inputTokens + cacheReadTokens, "input_tokens_details": object{"cached_tokens": cacheReadTokens},
