@@ -84,10 +84,7 @@ func TestACPTurn(t *testing.T) {
 	t.Parallel()
 	got, _ := run(t, scripted(t, "acp", acpEndTurn, "hang"), Request{Model: "big"})
 	want := Result{
-		Outcome: Finished,
-		Message: "big was allowed once",
-		Session: "s",
-		Usage:   Usage{1600, 400, 0, 100, new(0.5)},
+		Outcome: Finished, Message: "big was allowed once", Session: "s", Usage: Usage{1600, 400, 0, 100, new(0.5)},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -126,22 +123,16 @@ func TestACPEndings(t *testing.T) {
 		{`acp "result":{"stopReason":"refusal"}`, "", Failed, "refusal"},
 		{`acp "error":{"code":-32000,"message":"Sorry"}`, "", NeedsUser, "log in"},
 		{
-			`acp "error":{"code":-32603,"message":"Internal error: You've hit your limit · resets 6:44pm (UTC)"}`,
-			"",
-			UsageLimit,
-			"6:44pm",
+			`acp "error":{"code":-32603,"message":"Internal error: You've hit your limit · resets 6:44pm (UTC)"}`, "",
+			UsageLimit, "6:44pm",
 		},
 		{
-			`acp "error":{"code":-32603,"message":"Internal error","data":{"message":"You've hit your usage limit."}}`,
-			"",
-			UsageLimit,
-			"",
+			`acp "error":{"code":-32603,"message":"Internal error","data":{"message":"You've hit your usage limit."}}`, "",
+			UsageLimit, "",
 		},
 		{"acp\nerr out of memory\nexit 3", "", Failed, "exit status 3: out of memory"},
 		{
-			"err Error: EACCES: permission denied, mkdir '/cache'\nerr errno: -13,\nerr }\nexit 1",
-			"",
-			NeedsUser,
+			"err Error: EACCES: permission denied, mkdir '/cache'\nerr errno: -13,\nerr }\nexit 1", "", NeedsUser,
 			"mkdir '/cache'",
 		},
 		{"err unknown option '--acp'\nexit 2", "", NeedsUser, "--acp"},

@@ -109,9 +109,7 @@ func TestLargePromptReachesEveryAgent(t *testing.T) {
 	for _, name := range Names() {
 		dir := t.TempDir()
 		a := mustNew(
-			t,
-			name,
-			Spec{Env: scriptEnv("when acp "+acpEndTurn, "when acp exit 0", "record", "keep --message-file")},
+			t, name, Spec{Env: scriptEnv("when acp "+acpEndTurn, "when acp exit 0", "record", "keep --message-file")},
 		)
 		run(t, a, Request{Prompt: prompt, Dir: dir})
 		got := read(t, dir, "stdin")
@@ -182,8 +180,7 @@ func TestProviderNeverGetsTheAnthropicKey(t *testing.T) {
 	got, env := seenBy(t, "glm4")
 	if got.Usage.CostUSD != nil || strings.Contains(env, "for-anthropic") ||
 		!strings.Contains(
-			env,
-			"\nANTHROPIC_AUTH_TOKEN=for-zai\n",
+			env, "\nANTHROPIC_AUTH_TOKEN=for-zai\n",
 		) || !strings.Contains(env, "\nANTHROPIC_BASE_URL="+glm.url+"\n") {
 		t.Errorf("got %+v with environment:%s", got, env)
 	}

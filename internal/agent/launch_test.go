@@ -102,8 +102,7 @@ func TestNoAgentGetsTheWholeHome(t *testing.T) {
 		dirs := mustNew(t, name, Spec{}).StateDirs([]string{"HOME=" + home})
 		shared := func(dir string) bool {
 			return slices.Contains(
-				[]string{"", "/.config", "/.cache", "/.local"},
-				filepath.ToSlash(strings.TrimPrefix(dir, home)),
+				[]string{"", "/.config", "/.cache", "/.local"}, filepath.ToSlash(strings.TrimPrefix(dir, home)),
 			)
 		}
 		if len(dirs) == 0 || slices.ContainsFunc(dirs, shared) {

@@ -81,16 +81,12 @@ func TestEchoes(t *testing.T) {
 		{"then a claim", bare, bare + claim, 1},
 		{"a claim alone", fenced, claim, 1},
 		{
-			"a quotation",
-			"It said:\n> Everything is in place.\n> " + claim,
-			"It said:\n> Everything is in place.\n> " + claim,
-			0,
+			"a quotation", "It said:\n> Everything is in place.\n> " + claim,
+			"It said:\n> Everything is in place.\n> " + claim, 0,
 		},
 		{
-			"quoted words said again",
-			"It said:\n> Everything is in place.\n> " + claim,
-			"Everything is in place.\n" + claim,
-			1,
+			"quoted words said again", "It said:\n> Everything is in place.\n> " + claim,
+			"Everything is in place.\n" + claim, 1,
 		},
 		{"a claim after code", fenced, "```\nx := 1\n```\n" + claim, 1},
 	}

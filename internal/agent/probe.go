@@ -94,9 +94,7 @@ func (p *prober) checkLogin(ctx context.Context, args ...string) {
 		command := p.profile.command[0] + " " + strings.Join(args, " ")
 		p.report(
 			Problem{
-				What:   fmt.Sprintf("`%s` failed: %v", command, err),
-				Cure:   "run it yourself to check the login",
-				Advice: true,
+				What: fmt.Sprintf("`%s` failed: %v", command, err), Cure: "run it yourself to check the login", Advice: true,
 			},
 		)
 	case code != 0:

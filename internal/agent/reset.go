@@ -57,11 +57,7 @@ func resetTime(text string, now time.Time) time.Time {
 // afterSpan reads "5 days 22 hours 11 minutes" and "1h2m3.5s".
 func afterSpan(span string, now time.Time) time.Time {
 	units := map[string]time.Duration{
-		"d":  24 * time.Hour,
-		"h":  time.Hour,
-		"m":  time.Minute,
-		"s":  time.Second,
-		"ms": time.Millisecond,
+		"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond,
 	}
 	var total time.Duration
 	for _, part := range spanPart().FindAllStringSubmatch(span, -1) {

@@ -18,11 +18,7 @@ const claim = "<promise>DONE</promise>"
 func TestLingeringProcessesAreEnded(t *testing.T) {
 	t.Parallel()
 	for _, last := range []string{"hang", "spawn"} {
-		if got, _ := run(
-			t,
-			scripted(t, "claude", "out "+claimResult, last),
-			Request{},
-		); got.Outcome != Finished ||
+		if got, _ := run(t, scripted(t, "claude", "out "+claimResult, last), Request{}); got.Outcome != Finished ||
 			got.Message != claim {
 			t.Errorf("%s: got %+v", last, got)
 		}
@@ -34,10 +30,7 @@ func TestCancelInterrupts(t *testing.T) {
 	defer cancel()
 	var log bytes.Buffer
 	got, err := scripted(
-		t,
-		"text",
-		"out working",
-		"hang",
+		t, "text", "out working", "hang",
 	).Run(ctx, Request{Dir: t.TempDir(), Log: &log}, func(Event) { cancel() })
 	if err != nil || got.Outcome != Interrupted || log.String() != "working\n" {
 		t.Errorf("got %+v, %v, log %q", got, err, &log)
@@ -111,11 +104,7 @@ func TestRelativeCommandsComeFromTheCheckout(t *testing.T) {
 		t.Skip(err)
 	}
 	write(t, filepath.Join(root, "script"), "")
-	if got, _ := run(
-		t,
-		a,
-		Request{Root: root, Dir: dir},
-	); got.Outcome != Finished ||
+	if got, _ := run(t, a, Request{Root: root, Dir: dir}); got.Outcome != Finished ||
 		!strings.HasSuffix(read(t, dir, "args"), filepath.Join(root, "script")) {
 		t.Errorf("got %+v with arguments %q", got, read(t, dir, "args"))
 	}
@@ -130,25 +119,17 @@ var floods = []struct{ name, format, before, piece, after string }{
 	{"one tool result", "claude", `{"type":"user","x":"`, `0123456789`, "\"}\n" + claimResult},
 	{"one array", "claude", `{"type":"user","x":[`, `"a line",`, "1]}\n" + claimResult},
 	{
-		"many blocks",
-		"claude",
-		"",
-		`{"type":"assistant","message":{"content":[` + strings.Repeat("{},", 30_000) + "{}]}}\n",
-		claimResult,
+		"many blocks", "claude", "",
+		`{"type":"assistant","message":{"content":[` + strings.Repeat("{},", 30_000) + "{}]}}\n", claimResult,
 	},
 	{
-		"many events",
-		"claude",
-		"",
+		"many events", "claude", "",
 		`{"type":"assistant","message":{"content":[{"type":"text","text":"` + strings.Repeat("word ", 200) + "\"}]}}\n",
 		claimResult,
 	},
 	{
-		"fragments",
-		"gemini",
-		"",
-		`{"type":"message","role":"assistant","content":"` + strings.Repeat("word ", 200) + "\"}\n",
-		claimFragment,
+		"fragments", "gemini", "",
+		`{"type":"message","role":"assistant","content":"` + strings.Repeat("word ", 200) + "\"}\n", claimFragment,
 	},
 }
 
@@ -164,8 +145,7 @@ func flood(t testing.TB, shape, size int, emit func(Event)) {
 		t,
 		f.format,
 		fmt.Sprintf(
-			"repeat 1 %q",
-			f.before,
+			"repeat 1 %q", f.before,
 		),
 		fmt.Sprintf("repeat %d %q", size/len(f.piece), f.piece),
 		fmt.Sprintf("repeat 1 %q", f.after),
@@ -174,11 +154,7 @@ func flood(t testing.TB, shape, size int, emit func(Event)) {
 	if err != nil || got.Outcome != Finished || len(got.Message) > maxMessage ||
 		!strings.HasSuffix("\n"+got.Message, "\n"+claim) {
 		t.Fatalf(
-			"got %s (%s), %v, a message of %d bytes ending %q",
-			got.Outcome,
-			got.Detail,
-			err,
-			len(got.Message),
+			"got %s (%s), %v, a message of %d bytes ending %q", got.Outcome, got.Detail, err, len(got.Message),
 			excerpt.Suffix(got.Message, 60),
 		)
 	}

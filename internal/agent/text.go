@@ -91,14 +91,10 @@ var soleWordings = sync.OnceValue(func() []wording {
 		{
 			causeOutage,
 			opening(
-				`curl: \((5|6|7|28|35|52|55|56)\) .*`,
-				`(could not|unable to) resolve host( \S+)?`,
-				`temporary failure in name resolution`,
-				`(getaddrinfo|connect|read) E[A-Z_]+( \S+)?`,
-				`(connection|network) (error|failed|refused|timed out|is unreachable|reset( by peer)?)`,
-				`request timed out`,
-				`fetch failed`,
-				`(50[234] )?(bad gateway|service unavailable|gateway time.?out)`,
+				`curl: \((5|6|7|28|35|52|55|56)\) .*`, `(could not|unable to) resolve host( \S+)?`,
+				`temporary failure in name resolution`, `(getaddrinfo|connect|read) E[A-Z_]+( \S+)?`,
+				`(connection|network) (error|failed|refused|timed out|is unreachable|reset( by peer)?)`, `request timed out`,
+				`fetch failed`, `(50[234] )?(bad gateway|service unavailable|gateway time.?out)`,
 				`rate limit (exceeded|reached)`,
 			),
 		},

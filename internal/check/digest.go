@@ -36,22 +36,8 @@ var (
 	)
 	// weakSigns are words that a failure may use, and so may a healthy log.
 	weakSigns = byteStrings(
-		"fail",
-		"error",
-		"panic",
-		"fatal",
-		"exception",
-		"assert",
-		"expected",
-		"traceback",
-		"not ok",
-		"data race",
-		".go:",
-		"●",
-		"✕",
-		"✗",
-		"✖",
-		"×",
+		"fail", "error", "panic", "fatal", "exception", "assert", "expected", "traceback", "not ok", "data race", ".go:",
+		"●", "✕", "✗", "✖", "×",
 	)
 	// passing matches a passed test, whatever its name says.
 	passing = lazy.Compile(`^\s*(--- PASS|=== (RUN|PAUSE|CONT)|ok |PASS\b|[✓✔√])|\bPASSED\b|\.\.\. ok$`)

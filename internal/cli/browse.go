@@ -46,8 +46,7 @@ Screenshots go to $RALPH_EVIDENCE_DIR, or else to the current folder; without
 	action("type", "type into a field, given as `TARGET=TEXT`", parseTyping)
 	action("press", "press a `KEY`, such as Enter or Tab", browser.Press)
 	action(
-		"wait",
-		"wait until the page shows `TEXT`",
+		"wait", "wait until the page shows `TEXT`",
 		func(v string) (browser.Action, error) { return browser.WaitFor(v), nil },
 	)
 	action("screenshot", "save the page as `NAME`.png", func(v string) (browser.Action, error) {

@@ -51,17 +51,7 @@ func TestBrowseActsInOrder(t *testing.T) {
 	t.Setenv("RALPH_EVIDENCE_DIR", evidence)
 
 	out, err := runBrowse(
-		t,
-		server.URL,
-		"--type",
-		"[name=q]=a",
-		"--click",
-		"Add",
-		"--type",
-		"input==b",
-		"--click",
-		"button",
-		"--wait",
+		t, server.URL, "--type", "[name=q]=a", "--click", "Add", "--type", "input==b", "--click", "button", "--wait",
 		"a;a=b;",
 	)
 	if shots, _ := filepath.Glob(filepath.Join(evidence, "*.png")); err != nil || len(shots) != 1 {

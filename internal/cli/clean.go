@@ -106,8 +106,7 @@ func describeSweep(s *clean.Sweep, verb string) string {
 	}
 	if len(s.Kept) > 0 {
 		fmt.Fprintf(
-			&out,
-			"Keeping the work and logs of what has not landed: %s\n",
+			&out, "Keeping the work and logs of what has not landed: %s\n",
 			view.Clip(view.Line(strings.Join(s.Kept, ", ")), 200),
 		)
 	}

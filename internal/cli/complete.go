@@ -70,8 +70,7 @@ func completeAgents(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completio
 	names := slices.AppendSeq(agent.Names(), maps.Keys(c.Agents))
 	slices.Sort(names)
 	return slices.DeleteFunc(
-		slices.Compact(names),
-		func(name string) bool { return !plainWord().MatchString(name) },
+		slices.Compact(names), func(name string) bool { return !plainWord().MatchString(name) },
 	), cobra.ShellCompDirectiveNoFileComp
 }
 

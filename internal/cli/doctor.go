@@ -127,8 +127,7 @@ func (s *session) examineStart(ctx context.Context, ofTasks []string) (findings 
 	s.Journal.View(func(state *journal.State) {
 		run := state.LastRun()
 		findings = append(
-			findings,
-			doctor.Finding{Topic: "run", Text: fmt.Sprintf("%s flow, on %s, %s", run.Flow, run.Branch, run.Where)},
+			findings, doctor.Finding{Topic: "run", Text: fmt.Sprintf("%s flow, on %s, %s", run.Flow, run.Branch, run.Where)},
 		)
 		for _, note := range run.Notes {
 			findings = append(findings, doctor.Finding{Level: doctor.Aside, Topic: "note", Text: note})
@@ -150,10 +149,8 @@ func writeFindings(w io.Writer, findings []doctor.Finding) error {
 	const column = 10
 	paint, margin := view.Palette(colored(w)), "\n"+strings.Repeat(" ", 2+column)
 	marks := map[doctor.Level]string{
-		doctor.Fine:    paint.Good("✓"),
-		doctor.Aside:   paint.Dim("·"),
-		doctor.Warning: paint.Warn("!"),
-		doctor.Stop:    paint.Bad("✗"),
+		doctor.Fine: paint.Good("✓"), doctor.Aside: paint.Dim("·"), doctor.Warning: paint.Warn("!"),
+		doctor.Stop: paint.Bad("✗"),
 	}
 	var out strings.Builder
 	for _, f := range findings {

@@ -74,8 +74,7 @@ func armCommand() *cobra.Command {
 				return err
 			}
 			_, err = fmt.Fprintf(
-				cmd.OutOrStdout(),
-				"Ralph now works through %s in this conversation; 'ralph stop' ends that.\n",
+				cmd.OutOrStdout(), "Ralph now works through %s in this conversation; 'ralph stop' ends that.\n",
 				view.Line(s.Plan.Path),
 			)
 			return err

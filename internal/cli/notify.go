@@ -38,10 +38,7 @@ func news(e journal.Event, p *journal.Plan) notify.Message {
 	switch data := e.Data.(type) {
 	case journal.RunEnded:
 		m.Event, m.Text = notify.Finished, fmt.Sprintf(
-			"Ralph has ended (%s): %s. %s",
-			view.Ending(data.Reason),
-			view.Progress(p),
-			data.Message,
+			"Ralph has ended (%s): %s. %s", view.Ending(data.Reason), view.Progress(p), data.Message,
 		)
 	case journal.Blocked:
 		m.Event, m.Text = notify.Blocked, fmt.Sprintf("%s is blocked: %s", id, data.Reason)
@@ -49,10 +46,7 @@ func news(e journal.Event, p *journal.Plan) notify.Message {
 		m.Event, m.Text = notify.Question, fmt.Sprintf("%s asks: %s", id, data.Question)
 	case journal.Waiting:
 		m.Event, m.Text = notify.Waiting, fmt.Sprintf(
-			"Waiting for %s until %s: %s",
-			data.Agent,
-			view.Clock(data.Until, e.Time),
-			data.Why,
+			"Waiting for %s until %s: %s", data.Agent, view.Clock(data.Until, e.Time), data.Why,
 		)
 	default:
 		return notify.Message{}

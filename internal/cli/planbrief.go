@@ -58,8 +58,7 @@ func (s *session) goalBrief(stdin io.Reader, args []string) (b draft.Brief, err 
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return b, fmt.Errorf(
-			"%w\n%s may hold unfinished work, so it is not overwritten; move it away, or name another file with --plan",
-			err,
+			"%w\n%s may hold unfinished work, so it is not overwritten; move it away, or name another file with --plan", err,
 			b.Path,
 		)
 	case old.Unfinished():

@@ -40,17 +40,11 @@ Exit codes: 0 done, 1 stopped with work left, 2 could not start, 130 interrupted
 		},
 	}
 	flags.core.BoolVar(
-		&flags.finalReview,
-		"final-review",
-		false,
-		"end with a review of the whole branch, as 'ralph review' does",
+		&flags.finalReview, "final-review", false, "end with a review of the whole branch, as 'ralph review' does",
 	)
 	flags.core.StringVarP(&workdir, "workdir", "C", ".", "run as if started in this `folder`")
 	flags.core.StringVar(
-		&action,
-		"action",
-		"loop",
-		"start keeps this run's range and agent for later ones, as in 'ralph step'",
+		&action, "action", "loop", "start keeps this run's range and agent for later ones, as in 'ralph step'",
 	)
 	flags.core.Lookup("action").Hidden = true
 	flags.addTo(cmd)

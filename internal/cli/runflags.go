@@ -48,182 +48,96 @@ func newRunFlags() *runFlags {
 	set.StringVar(&f.plan, "plan", "", "the plan's file or folder (default: found in the usual places)")
 	set.StringVar(&f.branch, "branch", "", "the `name` of the branch for a plan that names none; it holds for later runs")
 	setting(
-		f,
-		set.StringP,
-		"flow",
-		"",
+		f, set.StringP, "flow", "",
 		"the way of working: "+strings.Join(f.flows.Names(), ", ")+" (default: by the plan's shape)",
 		func(c *config.Config, v string) { c.Flow = v },
 	)
 	setting(
-		f,
-		set.StringP,
-		"agent",
-		"",
+		f, set.StringP, "agent", "",
 		"the agent, also --tool: "+strings.Join(agent.Names(), ", ")+", or one of ralph.toml",
 		func(c *config.Config, v string) { c.Agent = v },
 	)
 	setting(
-		f,
-		set.StringP,
-		"model",
-		"",
-		"the first agent's model, or a tier: opus, sonnet, haiku",
+		f, set.StringP, "model", "", "the first agent's model, or a tier: opus, sonnet, haiku",
 		func(c *config.Config, v string) { c.Model = v },
 	)
 	setting(
-		f,
-		set.StringSliceP,
-		"fallback",
-		"",
-		"agents to use while the first is limited or down",
+		f, set.StringSliceP, "fallback", "", "agents to use while the first is limited or down",
 		func(c *config.Config, v []string) { c.Fallback = v },
 	)
 	setting(
-		f,
-		set.StringArrayP,
-		"check",
-		"",
-		"a `command` that must pass; repeat it for more (default: configured, else detected)",
-		setChecks,
+		f, set.StringArrayP, "check", "",
+		"a `command` that must pass; repeat it for more (default: configured, else detected)", setChecks,
 	)
 	setting(
-		f,
-		set.StringP,
-		"on-red",
-		"",
-		"what to do if a check is red at the start: stop, fix or ignore",
+		f, set.StringP, "on-red", "", "what to do if a check is red at the start: stop, fix or ignore",
 		func(c *config.Config, v string) { c.OnRed = v },
 	)
 	setting(
-		f,
-		set.BoolP,
-		"review",
-		"",
-		"have every task reviewed before it lands (the default)",
+		f, set.BoolP, "review", "", "have every task reviewed before it lands (the default)",
 		func(c *config.Config, v bool) { c.Review, c.ReviewSet = v, true },
 	)
 	setting(
-		f,
-		set.StringP,
-		"reviewer",
-		"",
-		"the `agent` that reviews; implies --review",
+		f, set.StringP, "reviewer", "", "the `agent` that reviews; implies --review",
 		func(c *config.Config, v string) { c.Reviewer, c.Review = v, true },
 	)
 	setting(
-		f,
-		set.BoolP,
-		"no-review",
-		"",
-		"review only work with findings; what no test proves lands as unproven",
+		f, set.BoolP, "no-review", "", "review only work with findings; what no test proves lands as unproven",
 		func(c *config.Config, v bool) { c.Review = !v },
 	)
 	set.BoolVar(&f.noBrowser, "no-browser", false, "land tasks that ask for a browser, marked as not seen in one")
 	set.StringVar(&f.task, "task", "", "do only the task with this `id`")
 	setting(f, set.IntP, "jobs", "j", "how many tasks run side by side", func(c *config.Config, v int) { c.Jobs = v })
 	setting(
-		f,
-		set.BoolP,
-		"independent",
-		"",
-		"let tasks pass each other in a plan that declares no dependencies",
+		f, set.BoolP, "independent", "", "let tasks pass each other in a plan that declares no dependencies",
 		func(c *config.Config, v bool) { c.Independent = v },
 	)
 	setting(
-		f,
-		set.BoolP,
-		"keep-going",
-		"k",
-		"go on with other tasks when one is blocked",
+		f, set.BoolP, "keep-going", "k", "go on with other tasks when one is blocked",
 		func(c *config.Config, v bool) { c.KeepGoing = v },
 	)
 	setting(
-		f,
-		set.BoolP,
-		"no-overlap",
-		"",
-		"start a task only once those it depends on have landed",
+		f, set.BoolP, "no-overlap", "", "start a task only once those it depends on have landed",
 		func(c *config.Config, v bool) { c.Overlap = !v },
 	)
 	setting(
-		f,
-		set.BoolP,
-		"worktree",
-		"",
-		"work in worktrees, and leave the checkout to you (the default)",
+		f, set.BoolP, "worktree", "", "work in worktrees, and leave the checkout to you (the default)",
 		func(c *config.Config, v bool) { c.Worktree = config.Turned(v) },
 	)
 	setting(
-		f,
-		set.BoolP,
-		"in-place",
-		"",
-		"work in your checkout, without a sandbox",
+		f, set.BoolP, "in-place", "", "work in your checkout, without a sandbox",
 		func(c *config.Config, v bool) { c.Worktree = config.Turned(!v) },
 	)
 	setting(
-		f,
-		set.BoolP,
-		"sandbox",
-		"",
-		"refuse to start unless the sandbox can be enforced",
+		f, set.BoolP, "sandbox", "", "refuse to start unless the sandbox can be enforced",
 		func(c *config.Config, v bool) { c.Sandbox = config.Turned(v) },
 	)
 	setting(
-		f,
-		set.BoolP,
-		"no-sandbox",
-		"",
-		"let agents, checks and hooks write wherever you can",
+		f, set.BoolP, "no-sandbox", "", "let agents, checks and hooks write wherever you can",
 		func(c *config.Config, v bool) { c.Sandbox = config.Turned(!v) },
 	)
 	setting(
-		f,
-		set.IntP,
-		"attempts",
-		"",
-		"attempts at a task before it is blocked (default: the flow's)",
+		f, set.IntP, "attempts", "", "attempts at a task before it is blocked (default: the flow's)",
 		func(c *config.Config, v int) { c.Attempts = v },
 	)
 	setting(
-		f,
-		set.IntP,
-		"max-iterations",
-		"",
-		"attempts in the whole run; 0 is no cap (default: the flow's)",
+		f, set.IntP, "max-iterations", "", "attempts in the whole run; 0 is no cap (default: the flow's)",
 		func(c *config.Config, v int) { c.MaxIterations = &v },
 	)
 	setting(
-		f,
-		set.Float64P,
-		"budget",
-		"",
-		"start no agent once the run has cost this many `dollars`; 0 is no limit",
+		f, set.Float64P, "budget", "", "start no agent once the run has cost this many `dollars`; 0 is no limit",
 		func(c *config.Config, v float64) { c.Limits.BudgetUSD = v },
 	)
 	setting(
-		f,
-		set.Int64P,
-		"budget-tokens",
-		"",
-		"start no agent once the run has used this many tokens; 0 is no limit",
+		f, set.Int64P, "budget-tokens", "", "start no agent once the run has used this many tokens; 0 is no limit",
 		func(c *config.Config, v int64) { c.Limits.BudgetTokens = v },
 	)
 	setting(
-		f,
-		set.StringP,
-		"until",
-		"",
-		"start no agent after this `time`, such as 07:00",
+		f, set.StringP, "until", "", "start no agent after this `time`, such as 07:00",
 		func(c *config.Config, v string) { c.Limits.Until = v },
 	)
 	setting(
-		f,
-		set.IntP,
-		"reserve",
-		"",
-		"leave this `percent` of a subscription's window unused",
+		f, set.IntP, "reserve", "", "leave this `percent` of a subscription's window unused",
 		func(c *config.Config, v int) { c.Limits.Reserve = v },
 	)
 	set.BoolVar(&f.noCommit, "no-commit", false, "leave finished tasks uncommitted in the checkout")
@@ -240,9 +154,7 @@ func newRunFlags() *runFlags {
 
 // setting declares a flag that, when given, overrules the configuration.
 func setting[T any](
-	f *runFlags,
-	declare func(name, short string, value T, usage string) *T,
-	name, short, usage string,
+	f *runFlags, declare func(name, short string, value T, usage string) *T, name, short, usage string,
 	apply func(*config.Config, T),
 ) {
 	var unset T
@@ -308,13 +220,8 @@ func (f *runFlags) ask(p site, args []string) (project.Ask, error) {
 		c.MaxIterations = &limit
 	}
 	r := flow.Request{
-		Config:   &c,
-		PlanPath: f.plan,
-		Given:    f.given,
-		FromRoot: p.relative,
-		NoCommit: f.noCommit,
-		ByHand:   f.byHand,
-		Starts:   f.starts,
+		Config: &c, PlanPath: f.plan, Given: f.given, FromRoot: p.relative, NoCommit: f.noCommit, ByHand: f.byHand,
+		Starts: f.starts,
 	}
 	for _, fl := range f.flows.Configurers() {
 		if err := fl.Configure(&r); err != nil {

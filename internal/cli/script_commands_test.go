@@ -39,10 +39,7 @@ func cmdStories(ts *testscript.TestScript, _ bool, args []string) {
 	for _, arg := range args {
 		id, needs, declared := strings.Cut(arg, ":")
 		story := fmt.Sprintf(
-			`    {"id": %q, "title": "Do %s", "acceptanceCriteria": ["%s works"], "passes": false`,
-			id,
-			id,
-			id,
+			`    {"id": %q, "title": "Do %s", "acceptanceCriteria": ["%s works"], "passes": false`, id, id, id,
 		)
 		if declared {
 			story += `, "dependsOn": [` + regexp.MustCompile(`[^,]+`).ReplaceAllString(needs, `"$0"`) + "]"
@@ -78,8 +75,7 @@ func cmdRepo(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Chdir(ts.Getenv("WORK") + "/repo"))
 	ts.Check(
 		ts.Exec(
-			"sh",
-			"-c",
+			"sh", "-c",
 			"git init -q --template= && mkdir .git/hooks .git/info && git add -A && git commit -q --allow-empty -m Start",
 		),
 	)

@@ -76,10 +76,7 @@ Exit codes: 0 undone, 1 something is in the way, 2 could not start.`,
 
 // undo takes a task back while no run is live. Last is the plan's last run, or nil.
 func (s *session) undo(
-	cmd *cobra.Command,
-	p *project.Project,
-	last *journal.Run,
-	o control.Order,
+	cmd *cobra.Command, p *project.Project, last *journal.Run, o control.Order,
 ) (said string, err error) {
 	if last != nil {
 		checkAsIn(last, p.Config)

@@ -21,30 +21,13 @@ import (
 
 // stepActions are the values of --action, but for status.
 var stepActions = map[string]manual.Action{
-	"start":  manual.Open,
-	"loop":   manual.Look,
-	"resume": manual.Look,
-	"next":   manual.Pass,
+	"start": manual.Open, "loop": manual.Look, "resume": manual.Look, "next": manual.Pass,
 }
 
 // unattended lists the flags of run that mean nothing when a person drives.
 var unattended = []string{
-	"jobs",
-	"keep-going",
-	"independent",
-	"no-overlap",
-	"worktree",
-	"in-place",
-	"sandbox",
-	"no-sandbox",
-	"max-iterations",
-	"budget",
-	"budget-tokens",
-	"until",
-	"plain",
-	"json",
-	"dry-run",
-	"delay",
+	"jobs", "keep-going", "independent", "no-overlap", "worktree", "in-place", "sandbox", "no-sandbox",
+	"max-iterations", "budget", "budget-tokens", "until", "plain", "json", "dry-run", "delay",
 }
 
 func stepCommand() *cobra.Command {
@@ -191,10 +174,7 @@ func (s *session) board(at manual.Position) board.Board {
 // step makes one call of the manual loop, and prints what happens in it. Only
 // the call that opens the loop has a header, and only the last an ending.
 func (s *session) step(
-	ctx context.Context,
-	hand manual.Hand,
-	out, stderr io.Writer,
-	verbose bool,
+	ctx context.Context, hand manual.Hand, out, stderr io.Writer, verbose bool,
 ) (manual.Position, journal.RunEnded, error) {
 	if err := s.begin(ctx); err != nil {
 		return manual.Position{}, journal.RunEnded{}, err

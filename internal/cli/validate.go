@@ -64,8 +64,7 @@ func validate(w io.Writer, p *plan.Plan, c suggest.Commands) error {
 		"%s: %s, %s, %s\n",
 		view.Line(p.Path),
 		view.Count(
-			len(p.Tasks),
-			"task",
+			len(p.Tasks), "task",
 		),
 		view.Count(counts[plan.Error], "error"),
 		view.Count(counts[plan.Warning], "warning"),

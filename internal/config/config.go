@@ -205,8 +205,7 @@ func ParseUntil(text string, now time.Time) (time.Time, error) {
 	clock, err := time.Parse("15:04", text)
 	if err != nil {
 		return time.Time{}, fmt.Errorf(
-			`%q is not a time; write it like "07:00" (24-hour clock) or "2030-01-31T07:00:00+01:00"`,
-			text,
+			`%q is not a time; write it like "07:00" (24-hour clock) or "2030-01-31T07:00:00+01:00"`, text,
 		)
 	}
 	on := func(day int) time.Time {

@@ -42,11 +42,8 @@ func preset() Config {
 		OnRed:      "stop",
 		Prompts:    ".ralph/prompts",
 		Limits: Limits{
-			Step:        time.Hour,
-			Idle:        10 * time.Minute,
-			Wait:        8 * time.Hour,
-			ResetMargin: 30 * time.Second,
-			Backoff:     5 * time.Second,
+			Step: time.Hour, Idle: 10 * time.Minute, Wait: 8 * time.Hour, ResetMargin: 30 * time.Second,
+			Backoff: 5 * time.Second,
 		},
 	}
 }
@@ -128,8 +125,7 @@ models = { opus = "big" }
 		Model:    "opus",
 		Fallback: []string{"codex"},
 		Checks: []check.Check{
-			{Run: "go vet ./..."},
-			{Name: "e2e", Run: "make e2e", Serial: true, Timeout: 15 * time.Minute},
+			{Run: "go vet ./..."}, {Name: "e2e", Run: "make e2e", Serial: true, Timeout: 15 * time.Minute},
 		},
 		Protect:       []string{"golden/**"},
 		Jobs:          2,

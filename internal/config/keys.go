@@ -74,25 +74,19 @@ var configKeys = table[Config]{
 	field("limits.wait", func(c *Config) *time.Duration { return &c.Limits.Wait }, duration, atLeast[time.Duration](0)).
 		preset(`"8h"`, "The longest usage limit to wait out. A longer one stops the run."),
 	field(
-		"limits.reset_margin",
-		func(c *Config) *time.Duration { return &c.Limits.ResetMargin },
-		duration,
+		"limits.reset_margin", func(c *Config) *time.Duration { return &c.Limits.ResetMargin }, duration,
 		atLeast[time.Duration](0),
 	).
 		preset(`"30s"`, "Added to a usage limit's reset time."),
 	field(
-		"limits.backoff",
-		func(c *Config) *time.Duration { return &c.Limits.Backoff },
-		duration,
+		"limits.backoff", func(c *Config) *time.Duration { return &c.Limits.Backoff }, duration,
 		atLeast[time.Duration](0),
 	).
 		preset(`"5s"`, "The first pause after a transient fault."),
 	field("limits.budget_usd", func(c *Config) *float64 { return &c.Limits.BudgetUSD }, number, finite, atLeast(0.0)).
 		doc("none", "Dollars for one run, tested before each agent step."),
 	field(
-		"limits.budget_tokens",
-		func(c *Config) *int64 { return &c.Limits.BudgetTokens },
-		integer[int64],
+		"limits.budget_tokens", func(c *Config) *int64 { return &c.Limits.BudgetTokens }, integer[int64],
 		atLeast[int64](0),
 	).
 		doc("none", "Tokens for one run, tested before each agent step."),

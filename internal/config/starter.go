@@ -30,11 +30,7 @@ func (s Starter) File() []byte {
 		checks = "checks = [" + strings.Join(runs, ", ") + "]"
 	}
 	return fmt.Appendf(
-		nil,
-		starter,
-		assignment("plan", s.Plan, "prd.json"),
-		assignment("agent", s.Agent, "claude"),
-		checks,
+		nil, starter, assignment("plan", s.Plan, "prd.json"), assignment("agent", s.Agent, "claude"), checks,
 	)
 }
 

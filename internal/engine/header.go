@@ -28,11 +28,7 @@ func (r records) header(place project.Place) (started journal.RunStarted, err er
 	}
 	started.Notes, err = turn.Get(r.turns, "", func(t flow.Turn) []string {
 		notes := slices.Concat(
-			p.Notes,
-			p.Flow.Notes(t),
-			afterKill(t.Run),
-			[]string{place.Note},
-			cautions(p, r.turns.Selected(t)),
+			p.Notes, p.Flow.Notes(t), afterKill(t.Run), []string{place.Note}, cautions(p, r.turns.Selected(t)),
 		)
 		return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 	})
@@ -102,9 +98,7 @@ func outsideNeeds(p *plan.Plan, selected []plan.Task) []string {
 			notes = append(
 				notes,
 				fmt.Sprintf(
-					"Warning: %s depends on %s, which is not done and is not part of this run.",
-					t.ID,
-					strings.Join(ids, ", "),
+					"Warning: %s depends on %s, which is not done and is not part of this run.", t.ID, strings.Join(ids, ", "),
 				),
 			)
 		}

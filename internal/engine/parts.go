@@ -59,18 +59,10 @@ func (r records) driver(ctx context.Context, o Options, place project.Place) (*a
 		return nil, err
 	}
 	committer := &land.Committer{
-		Repo:     p.Repo,
-		Log:      r.log,
-		Store:    r.store,
-		Branch:   r.branch,
-		Checkout: r.checkout,
-		Hooks:    hooks,
-		Mask:     p.Mask,
+		Repo: p.Repo, Log: r.log, Store: r.store, Branch: r.branch, Checkout: r.checkout, Hooks: hooks, Mask: p.Mask,
 	}
 	landings := &attempt.Landings{
-		Project:  p,
-		Lander:   land.NewLander(r.branch, p.Paths.Own, lineage, committer),
-		Settings: r.settings,
+		Project: p, Lander: land.NewLander(r.branch, p.Paths.Own, lineage, committer), Settings: r.settings,
 	}
 	if o.Remote != nil {
 		landings.Room = workspace.FirstSlot
@@ -87,13 +79,7 @@ func (r records) driver(ctx context.Context, o Options, place project.Place) (*a
 		Landings: landings,
 		Bases:    &attempt.Bases{Log: r.log, Branch: r.branch, Peers: peers, Lineage: lineage, Inspector: inspector},
 		Steps: &attempt.Steps{
-			Log:      r.log,
-			Staff:    agents,
-			Jobs:     jobs,
-			Slots:    slots,
-			Checkout: r.checkout,
-			Mask:     p.Mask,
-			Delay:    p.Delay,
+			Log: r.log, Staff: agents, Jobs: jobs, Slots: slots, Checkout: r.checkout, Mask: p.Mask, Delay: p.Delay,
 		},
 	}, nil
 }

@@ -71,12 +71,7 @@ func (r records) vetOnly() error {
 func (r records) resume(ctx context.Context, j *journal.Journal, d *attempt.Driver) error {
 	steps := d.Steps
 	if err := recovery.Vacate(
-		context.WithoutCancel(ctx),
-		r.project.Repo,
-		j,
-		r.log,
-		steps.Slots,
-		r.project.Paths.Own,
+		context.WithoutCancel(ctx), r.project.Repo, j, r.log, steps.Slots, r.project.Paths.Own,
 	); err != nil {
 		return err
 	}

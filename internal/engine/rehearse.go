@@ -25,10 +25,7 @@ type Rehearsal struct {
 // Rehearse returns what Run would do, and changes nothing provided that the journal is
 // a scratch one. Its subscribers see the run's header.
 func Rehearse(
-	ctx context.Context,
-	p *project.Project,
-	j *journal.Journal,
-	remote bool,
+	ctx context.Context, p *project.Project, j *journal.Journal, remote bool,
 ) (rehearsal Rehearsal, err error) {
 	target, err := p.Target(ctx)
 	if err != nil {

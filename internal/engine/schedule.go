@@ -117,9 +117,7 @@ func (s *scheduler) fill(ctx context.Context) error {
 	for _, start := range starts {
 		s.driver.Peers.Start(start)
 		s.launch(
-			ctx,
-			start.Key,
-			func(ctx context.Context, slot int) error { return s.driver.Task(start.Key, slot).Drive(ctx) },
+			ctx, start.Key, func(ctx context.Context, slot int) error { return s.driver.Task(start.Key, slot).Drive(ctx) },
 		)
 	}
 	return nil

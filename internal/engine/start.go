@@ -120,10 +120,7 @@ func remarked(ctx context.Context, p *project.Project, j *journal.Journal, branc
 // landingBranch returns what tasks land on: the branch, or under --no-commit a ref that
 // stands in for it. For any other run it makes sure that no work is left on that ref.
 func landingBranch(
-	ctx context.Context,
-	p *project.Project,
-	j *journal.Journal,
-	branch *workspace.Branch,
+	ctx context.Context, p *project.Project, j *journal.Journal, branch *workspace.Branch,
 ) (*workspace.Branch, error) {
 	standIn := workspace.BranchOf(p.Repo, branch.Name, project.UncommittedRef(p.Repo, branch.Name))
 	if !p.NoCommit {

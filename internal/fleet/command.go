@@ -44,9 +44,7 @@ Ctrl-C lets the running steps finish; a second one, or SIGTERM, hands them back.
 	set.IntVarP(&flags.jobs, "jobs", "j", 1, "how many steps run side by side")
 	set.StringVar(&flags.name, "name", "", "the name that views show (default: the host's)")
 	set.StringVar(
-		&flags.remote,
-		"remote",
-		"",
+		&flags.remote, "remote", "",
 		"this clone's `name` for the run's remote (default: the run's name for it, else origin)",
 	)
 	set.BoolVar(&flags.sandbox, "sandbox", false, "refuse to start unless the sandbox can be enforced")

@@ -29,17 +29,12 @@ const minHeartbeat = 2 * pulse
 // Flags implements cli.Remote.
 func (c *Coordinator) Flags(set *pflag.FlagSet) {
 	set.StringVar(
-		&c.remote,
-		"remote",
-		"",
+		&c.remote, "remote", "",
 		"run the steps on the fleet's workers, sending code through the git remote of this `name`",
 	)
 	c.server.addFlags(set)
 	set.DurationVar(
-		&c.heartbeat,
-		"heartbeat",
-		30*time.Second,
-		"how long a worker may be silent before another takes over its step",
+		&c.heartbeat, "heartbeat", 30*time.Second, "how long a worker may be silent before another takes over its step",
 	)
 }
 
@@ -102,9 +97,7 @@ func identity(j *journal.Journal) (string, error) {
 func (c *Coordinator) notes(ctx context.Context) []string {
 	notes := []string{
 		fmt.Sprintf(
-			"Steps go to the task queue %q at %s, and code through the remote %q.",
-			c.server.queue,
-			c.server.address,
+			"Steps go to the task queue %q at %s, and code through the remote %q.", c.server.queue, c.server.address,
 			c.remote,
 		),
 	}
@@ -113,8 +106,7 @@ func (c *Coordinator) notes(ctx context.Context) []string {
 	queue, err := c.temporal.DescribeTaskQueue(ctx, c.server.queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 	if err == nil && len(queue.GetPollers()) == 0 { // a real fault shows with the first step
 		notes = append(
-			notes,
-			fmt.Sprintf("Warning: no worker is asking for work yet; Ralph waits %s for one.", patience(c.heartbeat)),
+			notes, fmt.Sprintf("Warning: no worker is asking for work yet; Ralph waits %s for one.", patience(c.heartbeat)),
 		)
 	}
 	return notes
@@ -132,8 +124,7 @@ func (c *Coordinator) Close() error {
 	}
 	if err != nil {
 		return masked(
-			c.mask,
-			fmt.Errorf("remove %s/ from the remote %q, which the next run will do: %w", refsOf(c.id), c.remote, err),
+			c.mask, fmt.Errorf("remove %s/ from the remote %q, which the next run will do: %w", refsOf(c.id), c.remote, err),
 		)
 	}
 	return nil

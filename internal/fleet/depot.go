@@ -26,8 +26,7 @@ func openDepot(ctx context.Context, repo *git.Repo, remote string) (depot, error
 	}
 	if !known {
 		return d, fmt.Errorf(
-			"this repository has no remote %q; add it with 'git remote add', or name another with --remote",
-			remote,
+			"this repository has no remote %q; add it with 'git remote add', or name another with --remote", remote,
 		)
 	}
 	_, err = repo.RefsOn(ctx, remote, refsOf("none"))
@@ -62,8 +61,6 @@ func (d depot) failure(verb string, cause error) error {
 	}
 	return fmt.Errorf(
 		"%s the remote %q: %w\nEvery machine must be able to fetch and push refs/ralph/ on the same remote without a prompt",
-		verb,
-		d.remote,
-		cause,
+		verb, d.remote, cause,
 	)
 }

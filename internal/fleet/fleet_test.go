@@ -52,9 +52,7 @@ func TestFlagsBeatTemporalsOwnSettings(t *testing.T) {
 		"[profile.default]\naddress = \"file.invalid:7233\"\nnamespace = \"filed\"\napi_key = \"dummy\"\n",
 	)
 	s.enter(
-		"TEMPORAL_CONFIG_FILE="+s.path("temporal.toml"),
-		"TEMPORAL_ADDRESS=env.invalid:7233",
-		"TEMPORAL_TASK_QUEUE=shop",
+		"TEMPORAL_CONFIG_FILE="+s.path("temporal.toml"), "TEMPORAL_ADDRESS=env.invalid:7233", "TEMPORAL_TASK_QUEUE=shop",
 	)
 	for given, want := range map[server]server{
 		{}:                           {"env.invalid:7233", "filed", "shop"},

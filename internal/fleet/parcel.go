@@ -99,8 +99,7 @@ func readScreenshots(dir string, paths []string) (plan.Files, error) {
 func watched(job step.Job) plan.Files {
 	files := workspace.Inside(job.Inputs)
 	maps.DeleteFunc(
-		files,
-		func(name string, data []byte) bool { return data == nil || !workspace.Matches(job.Watch, name) },
+		files, func(name string, data []byte) bool { return data == nil || !workspace.Matches(job.Watch, name) },
 	)
 	return files
 }

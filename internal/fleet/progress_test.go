@@ -39,8 +39,7 @@ func TestRelayPassesEachEventOnce(t *testing.T) {
 
 func TestEditedUndoesEdits(t *testing.T) {
 	files := rapid.MapOf(
-		rapid.SampledFrom([]string{"a", "b", "c/d"}),
-		rapid.SampledFrom([][]byte{{}, []byte("x"), []byte("y")}),
+		rapid.SampledFrom([]string{"a", "b", "c/d"}), rapid.SampledFrom([][]byte{{}, []byte("x"), []byte("y")}),
 	)
 	rapid.Check(t, func(t *rapid.T) {
 		given, left := plan.Files(files.Draw(t, "given")), plan.Files(files.Draw(t, "left"))

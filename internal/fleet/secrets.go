@@ -29,14 +29,11 @@ func (t *try) withhold(ctx context.Context, r *report, job step.Job) error {
 	// Code cannot be masked, so none of the step's changes is sent.
 	why := leaks.Reason()
 	refusal := t.setAside(
-		ctx,
-		r.Product,
+		ctx, r.Product,
 		fmt.Errorf("%s refused to send what the %s step changed: %s", t.name, job.Calls[0].Step.Label(), why),
 	)
 	r.Product = step.Product{
-		Snapshot:  job.From,
-		Unchanged: true,
-		Warnings:  append(r.Product.Warnings, masked(mask, refusal).Error()),
+		Snapshot: job.From, Unchanged: true, Warnings: append(r.Product.Warnings, masked(mask, refusal).Error()),
 	}
 	for id, result := range r.Results {
 		if job.Edits() && result.Outcome == agent.Finished {

@@ -26,21 +26,15 @@ type server struct{ address, namespace, queue string }
 
 func (s *server) addFlags(set *pflag.FlagSet) {
 	set.StringVar(
-		&s.address,
-		"temporal",
-		"",
+		&s.address, "temporal", "",
 		"the Temporal server's `host:port` (default: TEMPORAL_ADDRESS or the profile's, else localhost:7233)",
 	)
 	set.StringVar(
-		&s.namespace,
-		"namespace",
-		"",
+		&s.namespace, "namespace", "",
 		`the Temporal namespace (default: TEMPORAL_NAMESPACE or the profile's, else "default")`,
 	)
 	set.StringVar(
-		&s.queue,
-		"task-queue",
-		"",
+		&s.queue, "task-queue", "",
 		`the task queue of this repository's workers (default: TEMPORAL_TASK_QUEUE, else "ralph")`,
 	)
 }

@@ -75,9 +75,7 @@ func newSite(tb testing.TB, agent string, tasks ...string) *site {
 	stories := make([]string, len(tasks))
 	for i, id := range tasks {
 		stories[i] = fmt.Sprintf(
-			`{"id": %q, "title": "Do %s", "acceptanceCriteria": ["It works"], "dependsOn": [], "passes": false}`,
-			id,
-			id,
+			`{"id": %q, "title": "Do %s", "acceptanceCriteria": ["It works"], "dependsOn": [], "passes": false}`, id, id,
 		)
 	}
 	s.write("repo/prd.json", "{\"branchName\": \"work\", \"userStories\": [\n"+strings.Join(stories, ",\n")+"\n]}\n")
@@ -165,10 +163,7 @@ func (s *site) start(dir string, env []string, args ...string) *process {
 	s.check(err)
 	defer log.Close()
 	p := &process{
-		site:  s,
-		cmd:   exec.Command(args[0], args[1:]...),
-		log:   filepath.Base(log.Name()),
-		ended: make(chan struct{}),
+		site: s, cmd: exec.Command(args[0], args[1:]...), log: filepath.Base(log.Name()), ended: make(chan struct{}),
 	}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = s.path(dir), slices.Concat(s.env, env), log, log
 	s.check(p.cmd.Start())
@@ -238,10 +233,7 @@ func (s *site) clone(name string) []string {
 	s.write(name+"-home/.config/ralph/config.toml", "sandbox = false\n[agents.scripted]\ncommand = [\"scripted\"]\n")
 	home := s.path(name + "-home")
 	return []string{
-		"WORKER=" + name,
-		"HOME=" + home,
-		"XDG_CONFIG_HOME=" + home + "/.config",
-		"WORKER_API_KEY=" + workerKey,
+		"WORKER=" + name, "HOME=" + home, "XDG_CONFIG_HOME=" + home + "/.config", "WORKER_API_KEY=" + workerKey,
 	}
 }
 

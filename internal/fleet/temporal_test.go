@@ -201,9 +201,7 @@ func TestALocalRunTakesOverFromTheFleet(t *testing.T) {
 	s.write("repo/ralph.toml", "[agents.scripted]\ncommand = [\"scripted\"]\n")
 	s.match(s.ralph("run", "--agent", "scripted").exits(0), "left a step on the fleet")
 	s.equal(
-		"files of the last commit",
-		s.sh("git -C repo show --name-only --format= work"),
-		"B.txt\nprd.json\nprogress.txt",
+		"files of the last commit", s.sh("git -C repo show --name-only --format= work"), "B.txt\nprd.json\nprogress.txt",
 	)
 }
 

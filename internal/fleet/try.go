@@ -63,9 +63,7 @@ func (m *machine) perform(activityCtx context.Context, given ticket) (receipt, e
 	m.log.Warn("not done", "job", t.Job, "why", message)
 	// Benign keeps the SDK from logging it again.
 	return receipt{}, temporal.NewApplicationErrorWithOptions(
-		message,
-		"",
-		temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign},
+		message, "", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign},
 	)
 }
 

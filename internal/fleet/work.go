@@ -50,8 +50,7 @@ func (t *try) work(ctx context.Context, o order) (r report, err error) {
 		return r, err
 	}
 	maps.DeleteFunc(
-		r.Screenshots,
-		func(name string, data []byte) bool { return workspace.Same(o.Screenshots[name], data) },
+		r.Screenshots, func(name string, data []byte) bool { return workspace.Same(o.Screenshots[name], data) },
 	)
 	return r, t.withhold(context.WithoutCancel(ctx), &r, job)
 }
@@ -65,8 +64,7 @@ func (t *try) gather(r *report, job step.Job, dir journal.Dir) error {
 		r.Product.Warnings = append(
 			r.Product.Warnings,
 			fmt.Sprintf(
-				"%s took over the %s step from a worker that failed or fell silent; no attempt was used",
-				t.name,
+				"%s took over the %s step from a worker that failed or fell silent; no attempt was used", t.name,
 				job.Calls[0].Step.Label(),
 			),
 		)
@@ -95,8 +93,7 @@ func (t *try) gather(r *report, job step.Job, dir journal.Dir) error {
 // interrupted reports whether any step was ended early.
 func (r report) interrupted() bool {
 	return slices.ContainsFunc(
-		slices.Collect(maps.Values(r.Results)),
-		func(r step.Result) bool { return r.Outcome == agent.Interrupted },
+		slices.Collect(maps.Values(r.Results)), func(r step.Result) bool { return r.Outcome == agent.Interrupted },
 	)
 }
 

@@ -120,8 +120,7 @@ echo "said by the agent"; claim`)
 	p.match(p.read("repo/.git/ralph/steps/3/output.log"), "said by the agent")
 	p.match(p.read("repo/logs/copy.log"), "said by the agent")
 	p.equal(
-		"refs on the remote",
-		p.sh("git -C remote.git for-each-ref --format='%(refname)'"),
+		"refs on the remote", p.sh("git -C remote.git for-each-ref --format='%(refname)'"),
 		"refs/ralph/fleet/test/3/order\nrefs/ralph/fleet/test/3/report-1",
 	)
 }
@@ -142,8 +141,7 @@ func TestAWorkersSecretsStayWithIt(t *testing.T) {
 			result, r := p.perform(t.Context())
 			p.equal(
 				"the remote has the key",
-				strings.Contains(p.sh("git -C remote.git cat-file --batch-all-objects --batch"), workerKey),
-				false,
+				strings.Contains(p.sh("git -C remote.git cat-file --batch-all-objects --batch"), workerKey), false,
 			)
 			p.match(string(result.Left["progress.txt"]), "masked WORKER_API_KEY")
 			p.equal("claimed", result.Claimed, !c.refused)
@@ -153,8 +151,7 @@ func TestAWorkersSecretsStayWithIt(t *testing.T) {
 				p.match(result.Detail, "would commit the value of WORKER_API_KEY")
 				p.equal(
 					"kept on the worker",
-					p.sh("cd w1 && git show $(git for-each-ref --format='%(refname)' refs/ralph/worker/unsent):fine.txt"),
-					"fine",
+					p.sh("cd w1 && git show $(git for-each-ref --format='%(refname)' refs/ralph/worker/unsent):fine.txt"), "fine",
 				)
 			}
 		})

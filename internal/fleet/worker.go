@@ -69,9 +69,7 @@ func serve(ctx context.Context, flags workerFlags, stdout, stderr io.Writer) err
 	}
 	defer unlock()
 	if m.temporal, err = m.server.dial(
-		ctx,
-		m.name,
-		slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelWarn}),
+		ctx, m.name, slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelWarn}),
 	); err != nil {
 		return err
 	}
@@ -171,7 +169,6 @@ func (m *machine) depot(ctx context.Context, t ticket) (depot, error) {
 		}
 	}
 	return depot{}, fmt.Errorf(
-		"its clone has no remote %q; add it there with 'git remote add', or start the worker with --remote",
-		t.Remote,
+		"its clone has no remote %q; add it there with 'git remote add', or start the worker with --remote", t.Remote,
 	)
 }

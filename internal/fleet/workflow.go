@@ -49,9 +49,7 @@ func jobWorkflow(ctx workflow.Context, t ticket) (r receipt, err error) {
 		// A cancelled step still sends its work.
 		WaitForCancellation: true,
 		RetryPolicy: &temporal.RetryPolicy{
-			InitialInterval: 500 * time.Millisecond,
-			MaximumInterval: pulse,
-			MaximumAttempts: maxTries,
+			InitialInterval: 500 * time.Millisecond, MaximumInterval: pulse, MaximumAttempts: maxTries,
 		},
 	})
 	err = workflow.ExecuteActivity(ctx, activityName, t).Get(ctx, &r)

@@ -23,8 +23,7 @@ func ran(c Call, outcome agent.Outcome, message string) journal.Step {
 	return journal.Step{
 		StepStarted: journal.StepStarted{Step: c.Step},
 		Result: step.Result{
-			Result:  agent.Result{Outcome: outcome, Message: message},
-			Claimed: step.Claims(message, nil),
+			Result: agent.Result{Outcome: outcome, Message: message}, Claimed: step.Claims(message, nil),
 		},
 	}
 }
@@ -138,15 +137,8 @@ func TestStages(t *testing.T) {
 }
 
 func TestTakenBack(t *testing.T) {
-	edited, added, scratch := step.Change{
-		Path: "main.go",
-	}, step.Change{
-		Path: "new.go",
-		New:  true,
-	}, step.Change{
-		Path: "debug.log",
-		New:  true,
-	}
+	edited, added := step.Change{Path: "main.go"}, step.Change{Path: "new.go", New: true}
+	scratch := step.Change{Path: "debug.log", New: true}
 	type changes = []step.Change
 	for name, tt := range map[string]struct {
 		approved, left changes

@@ -11,9 +11,7 @@ func TestLine(t *testing.T) {
 	if got, want := Line(" Add\r\n\tlogin\x00now "), "Add login now"; got != want {
 		t.Errorf("Line = %q, want %q", got, want)
 	}
-	if got := Line(
-		strings.Repeat("語", 2*maxLine),
-	); utf8.RuneCountInString(got) != maxLine ||
+	if got := Line(strings.Repeat("語", 2*maxLine)); utf8.RuneCountInString(got) != maxLine ||
 		!strings.HasSuffix(got, "語…") {
 		t.Errorf("Line of a long text = %q", got)
 	}

@@ -60,8 +60,7 @@ func (r *Repo) Diff(ctx context.Context, from, to string) (Diff, error) {
 	out, err := r.run(
 		ctx,
 		slices.Concat(
-			[]string{"-c", "core.bigFileThreshold=2m", "diff-tree", "-z", "--raw", "--numstat"},
-			patchFlags,
+			[]string{"-c", "core.bigFileThreshold=2m", "diff-tree", "-z", "--raw", "--numstat"}, patchFlags,
 			[]string{from, to, "--"},
 		)...)
 	var d Diff
@@ -84,10 +83,7 @@ func (r *Repo) WholePatch(ctx context.Context, from, to string, paths []string) 
 	var patch strings.Builder
 	for batch := range slices.Chunk(paths, 100) { // a command line is finite
 		args := slices.Concat(
-			[]string{"diff-tree", "--text", "--unified=1000000"},
-			patchFlags,
-			[]string{from, to, "--"},
-			batch,
+			[]string{"diff-tree", "--text", "--unified=1000000"}, patchFlags, []string{from, to, "--"}, batch,
 		)
 		out, err := r.exec(ctx, command{args: args, env: []string{"GIT_LITERAL_PATHSPECS=1"}})
 		if err != nil {

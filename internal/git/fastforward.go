@@ -12,15 +12,8 @@ import (
 // commit. It refuses if that would touch an edit or an untracked file.
 func (r *Repo) FastForward(ctx context.Context, commit string) error {
 	return r.do(
-		ctx,
-		"merge",
-		"--quiet",
-		"--ff-only",
-		"--no-squash",
-		"--no-autostash",
-		"--no-overwrite-ignore",
-		"--no-verify-signatures",
-		commit,
+		ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore",
+		"--no-verify-signatures", commit,
 	)
 }
 

@@ -43,13 +43,7 @@ func (e Entry) Submodule() bool { return e.Mode == "160000" }
 // request.
 func (r *Repo) Status(ctx context.Context, ignored bool) (Status, error) {
 	args := []string{
-		"status",
-		"--porcelain=v2",
-		"-z",
-		"--branch",
-		"--no-ahead-behind",
-		"--untracked-files=all",
-		"--no-renames",
+		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--untracked-files=all", "--no-renames",
 		"--ignore-submodules=dirty",
 	}
 	if ignored {
@@ -108,9 +102,8 @@ func (r *Repo) stage(ctx context.Context, paths, env []string) error {
 	_, err := r.exec(
 		ctx,
 		command{
-			args:  []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
-			stdin: terminated(paths),
-			env:   env,
+			args: []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}, stdin: terminated(paths),
+			env: env,
 		},
 	)
 	return err
@@ -130,8 +123,7 @@ func (r *Repo) setIndex(ctx context.Context, entries []Entry, env []string) erro
 		lines[i] = fmt.Sprintf("%s %s\t%s", e.Mode, e.ID, e.Path)
 	}
 	_, err := r.exec(
-		ctx,
-		command{args: []string{"update-index", "-z", "--index-info"}, stdin: terminated(lines), env: env},
+		ctx, command{args: []string{"update-index", "-z", "--index-info"}, stdin: terminated(lines), env: env},
 	)
 	return err
 }
@@ -189,8 +181,7 @@ func (r *Repo) checkIgnore(ctx context.Context, paths []string, flags ...string)
 		return nil, nil
 	}
 	out, err := r.exec(
-		ctx,
-		command{args: append([]string{"check-ignore", "-z", "--stdin"}, flags...), stdin: terminated(paths)},
+		ctx, command{args: append([]string{"check-ignore", "-z", "--stdin"}, flags...), stdin: terminated(paths)},
 	)
 	if saidNo(err) {
 		return nil, nil
@@ -212,8 +203,7 @@ func (r *Repo) Untrack(ctx context.Context, paths []string) error {
 		return nil
 	}
 	_, err := r.exec(
-		ctx,
-		command{args: []string{"update-index", "--force-remove", "-z", "--stdin"}, stdin: terminated(paths)},
+		ctx, command{args: []string{"update-index", "--force-remove", "-z", "--stdin"}, stdin: terminated(paths)},
 	)
 	return err
 }

@@ -22,9 +22,7 @@ func (r *Repo) ClearLitter(killed time.Time) error {
 		}
 		// A command that is alive is done with it by then.
 		time.Sleep(time.Until(found.ModTime().Add(lockPatience)))
-		if still, err := os.Stat(
-			path,
-		); err == nil && still.ModTime().Equal(found.ModTime()) &&
+		if still, err := os.Stat(path); err == nil && still.ModTime().Equal(found.ModTime()) &&
 			slices.Contains(r.litter(), path) {
 			errs = append(errs, os.RemoveAll(path))
 		}

@@ -43,15 +43,8 @@ func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
 // lacks, with the files that it changed.
 func (r *Repo) Summary(ctx context.Context, from, to string) (string, error) {
 	return r.line(
-		ctx,
-		"log",
-		"--max-count=20",
-		"--no-show-signature",
-		"--no-color",
-		"--format=%h %s",
-		"--stat=100,80,10",
-		from+".."+to,
-		"--",
+		ctx, "log", "--max-count=20", "--no-show-signature", "--no-color", "--format=%h %s", "--stat=100,80,10",
+		from+".."+to, "--",
 	)
 }
 
@@ -187,8 +180,7 @@ type Commit struct {
 // Create makes a commit without any hook, and returns it.
 func (r *Repo) Create(ctx context.Context, c Commit) (string, error) {
 	create := command{
-		args:  []string{"commit-tree", signFlag(c.Signed), c.Tree},
-		stdin: strings.TrimSpace(c.Message) + "\n",
+		args: []string{"commit-tree", signFlag(c.Signed), c.Tree}, stdin: strings.TrimSpace(c.Message) + "\n",
 	}
 	if c.Parent != "" {
 		create.args = append(create.args, "-p", c.Parent)

@@ -63,9 +63,7 @@ func (r *Repo) MovesSince(ctx context.Context, ref, known string) ([]Move, error
 // the latest step's agent moved HEAD, even if that has been taken back; or "".
 func (r *Repo) AgentMessage(ctx context.Context, fork string) (string, error) {
 	moves, err := r.movesBackTo(
-		ctx,
-		"HEAD",
-		func(m Move) bool { return m.byRalph() && !strings.HasSuffix(m.Message, TakingBack) },
+		ctx, "HEAD", func(m Move) bool { return m.byRalph() && !strings.HasSuffix(m.Message, TakingBack) },
 	)
 	for _, m := range slices.Backward(moves) {
 		if m.ByAgent() && m.To != m.From && m.To != fork {
@@ -78,16 +76,8 @@ func (r *Repo) AgentMessage(ctx context.Context, fork string) (string, error) {
 // movesBackTo returns, oldest first, the moves after the newest that ends the search.
 func (r *Repo) movesBackTo(ctx context.Context, ref string, ends func(Move) bool) ([]Move, error) {
 	out, err := r.run(
-		ctx,
-		"log",
-		"--walk-reflogs",
-		"--no-show-signature",
-		"--max-count=1000",
-		"-z",
-		"--format=%H %gs",
-		"--ignore-missing",
-		ref,
-		"--",
+		ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=1000", "-z", "--format=%H %gs",
+		"--ignore-missing", ref, "--",
 	)
 	if err != nil {
 		return nil, err

@@ -42,8 +42,7 @@ func (r *Repo) PushRemote(ctx context.Context, branch, asked string) (string, er
 func (r *Repo) Push(ctx context.Context, remote, branch string) error {
 	ref := BranchRef(branch)
 	_, err := r.exec(
-		ctx,
-		command{args: []string{"push", "--quiet", "--set-upstream", "--", remote, ref + ":" + ref}, hooks: true},
+		ctx, command{args: []string{"push", "--quiet", "--set-upstream", "--", remote, ref + ":" + ref}, hooks: true},
 	)
 	return err
 }

@@ -48,13 +48,7 @@ var (
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	out, err := (&Repo{Root: dir}).exec(ctx, command{
 		args: []string{
-			"rev-parse",
-			"--path-format=absolute",
-			"--show-toplevel",
-			"--git-dir",
-			"--git-common-dir",
-			"--git-path",
-			"hooks",
+			"rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks",
 		},
 		hooks: true,
 	})

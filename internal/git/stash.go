@@ -11,14 +11,7 @@ type Stash struct{ Commit, Message string }
 // Stashes returns the entries, newest first.
 func (r *Repo) Stashes(ctx context.Context) ([]Stash, error) {
 	out, err := r.run(
-		ctx,
-		"log",
-		"--walk-reflogs",
-		"--no-show-signature",
-		"-z",
-		"--format=%H %gs",
-		"--ignore-missing",
-		"refs/stash",
+		ctx, "log", "--walk-reflogs", "--no-show-signature", "-z", "--format=%H %gs", "--ignore-missing", "refs/stash",
 		"--",
 	)
 	var all []Stash

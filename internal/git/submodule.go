@@ -43,11 +43,7 @@ func (r *Repo) updateSubmodules(ctx context.Context, source *Repo, within string
 		key, path, _ := strings.Cut(entry, "\n")
 		whole := filepath.Join(within, path)
 		if err := r.updateSubmodule(
-			ctx,
-			strings.TrimSuffix(key, "path")+"url",
-			path,
-			source,
-			source.Submodule(whole),
+			ctx, strings.TrimSuffix(key, "path")+"url", path, source, source.Submodule(whole),
 		); err != nil {
 			return err
 		}
@@ -103,14 +99,7 @@ func (r *Repo) fetchLocal(ctx context.Context, from *Repo, refspecs ...string) e
 		ctx,
 		append(
 			[]string{
-				"-c",
-				"protocol.file.allow=always",
-				"fetch",
-				"--quiet",
-				"--prune",
-				"--no-tags",
-				"--recurse-submodules=no",
-				"--",
+				"-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune", "--no-tags", "--recurse-submodules=no", "--",
 				from.Root,
 			},
 			refspecs...)...)

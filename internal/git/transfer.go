@@ -39,14 +39,7 @@ func (r *Repo) SetRefsOn(ctx context.Context, remote string, refs map[string]str
 		return nil // git would push the branch
 	}
 	args := []string{
-		"push",
-		"--quiet",
-		"--force",
-		"--no-follow-tags",
-		"--no-signed",
-		"--recurse-submodules=no",
-		"--",
-		remote,
+		"push", "--quiet", "--force", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", remote,
 	}
 	for ref, commit := range refs {
 		args = append(args, commit+":"+ref)
@@ -65,9 +58,7 @@ func (r *Repo) FetchRef(ctx context.Context, remote, ref, as string) error {
 
 func (r *Repo) transfer(ctx context.Context, patience time.Duration, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(
-		ctx,
-		patience,
-		errors.New("git "+args[0]+": not done after "+patience.String()),
+		ctx, patience, errors.New("git "+args[0]+": not done after "+patience.String()),
 	)
 	defer cancel()
 	// A shared ssh connection or a credential cache outlives the command, and
@@ -85,8 +76,7 @@ func (r *Repo) CommitFile(ctx context.Context, parent, name string, content []by
 		return "", err
 	}
 	tree, err := r.exec(
-		ctx,
-		command{args: []string{"mktree"}, stdin: "100644 blob " + strings.TrimSpace(blob) + "\t" + name + "\n"},
+		ctx, command{args: []string{"mktree"}, stdin: "100644 blob " + strings.TrimSpace(blob) + "\t" + name + "\n"},
 	)
 	if err != nil {
 		return "", err

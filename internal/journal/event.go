@@ -82,9 +82,7 @@ type NewerError struct{ Version int }
 
 func (e *NewerError) Error() string {
 	return fmt.Sprintf(
-		"its format is version %d, and this Ralph reads up to version %d; install a newer Ralph",
-		e.Version,
-		Version,
+		"its format is version %d, and this Ralph reads up to version %d; install a newer Ralph", e.Version, Version,
 	)
 }
 

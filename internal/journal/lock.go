@@ -16,8 +16,7 @@ type BusyError struct{ PID int }
 
 func (e *BusyError) Error() string {
 	return fmt.Sprintf(
-		"another Ralph (pid %d) is running in this checkout; wait for it, or end it with 'ralph stop'",
-		e.PID,
+		"another Ralph (pid %d) is running in this checkout; wait for it, or end it with 'ralph stop'", e.PID,
 	)
 }
 

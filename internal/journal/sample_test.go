@@ -28,12 +28,7 @@ func TestSampleFoldsToItsState(t *testing.T) {
 			got = append(
 				got,
 				fmt.Sprintf(
-					"%s %s %s: %d steps, %d used, %d hints",
-					p.ID,
-					task.ID,
-					task.Phase(),
-					len(task.Steps()),
-					task.Used,
+					"%s %s %s: %d steps, %d used, %d hints", p.ID, task.ID, task.Phase(), len(task.Steps()), task.Used,
 					len(task.Guidance),
 				),
 			)

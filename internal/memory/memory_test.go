@@ -184,25 +184,20 @@ func TestLongRunLevelsOff(t *testing.T) {
 		log = Append(
 			log,
 			Entry{
-				Time:   noon,
-				TaskID: fmt.Sprint(i),
-				Notes:  Notes{Text: strings.Repeat(note, 200), Patterns: []string{fmt.Sprint("rule ", i)}},
+				Time: noon, TaskID: fmt.Sprint(i),
+				Notes: Notes{Text: strings.Repeat(note, 200), Patterns: []string{fmt.Sprint("rule ", i)}},
 			},
 		)
 		archive := ArchiveName(ArchiveTime(log, noon))
 		if kept, did := Compact(log, archive); did {
 			log, compactions, archives[archive] = kept, compactions+1, true
 		}
-		if patterns, recent := Digest(
-			log,
-		); len(patterns) > promptPatterns || len(recent) > promptEntries ||
+		if patterns, recent := Digest(log); len(patterns) > promptPatterns || len(recent) > promptEntries ||
 			!strings.Contains(recent, note) {
 			t.Fatalf("task %d: digest has %d and %d bytes", i, len(patterns), len(recent))
 		}
 	}
-	if got := len(
-		parse(log).patterns(),
-	); got != 100 || compactions == 0 || compactions > 20 ||
+	if got := len(parse(log).patterns()); got != 100 || compactions == 0 || compactions > 20 ||
 		len(archives) != compactions {
 		t.Errorf("%d patterns and %d archives after %d compactions", got, len(archives), compactions)
 	}
@@ -213,15 +208,7 @@ func TestEntriesStayWhole(t *testing.T) {
 	text := rapid.Custom(func(t *rapid.T) string {
 		piece := rapid.SampledFrom(
 			[]string{
-				"\n",
-				"\r\n",
-				"---\n",
-				"```\n",
-				"## Codebase Patterns\n",
-				"## US-001\n",
-				"- ",
-				"é",
-				"(x)",
+				"\n", "\r\n", "---\n", "```\n", "## Codebase Patterns\n", "## US-001\n", "- ", "é", "(x)",
 				strings.Repeat("long ", 900),
 			},
 		)

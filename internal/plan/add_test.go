@@ -75,17 +75,11 @@ var addTests = []struct{ name, file, text, after, want string }{
 		`[{"description":"a","done":1},{"description":"New","done":0,"acceptanceCriteria":["c","d"]}]`,
 	},
 	{
-		"JSON map",
-		"p.json",
-		`{"tasks": {"A1": {"title": "a"}}}`,
-		"",
+		"JSON map", "p.json", `{"tasks": {"A1": {"title": "a"}}}`, "",
 		`{"tasks": {"A1": {"title": "a"}, "A2": {"title": "New", "acceptanceCriteria": ["c", "d"]}}}`,
 	},
 	{
-		"JSON comment",
-		"p.json",
-		"[\n {\"title\": \"a\"} // why\n]",
-		"",
+		"JSON comment", "p.json", "[\n {\"title\": \"a\"} // why\n]", "",
 		"[\n {\"title\": \"a\"}, // why\n {\"title\": \"New\", \"acceptanceCriteria\": [\"c\", \"d\"]}\n]",
 	},
 	{
@@ -110,38 +104,23 @@ var addTests = []struct{ name, file, text, after, want string }{
 		"* [x] a\n\n* [ ] b\n\n* [ ] New\n  * c\n  * d\n\n## Later\n* [ ] e\n",
 	},
 	{
-		"spec-kit",
-		"p.md",
-		"- [ ] T001 a\n- [ ] T002 [P] b",
-		"T001",
+		"spec-kit", "p.md", "- [ ] T001 a\n- [ ] T002 [P] b", "T001",
 		"- [ ] T001 a\n- [ ] T003 New\n  - c\n  - d\n- [ ] T002 [P] b",
 	},
 	{
-		"after a parent",
-		"p.md",
-		"- [x] 1. a\n  - [x] 1.1 b\n",
-		"",
+		"after a parent", "p.md", "- [x] 1. a\n  - [x] 1.1 b\n", "",
 		"- [x] 1. a\n  - [x] 1.1 b\n- [ ] 2. New\n  - c\n  - d\n",
 	},
 	{
-		"into a parent",
-		"p.md",
-		"- [x] 1. a\n  - [x] 1.1 b\n",
-		"1.1",
+		"into a parent", "p.md", "- [x] 1. a\n  - [x] 1.1 b\n", "1.1",
 		"- [ ] 1. a\n  - [x] 1.1 b\n  - [ ] 1.2 New\n    - c\n    - d\n",
 	},
 	{
-		"sections",
-		"p.md",
-		"### ✅ **Task 1:** a\n\n- [x] b\n\n## Notes\n",
-		"",
+		"sections", "p.md", "### ✅ **Task 1:** a\n\n- [x] b\n\n## Notes\n", "",
 		"### ✅ **Task 1:** a\n\n- [x] b\n\n### Task 2: New\n\n- [ ] c\n- [ ] d\n\n## Notes\n",
 	},
 	{
-		"declared sections",
-		"p.md",
-		"## US-01 a\nDepends on: none\n",
-		"US-01",
+		"declared sections", "p.md", "## US-01 a\nDepends on: none\n", "US-01",
 		"## US-01 a\nDepends on: none\n\n## US-02 New\nDepends on: US-01\n\n- [ ] c\n- [ ] d\n",
 	},
 	{
@@ -152,10 +131,7 @@ var addTests = []struct{ name, file, text, after, want string }{
 		"tasks:\n  - title: a\n    completed: true\n  - title: New\n    acceptance_criteria:\n      - c\n      - d\n    completed: false\n# end\n",
 	},
 	{
-		"empty YAML",
-		"p.yaml",
-		"tasks: []\n",
-		"",
+		"empty YAML", "p.yaml", "tasks: []\n", "",
 		"tasks:\n  - title: New\n    acceptance_criteria:\n      - c\n      - d\n    completed: false\n",
 	},
 	{
@@ -212,9 +188,7 @@ func TestAddMarkAndReopen(t *testing.T) {
 		newline := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline")
 		bom := rapid.SampledFrom([]string{"", "\xef\xbb\xbf", "\xff\xfe"}).Draw(t, "bom")
 		p := mustRead(
-			t,
-			start.file,
-			string(textfile.EncodeLike([]byte(bom), []byte(strings.ReplaceAll(start.text, "\n", newline)))),
+			t, start.file, string(textfile.EncodeLike([]byte(bom), []byte(strings.ReplaceAll(start.text, "\n", newline)))),
 		)
 		words := rapid.StringMatching(`W[!-~é日😀]{0,8}( [a-z<>&"':#]{1,5})?z`)
 		for n := range rapid.IntRange(1, 4).Draw(t, "additions") {

@@ -109,8 +109,7 @@ func TestMarkdownDependencies(t *testing.T) {
 		"Depends on:\n- Task 1\n- whatever makes the database": "1 2 3 4" + warned,
 	} {
 		p := mustRead(
-			t,
-			"p.md",
+			t, "p.md",
 			"### Task 1\nDepends on: none\n### Task 2\n### Task 3\n### Task 4\n### Task 5\n"+line+"\n- [ ] x\n### Task 6\n",
 		)
 		got := strings.Join(p.Needs("5", false), " ") + strings.Repeat(warned, len(p.Validate()))

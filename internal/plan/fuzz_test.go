@@ -48,8 +48,7 @@ func FuzzTaskFolder(f *testing.F) {
 	}
 	fuzzReader(f, seeds, func(data []byte) (*plan.Plan, error) {
 		return taskfolder.Folder{
-			Path:  "s",
-			Tasks: "s/tasks",
+			Path: "s", Tasks: "s/tasks",
 		}.Read(
 			plan.Files{"s/tasks/TASK-1.md": data, "s/tasks/TASK-2.md": []byte("# b")},
 		)
@@ -60,8 +59,7 @@ func FuzzSpecFolder(f *testing.F) {
 	seeds := []string{"", "- C:\\x\\0001-a.md\r\n", "# Done\n- [x] `s/0002-b.md`\n- [ ] 0001-a.md"}
 	fuzzReader(f, seeds, func(data []byte) (*plan.Plan, error) {
 		return specfolder.Folder{
-			Path: "s",
-			Done: "s/done.md",
+			Path: "s", Done: "s/done.md",
 		}.Read(
 			plan.Files{"s/0001-a.md": data, "s/0002-b.md": []byte("# b"), "s/done.md": data},
 		)

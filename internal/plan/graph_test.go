@@ -28,9 +28,7 @@ func waves(p *plan.Plan) (list []string) {
 
 func TestDeclaredOrder(t *testing.T) {
 	p := mustRead(
-		t,
-		"p.json",
-		`[{"id": "A", "priority": 1, "dependsOn": ["c", "X", "left-pad"]}, {"id": "B", "priority": 3},
+		t, "p.json", `[{"id": "A", "priority": 1, "dependsOn": ["c", "X", "left-pad"]}, {"id": "B", "priority": 3},
 		{"id": "C", "priority": 2}, {"id": "X", "status": "cancelled"}]`,
 	)
 	equal(t, keys(p.Order()), "C A B X")
@@ -41,8 +39,7 @@ func TestDeclaredOrder(t *testing.T) {
 
 func TestOrderIsDependency(t *testing.T) {
 	p := mustRead(
-		t,
-		"p.json",
+		t, "p.json",
 		`[{"id": "A"}, {"id": "X", "status": "cancelled"}, {"id": "B"}, {"id": "C", "passes": true}, {"id": "D"}]`,
 	)
 	equal(t, p.Needs("B", false), []string{"A"})
@@ -53,9 +50,7 @@ func TestOrderIsDependency(t *testing.T) {
 
 func TestParallelBoxes(t *testing.T) {
 	p := mustRead(
-		t,
-		"p.md",
-		"- [ ] T1 a\n- [ ] T2 [P] b\n- [ ] T3 [P] c\n## Next\n- [ ] T4 [P] d\n- [ ] T5 [P] e\n- [ ] T6 f\n",
+		t, "p.md", "- [ ] T1 a\n- [ ] T2 [P] b\n- [ ] T3 [P] c\n## Next\n- [ ] T4 [P] d\n- [ ] T5 [P] e\n- [ ] T6 f\n",
 	)
 	equal(t, waves(p), []string{"T1", "T2 T3", "T4 T5", "T6"})
 }

@@ -41,8 +41,7 @@ func read(file, text string) (*plan.Plan, error) {
 		return taskfolder.Folder{Path: "s", Tasks: "s/tasks"}.Read(files)
 	case doneFile:
 		return specfolder.Folder{
-			Path: "s",
-			Done: doneFile,
+			Path: "s", Done: doneFile,
 		}.Read(
 			files.With("s/0001-a.md", []byte("# A\n")).With("s/0002-b c.md", []byte("b")),
 		)
@@ -105,43 +104,33 @@ var readTests = []struct{ name, file, text, want string }{
 	{"textbook", "p.json", `{"userStories": [{"id": "B", "title": "b", "priority": 2, "passes": false},
 		{"id": "A", "title": "a", "acceptanceCriteria": ["c"], "priority": 1, "passes": true}]}`, "A a done (c); B b open"},
 	{
-		"bare array",
-		"p.json",
-		`[{"category": "x", "description": "a\nmore", "steps": [{"step": "s"}], "passes": false}]`,
-		"1 a open (s)",
+		"bare array", "p.json",
+		`[{"category": "x", "description": "a\nmore", "steps": [{"step": "s"}], "passes": false}]`, "1 a open (s)",
 	},
 	{
-		"other spellings",
-		"p.json",
+		"other spellings", "p.json",
 		`{"Stories": [{"ID": 7, "Name": "a", "acceptance_criteria": "c", "Depends On": "8, 9", "is_done": "yes"}]}`,
 		"7 a done (c) <8|9",
 	},
 	{"any list name", "p.json", `{"tags": ["x"], "chores": [{"title": "a", "done": false}]}`, "1 a open"},
 	{"wrapped", "p.json", `{"prd": {"name": "n", "status": "draft", "tasks": [{"title": "a"}]}}`, "1 a open"},
 	{
-		"milestones are not tasks",
-		"p.json",
-		`{"milestones": [{"name": "m", "status": "done"}], "items": [], "tasks": [{"name": "a"}]}`,
-		"1 a open",
+		"milestones are not tasks", "p.json",
+		`{"milestones": [{"name": "m", "status": "done"}], "items": [], "tasks": [{"name": "a"}]}`, "1 a open",
 	},
 	{
-		"phases in turn",
-		"p.json",
+		"phases in turn", "p.json",
 		`{"phases": [{"status": "done", "tasks": [{"name": "a", "priority": "low"}]}, {"name": "p", "tasks": []},
-		{"tasks": [{"name": "b", "priority": "high"}]}]}`,
-		"1 a open; 2 b open",
+		{"tasks": [{"name": "b", "priority": "high"}]}]}`, "1 a open; 2 b open",
 	},
 	{
-		"epics",
-		"p.json",
+		"epics", "p.json",
 		`{"epics": [{"title": "e", "stories": [{"title": "a", "passes": true, "tasks": [{"title": "s"}]}]}]}`,
 		"1 a done (s)",
 	},
 	{
-		"map of maps",
-		"p.json",
-		`{"features": {"core": {"A": {"title": "a", "status": "Done"}}, "ui": [{"title": "b"}]}}`,
-		"A a done; 2 b open",
+		"map of maps", "p.json",
+		`{"features": {"core": {"A": {"title": "a", "status": "Done"}}, "ui": [{"title": "b"}]}}`, "A a done; 2 b open",
 	},
 	{"map at the top", "p.json", `{"A": {"title": "a", "passes": false}}`, "A a open"},
 	{
@@ -167,21 +156,15 @@ var readTests = []struct{ name, file, text, want string }{
 		"1 S3 upload done; 2 d open; 3 e open; 4 f open",
 	},
 	{
-		"mistyped boxes",
-		"p.md",
-		"- [] a\n-[ ] b\n- [\u00a0] c\n\u00a0-\u00a0[  ] d\n1.[x ] e\n- []int\n",
+		"mistyped boxes", "p.md", "- [] a\n-[ ] b\n- [\u00a0] c\n\u00a0-\u00a0[  ] d\n1.[x ] e\n- []int\n",
 		"1 a open; 2 b open; 3 c open; 4 d open; 5 e done",
 	},
 	{
-		"empty array",
-		"p.md",
-		"## Task 1: a\n- [x] b\n  - [] when there are no rows\n## Task 2: c\n- [] If asked, d\n",
+		"empty array", "p.md", "## Task 1: a\n- [x] b\n  - [] when there are no rows\n## Task 2: c\n- [] If asked, d\n",
 		"1 a done (b); 2 c open (If asked, d)",
 	},
 	{
-		"spec-kit",
-		"p.md",
-		"- [P] legend\n- [ ] T001 [P] a\n- [ ] T002 b (depends on T001)\n",
+		"spec-kit", "p.md", "- [P] legend\n- [ ] T001 [P] a\n- [ ] T002 b (depends on T001)\n",
 		"T001 a open; T002 b (depends on T001) open <T001",
 	},
 	{"wrapped box", "p.md", "* [ ] b\n  wrapped\n  - c\n", "1 b wrapped open (c)"},
@@ -193,15 +176,11 @@ var readTests = []struct{ name, file, text, want string }{
 		"1 a open; 1.1 b set_aside; 2.1 d set_aside; 3 e done",
 	},
 	{
-		"parents",
-		"p.md",
-		"- [x] 1. a\n  - [ ] 1.1 b\n- [ ] 2. c\n- [x] 2.1 d\n- [ ] 2.2 e\n- [ ] 3. f\n",
+		"parents", "p.md", "- [x] 1. a\n  - [ ] 1.1 b\n- [ ] 2. c\n- [x] 2.1 d\n- [ ] 2.2 e\n- [ ] 3. f\n",
 		"1.1 b open; 2.1 d done; 2.2 e open; 3 f open",
 	},
 	{
-		"headings with boxes",
-		"p.md",
-		"## [ ] a\ntext\n- b\n## [ ] c\n- [ ] d\n## e\n- [ ] f\n",
+		"headings with boxes", "p.md", "## [ ] a\ntext\n- b\n## [ ] c\n- [ ] d\n## e\n- [ ] f\n",
 		"1 a open (b); 2 d open; 3 f open",
 	},
 	{
@@ -227,9 +206,7 @@ var readTests = []struct{ name, file, text, want string }{
 	{"fence ends with its item", "p.md", "- [ ] a\n  ```md\n  ```sh\n  x\n  ```\n  ```\n- [ ] b\n", "1 a open; 2 b open"},
 	{"first bare fence closes", "p.md", "```md\n```sh\nx\n```\n- [ ] a\n```\n", "1 a open"},
 	{
-		"fences meant to nest",
-		"p.md",
-		"```md\n- [ ] no\n```sh\nx\n```\n```\n- [ ] a\n```go\ny\n```\n- [ ] b\n",
+		"fences meant to nest", "p.md", "```md\n- [ ] no\n```sh\nx\n```\n```\n- [ ] a\n```go\ny\n```\n- [ ] b\n",
 		"1 a open; 2 b open",
 	},
 
@@ -280,9 +257,7 @@ var readTests = []struct{ name, file, text, want string }{
 		"US-001 a open (c|d); US-002 b done (e) <US-001; 3 f set_aside",
 	},
 	{
-		"nested sections",
-		"p.md",
-		"## Task 1: group\n### task 1.1: a\n- [ ] c\n## Task 2: b\nStatus: Done\n",
+		"nested sections", "p.md", "## Task 1: group\n### task 1.1: a\n- [ ] c\n## Task 2: b\nStatus: Done\n",
 		"1.1 a open (c); 2 b done",
 	},
 	{"ticket in the title", "p.md", "# APP-12: feature\n- [ ] a\n- [ ] b\n## ADR-1: why\n", "1 a open; 2 b open"},
@@ -294,37 +269,27 @@ var readTests = []struct{ name, file, text, want string }{
 		"T9 Fix: it done (c) <A|B",
 	},
 	{
-		"unclosed",
-		taskFile,
-		"---\nstatus: superseded\ndependencies: [A, \"B\"]\n\n# TASK-1: a\n- [ ] c\n",
+		"unclosed", taskFile, "---\nstatus: superseded\ndependencies: [A, \"B\"]\n\n# TASK-1: a\n- [ ] c\n",
 		"TASK-1 a cancelled (c) <A|B",
 	},
 	{
-		"title on top",
-		taskFile,
-		"# TASK-1: a\n\n---\nstatus: done\ndependencies: [A]\n---\n- [ ] c\n",
+		"title on top", taskFile, "# TASK-1: a\n\n---\nstatus: done\ndependencies: [A]\n---\n- [ ] c\n",
 		"TASK-1 a done (c) <A",
 	},
 	{"comment on top", taskFile, "<!-- made by\na tool -->\n# a\n---\nID: T9\n---\n", "T9 a open"},
 	{
-		"rules are no front matter",
-		taskFile,
-		"# a\n\n---\nNote: b\n---\n```\n---\nstatus: done\n---\n```\n",
+		"rules are no front matter", taskFile, "# a\n\n---\nNote: b\n---\n```\n---\nstatus: done\n---\n```\n",
 		"TASK-1 a open",
 	},
 	{"below text", taskFile, "# a\nBuild it.\n\n---\nStatus: done\n---\n", "TASK-1 a open"},
 	{"indented", taskFile, "---\n  # c\n  title: a\n  status:\n    done\n---\n", "TASK-1 a done"},
 	{
-		"block scalar",
-		taskFile,
-		"---\ntitle: >\n  a\n  b\nnotes: |\n  status: done\ndependencies: A\n---\n",
+		"block scalar", taskFile, "---\ntitle: >\n  a\n  b\nnotes: |\n  status: done\ndependencies: A\n---\n",
 		"TASK-1 a b open <A",
 	},
 
 	{
-		"absolute paths",
-		doneFile,
-		"# Done\n\n- C:\\me\\specs\\0002-B c.md\n- [ ] 0001-a.md\n",
+		"absolute paths", doneFile, "# Done\n\n- C:\\me\\specs\\0002-B c.md\n- [ ] 0001-a.md\n",
 		"0001-a A open; 0002-b c 0002-b c done",
 	},
 	{"quoted names", doneFile, "* [x] `0001-a.md` (today)\n", "0001-a A done; 0002-b c 0002-b c open"},

@@ -28,8 +28,7 @@ func TestReconcile(t *testing.T) {
 		{name: "own mark", left: "[" + done(a) + ", " + b + "]", claimed: true},
 		{name: "every mark", left: done(given), claimed: true, reverted: "marked other tasks done (B)"},
 		{
-			name:     "cancelled",
-			left:     strings.Replace(given, "false", `"skipped"`, 1),
+			name: "cancelled", left: strings.Replace(given, "false", `"skipped"`, 1),
 			reverted: "changed the status of tasks (A)",
 		},
 		{name: "dropped", left: "[" + a + "]", reverted: "dropped tasks (B)"},
@@ -55,47 +54,27 @@ func TestReconcile(t *testing.T) {
 			want: "[" + a + `,{"id": "C", "dependsOn": null}, ` + b + "]", added: "C",
 		},
 		{
-			name:     "added a cycle",
-			given:    `[{"id": "A", "deps": []}]`,
-			left:     `[{"id": "A", "deps": []}, {"id": "C", "deps": ["C"]}]`,
-			reverted: "do not fit the plan (C)",
+			name: "added a cycle", given: `[{"id": "A", "deps": []}]`,
+			left: `[{"id": "A", "deps": []}, {"id": "C", "deps": ["C"]}]`, reverted: "do not fit the plan (C)",
 		},
 		{
-			name:     "box reworded",
-			file:     "p.md",
-			given:    "- [ ] a\n- [ ] b\n",
-			left:     "- [x] a (done)\n- [ ] b\n",
-			claimed:  true,
-			reverted: "rewrote tasks (1)",
+			name: "box reworded", file: "p.md", given: "- [ ] a\n- [ ] b\n", left: "- [x] a (done)\n- [ ] b\n",
+			claimed: true, reverted: "rewrote tasks (1)",
 		},
 		{
-			name:    "box added",
-			file:    "p.md",
-			given:   "- [ ] a\r\n- [ ] b",
-			left:    "- [x] a\n- [x] c\n- [ ] b",
-			want:    "- [ ] a\r\n- [ ] c\r\n- [ ] b",
-			claimed: true,
-			added:   "2",
+			name: "box added", file: "p.md", given: "- [ ] a\r\n- [ ] b", left: "- [x] a\n- [x] c\n- [ ] b",
+			want: "- [ ] a\r\n- [ ] c\r\n- [ ] b", claimed: true, added: "2",
 		},
 		{
-			name:  "some boxes of a section",
-			file:  "p.md",
-			given: "## Task 1\n- [ ] a\n- [ ] b\n",
-			left:  "## Task 1\n- [x] a\n- [ ] b\n",
+			name: "some boxes of a section", file: "p.md", given: "## Task 1\n- [ ] a\n- [ ] b\n",
+			left: "## Task 1\n- [x] a\n- [ ] b\n",
 		},
 		{
-			name:    "task file",
-			file:    taskFile,
-			given:   "---\nstatus: pending\n---\n- [ ] a\n",
-			left:    "---\nstatus: implemented\nimplemented_date: 2026-01-02\n---\n- [x] a\n",
-			claimed: true,
+			name: "task file", file: taskFile, given: "---\nstatus: pending\n---\n- [ ] a\n",
+			left: "---\nstatus: implemented\nimplemented_date: 2026-01-02\n---\n- [x] a\n", claimed: true,
 		},
 		{
-			name:     "done list",
-			file:     doneFile,
-			given:    "\n",
-			left:     "- 0001-a.md\n- 0002-b c.md\n",
-			claimed:  true,
+			name: "done list", file: doneFile, given: "\n", left: "- 0001-a.md\n- 0002-b c.md\n", claimed: true,
 			reverted: "marked other tasks done (0002-b c)",
 		},
 	}
@@ -107,10 +86,7 @@ func TestReconcile(t *testing.T) {
 			equal(t, string(r.Plan.Files[file]), cmp.Or(tt.want, now))
 			equal(t, r.Claimed, tt.claimed)
 			equal(t, strings.Join(r.Added, " "), tt.added)
-			if got := strings.Join(
-				r.Reverted,
-				"\n",
-			); !strings.Contains(got, tt.reverted) || strings.Contains(got, "\n") ||
+			if got := strings.Join(r.Reverted, "\n"); !strings.Contains(got, tt.reverted) || strings.Contains(got, "\n") ||
 				tt.reverted == "" && got != "" {
 				t.Errorf("reverted %q, want only %q", got, tt.reverted)
 			}

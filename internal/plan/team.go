@@ -49,8 +49,7 @@ func (t Task) storyProblems() []Problem {
 	}
 	if len(t.Criteria) == 0 {
 		return append(
-			problems,
-			t.problem(Error, `%s has no "acceptance_criteria"; list what must hold when it is done`, t.ID),
+			problems, t.problem(Error, `%s has no "acceptance_criteria"; list what must hold when it is done`, t.ID),
 		)
 	}
 	if !strings.Contains(strings.ToLower(strings.Join(t.Criteria, " ")), "typecheck") {
@@ -58,8 +57,7 @@ func (t Task) storyProblems() []Problem {
 	}
 	if (t.Type == "frontend" || t.Type == "fullstack") && !t.WantsBrowser() {
 		problems = append(
-			problems,
-			t.problem(Warning, `%s is a %s story with no "Verify in browser" criterion`, t.ID, t.Type),
+			problems, t.problem(Warning, `%s is a %s story with no "Verify in browser" criterion`, t.ID, t.Type),
 		)
 	}
 	return problems
@@ -88,8 +86,7 @@ func (t Task) staffProblems() []Problem {
 	}
 	if len(t.Team.Design) > 0 && (t.Type == "backend" || t.Type == "infra" || t.Type == "data") {
 		problems = append(
-			problems,
-			t.problem(Warning, "%s lists designers, but design is skipped for %s stories", t.ID, t.Type),
+			problems, t.problem(Warning, "%s lists designers, but design is skipped for %s stories", t.ID, t.Type),
 		)
 	}
 	return problems

@@ -197,10 +197,7 @@ func (p *Plan) cycleProblems() []Problem {
 			}
 			t := p.Tasks[cycle[0]]
 			problem := t.problem(
-				Error,
-				"dependency cycle: %s -> %s; remove one of these dependencies",
-				strings.Join(ids, " -> "),
-				t.ID,
+				Error, "dependency cycle: %s -> %s; remove one of these dependencies", strings.Join(ids, " -> "), t.ID,
 			)
 			if len(cycle) == 1 {
 				problem.Message = t.ID + " depends on itself, which is a cycle; remove that dependency"

@@ -143,10 +143,7 @@ func TestScriptSavedWithCRLF(t *testing.T) {
 	if err := os.WriteFile(script, []byte("#!/bin/sh\r\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := proc.Run(
-		t.Context(),
-		proc.Cmd{Args: []string{script}},
-	); err == nil ||
+	if _, err := proc.Run(t.Context(), proc.Cmd{Args: []string{script}}); err == nil ||
 		!strings.Contains(err.Error(), "CRLF") {
 		t.Errorf("error %v does not name the cause", err)
 	}

@@ -252,10 +252,8 @@ func TestSandbox(t *testing.T) {
 				t.Errorf("%s: code %d, error %v", script, code, err)
 			}
 		}
-		if code, err := run(
-			t.Context(),
-			proc.Cmd{Dir: root, Args: proc.Shell("touch slot/f"), Writable: []string{}},
-		); code == 0 ||
+		code, err := run(t.Context(), proc.Cmd{Dir: root, Args: proc.Shell("touch slot/f"), Writable: []string{}})
+		if code == 0 ||
 			err != nil {
 			t.Errorf("with nothing writable: code %d, error %v", code, err)
 		}

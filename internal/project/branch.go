@@ -88,8 +88,7 @@ func (p *Project) Target(ctx context.Context) (Target, error) {
 	if len(elsewhere) > 0 {
 		return t, fmt.Errorf(
 			"the plan's branch %s is checked out in %s; start Ralph there, or switch that worktree to another branch",
-			t.Name,
-			elsewhere[0].Path,
+			t.Name, elsewhere[0].Path,
 		)
 	}
 	return t, p.samePlanOn(ctx, t)
@@ -116,8 +115,7 @@ func (p *Project) CheckOut(ctx context.Context, t Target) (_ *Project, err error
 	}
 	if err != nil {
 		return nil, fmt.Errorf(
-			"cannot switch to the plan's branch %s, so nothing was changed; commit or stash what is in the way\n%w",
-			t.Name,
+			"cannot switch to the plan's branch %s, so nothing was changed; commit or stash what is in the way\n%w", t.Name,
 			err,
 		)
 	}

@@ -43,8 +43,7 @@ func (p *Project) vetBrowser() error {
 	if _, err := browser.Find(p.Config.Browser.Path); err != nil {
 		return fmt.Errorf(
 			"task %s has to be verified in a browser: %w; --no-browser lands such tasks marked as not seen in one",
-			flow.Line(p.Plan.Tasks[i].ID),
-			err,
+			flow.Line(p.Plan.Tasks[i].ID), err,
 		)
 	}
 	return nil
@@ -56,9 +55,7 @@ func (p *Project) vetRecords() error {
 	if progress := p.Paths.Progress; progress != "" {
 		if info, err := os.Stat(p.Root.Path(progress)); err == nil && info.Size() > plan.MaxFileSize {
 			return fmt.Errorf(
-				"%s is larger than %d MB; move it away, and Ralph starts a new one",
-				progress,
-				plan.MaxFileSize>>20,
+				"%s is larger than %d MB; move it away, and Ralph starts a new one", progress, plan.MaxFileSize>>20,
 			)
 		}
 		if err := textfile.CheckCase(p.Root.Path(progress)); err != nil {
@@ -68,8 +65,7 @@ func (p *Project) vetRecords() error {
 	}
 	if i := slices.IndexFunc(names, p.Root.Irregular); i >= 0 {
 		return fmt.Errorf(
-			"%s is a folder or a link, and Ralph has to write and commit it; put a plain file in its place",
-			names[i],
+			"%s is a folder or a link, and Ralph has to write and commit it; put a plain file in its place", names[i],
 		)
 	}
 	return nil

@@ -49,13 +49,8 @@ func TestTheGapAfterAKillIsNoWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	task := state.Plan(viewtest.Plan).Task("T1")
-	if spent, worked := view.TaskSpend(
-		task,
-	), view.Worked(
-		task,
-		time.Now(),
-	); spent.Steps != 1 || spent.Time != 0 ||
-		worked != 0 {
+	spent, worked := view.TaskSpend(task), view.Worked(task, time.Now())
+	if spent.Steps != 1 || spent.Time != 0 || worked != 0 {
 		t.Errorf("%d steps took %v, and %v was worked", spent.Steps, spent.Time, worked)
 	}
 }

@@ -35,21 +35,7 @@ func TestClean(t *testing.T) {
 func TestForeignTextIsInert(t *testing.T) {
 	piece := rapid.SampledFrom(
 		[]string{
-			"\x1b",
-			"[",
-			"]",
-			"m",
-			"\a",
-			"\n",
-			"\r",
-			"\x9b",
-			"\xc2",
-			"é",
-			" ",
-			"<prom",
-			"ise>",
-			"<promise>",
-			"COMPLETE",
+			"\x1b", "[", "]", "m", "\a", "\n", "\r", "\x9b", "\xc2", "é", " ", "<prom", "ise>", "<promise>", "COMPLETE",
 			"</promise>",
 		},
 	)

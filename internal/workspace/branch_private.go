@@ -127,10 +127,8 @@ func (b *Branch) Retire(ctx context.Context, own []string) error {
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(
-		status.Changes,
-		func(c git.Change) bool { return had[c.Path] && !Matches(own, c.Path) },
-	); i >= 0 {
+	i := slices.IndexFunc(status.Changes, func(c git.Change) bool { return had[c.Path] && !Matches(own, c.Path) })
+	if i >= 0 {
 		return fmt.Errorf(
 			"what a run with --no-commit left is still uncommitted (%s); commit it, or go on with --no-commit",
 			status.Changes[i].Path,

@@ -40,8 +40,7 @@ func TestAFileThatTheUserDeletedStaysDeleted(t *testing.T) {
 	repo := gittest.New(t, "file", "start")
 	gittest.Must(t, os.Remove(repo.Root+"/file"))
 	inTheWay, err := NewBranch(
-		repo.Repo,
-		"main",
+		repo.Repo, "main",
 	).Advance(t.Context(), repo.Start, repo.Child(repo.Start, "file", "task"), nil)
 	if err != nil || inTheWay == nil || gittest.Read(repo.Root, "file") != "absent" {
 		t.Errorf("in the way: %v; %v", inTheWay, err)
@@ -52,11 +51,9 @@ func TestAdvanceNeverOverwritesACommit(t *testing.T) {
 	repo := gittest.New(t, "file", "start")
 	repo.Commit("mine", "mine")
 	if _, err := NewBranch(
-		repo.Repo,
-		"main",
+		repo.Repo, "main",
 	).Advance(t.Context(), repo.Start, repo.Child(repo.Start, "a", "a"), nil); !errors.Is(
-		err,
-		ErrMoved,
+		err, ErrMoved,
 	) {
 		t.Errorf("got %v", err)
 	}

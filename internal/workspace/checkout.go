@@ -162,10 +162,7 @@ func (c *Checkout) claim(ctx context.Context, s *inPlace, status git.Status, tip
 		return err
 	}
 	taken := journal.CheckoutTaken{
-		Branch:  c.branch.Name,
-		Private: c.branch.PrivateRef(),
-		Tip:     tip,
-		Theirs:  s.theirs.sorted(),
+		Branch: c.branch.Name, Private: c.branch.PrivateRef(), Tip: tip, Theirs: s.theirs.sorted(),
 	}
 	c.log.View(func(state *journal.State, _ *journal.Plan) {
 		if slices.Equal(state.Checkout.Theirs, taken.Theirs) {

@@ -42,10 +42,7 @@ func (f Folder) changedSince(name string, since time.Time) bool {
 // git may ignore. It changes no file.
 // Salvage comes next, or Withdraw if the user has switched to something else.
 func (c *Checkout) Retake(
-	ctx context.Context,
-	taken journal.CheckoutTaken,
-	alive time.Time,
-	records []string,
+	ctx context.Context, taken journal.CheckoutTaken, alive time.Time, records []string,
 ) (switched bool, err error) {
 	s := c.newSlot(taken.Theirs)
 	if op := s.repo.HalfDoneSince(alive); op != "" {
@@ -116,9 +113,7 @@ func (c *Checkout) Withdraw(ctx context.Context) error {
 	}
 	if !left.Empty() {
 		if err := s.save(
-			ctx,
-			left.Commit,
-			"a step that was cut off will start again; what it had changed is taken out",
+			ctx, left.Commit, "a step that was cut off will start again; what it had changed is taken out",
 		); err != nil {
 			return err
 		}

@@ -184,8 +184,7 @@ func (s *inPlace) switchTo(ctx context.Context, commit string, changed []git.Ent
 		return err
 	}
 	err := s.repo.SetIndex(
-		ctx,
-		slices.DeleteFunc(slices.Clone(changed), func(e git.Entry) bool { return !s.excludes(e.Path) }),
+		ctx, slices.DeleteFunc(slices.Clone(changed), func(e git.Entry) bool { return !s.excludes(e.Path) }),
 	)
 	if err == nil {
 		err = s.repo.SwitchTree(ctx, s.holds, commit)

@@ -110,9 +110,7 @@ func (a *aside) restore() (tampered, warnings []string, err error) {
 				warnings = append(
 					warnings,
 					fmt.Sprintf(
-						"your file %s changed during a step; the change is in no commit, and the file as it was is at %s",
-						name,
-						was,
+						"your file %s changed during a step; the change is in no commit, and the file as it was is at %s", name, was,
 					),
 				)
 			}

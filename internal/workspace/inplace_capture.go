@@ -27,9 +27,7 @@ func (s *inPlace) Capture(ctx context.Context) (step.Product, error) {
 	}
 	p.Unchanged = p.Snapshot == s.job.From
 	return p, s.save(
-		ctx,
-		found.Commit,
-		"what changed in the checkout during the "+s.job.Calls[0].Step.Name+" step is undone",
+		ctx, found.Commit, "what changed in the checkout during the "+s.job.Calls[0].Step.Name+" step is undone",
 	)
 }
 
@@ -41,8 +39,7 @@ func (s *inPlace) mendedOnly(ctx context.Context, found step.Snapshot) (step.Sna
 		return shown, err
 	}
 	mended := slices.DeleteFunc(
-		slices.Clone(changed),
-		func(e git.Entry) bool { return !slices.Contains(s.job.Mendable, e.Path) },
+		slices.Clone(changed), func(e git.Entry) bool { return !slices.Contains(s.job.Mendable, e.Path) },
 	)
 	switch {
 	case len(mended) == 0 || found.Base != shown.Base:

@@ -37,9 +37,7 @@ func (s *inPlace) unstash(ctx context.Context, p *step.Product) error {
 		p.Warnings = append(
 			p.Warnings,
 			fmt.Sprintf(
-				"your stash %q was popped or dropped during a step, and is back on the stash; %s",
-				entry.Message,
-				outcome,
+				"your stash %q was popped or dropped during a step, and is back on the stash; %s", entry.Message, outcome,
 			),
 		)
 	}

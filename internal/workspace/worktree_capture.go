@@ -82,8 +82,7 @@ func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
 	}
 	p.Message, p.Refused = message, staged.refused
 	p.Ignored = slices.DeleteFunc(
-		w.env.Strays(ignored),
-		func(name string) bool { return w.excludes(name) || chosen.forced[name] },
+		w.env.Strays(ignored), func(name string) bool { return w.excludes(name) || chosen.forced[name] },
 	)
 	if err := w.nameUnignored(ctx, status.Changes, p); err != nil {
 		return err
@@ -98,8 +97,7 @@ func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
 // They may be private, so they stay out of the work, though the task may be to add them.
 func (w *worktree) nameUnignored(ctx context.Context, changes []git.Change, p *step.Product) error {
 	if !slices.ContainsFunc(
-		changes,
-		func(c git.Change) bool { return git.IsIgnoreFile(c.Path) && !c.Ignored && (c.Edited || c.Untracked) },
+		changes, func(c git.Change) bool { return git.IsIgnoreFile(c.Path) && !c.Ignored && (c.Edited || c.Untracked) },
 	) {
 		return nil
 	}

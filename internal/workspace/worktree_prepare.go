@@ -59,10 +59,7 @@ func (w *worktree) prepare(ctx context.Context, snap step.Snapshot, head git.Hea
 	if onBase != nil {
 		return fmt.Errorf(
 			"%s (%s) exited %d in a worktree; mend it, or set workspace.setup and workspace.copy in ralph.toml\n%s",
-			onBase.Name,
-			onBase.Run,
-			onBase.ExitCode,
-			onBase.Output,
+			onBase.Name, onBase.Run, onBase.ExitCode, onBase.Output,
 		)
 	}
 	w.failedSetup = failed
@@ -82,8 +79,7 @@ func (w *worktree) fill(ctx context.Context, commit string) error {
 	}
 	if err := w.inner.UpdateSubmodules(ctx, w.run.Repo); err != nil {
 		return fmt.Errorf(
-			"fill the worktree's submodules: %w; 'git submodule update --init --recursive' in your checkout may help",
-			err,
+			"fill the worktree's submodules: %w; 'git submodule update --init --recursive' in your checkout may help", err,
 		)
 	}
 	return nil

@@ -14,8 +14,7 @@ import (
 
 func newWorktrees(t *testing.T, repo *gittest.Repo) *Worktrees {
 	return NewWorktrees(
-		t.Context(),
-		Options{Repo: repo.Repo, Home: HomeOf(repo.Repo), Branch: NewBranch(repo.Repo, "main")},
+		t.Context(), Options{Repo: repo.Repo, Home: HomeOf(repo.Repo), Branch: NewBranch(repo.Repo, "main")},
 	)
 }
 
@@ -25,12 +24,7 @@ func jobOf(task string, kind step.Kind, from step.Snapshot) step.Job {
 		s.Effect = step.Builds
 	}
 	return step.Job{
-		Slot:   FirstSlot,
-		TaskID: task,
-		Branch: "main",
-		From:   from,
-		Own:    []string{"plan"},
-		Calls:  []step.Call{{Step: s}},
+		Slot: FirstSlot, TaskID: task, Branch: "main", From: from, Own: []string{"plan"}, Calls: []step.Call{{Step: s}},
 	}
 }
 
@@ -133,11 +127,7 @@ func TestASalvagedWorktreeIsNotUsedAgain(t *testing.T) {
 	p, err := next.Salvage(t.Context(), job)
 	gittest.Must(t, err)
 	job.From = p.Snapshot
-	if _, fresh := show(
-		t,
-		next,
-		job,
-	); fresh == dir || gittest.Read(fresh, "half") != "half" ||
+	if _, fresh := show(t, next, job); fresh == dir || gittest.Read(fresh, "half") != "half" ||
 		gittest.Read(dir, "a") != "absent" {
 		t.Errorf("the work goes on in %s, after %s", fresh, dir)
 	}
@@ -149,23 +139,13 @@ func TestCommitHoldsTheCodeAndTheRecords(t *testing.T) {
 	gittest.Must(t, err)
 	work := step.Snapshot{Base: repo.Start, Commit: repo.Child(repo.Start, "a", "a")}
 	commit, err := slot.Commit(
-		t.Context(),
-		t.Context(),
-		Commit{Snapshot: work, Files: plan.Files{"plan": []byte("done")}, Message: "Add a"},
+		t.Context(), t.Context(), Commit{Snapshot: work, Files: plan.Files{"plan": []byte("done")}, Message: "Add a"},
 	)
 	gittest.Must(t, err)
-	if got := repo.Show(
-		commit,
-		"a",
-	) + repo.Show(
-		commit,
-		"plan",
-	) + repo.Show(
-		commit+"^",
-		"plan",
-	) + repo.Show(
-		"main",
-		"plan",
+	if got := repo.Show(commit, "a") + repo.Show(
+		commit, "plan",
+	) + repo.Show(commit+"^", "plan") + repo.Show(
+		"main", "plan",
 	); got != "adoneopenopen" {
 		t.Errorf("the commit, its parent and the branch hold %q", got)
 	}

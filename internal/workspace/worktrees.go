@@ -82,12 +82,7 @@ func survey(abort context.Context, o Options) (_ *common, err error) {
 	}
 	if o.Sandboxed {
 		closed := append(
-			o.Repo.LinkedRoots(),
-			o.Repo.Root,
-			o.Repo.GitDir,
-			o.Repo.CommonDir,
-			o.Repo.Hooks,
-			filepath.Dir(string(o.Home)),
+			o.Repo.LinkedRoots(), o.Repo.Root, o.Repo.GitDir, o.Repo.CommonDir, o.Repo.Hooks, filepath.Dir(string(o.Home)),
 		)
 		c.sandbox = sandbox.New(sandbox.Options{Closed: closed, Extra: o.Settings.Writable, Root: o.Repo.Root})
 	}
@@ -164,8 +159,7 @@ func (w *Worktrees) Omitted(ctx context.Context) (o Omitted) {
 	status, _ := c.Repo.Status(ctx, false)
 	for _, change := range status.Changes {
 		copied := slices.ContainsFunc(
-			c.Settings.Copy,
-			func(glob string) bool { return Matches([]string{glob, glob + "/**"}, change.Path) },
+			c.Settings.Copy, func(glob string) bool { return Matches([]string{glob, glob + "/**"}, change.Path) },
 		)
 		switch {
 		case Matches(c.Own, change.Path) || copied || change.Path == config.FileName:

@@ -30,9 +30,7 @@ func Click(target string) Action {
 func Type(target, text string) Action {
 	return Action{name: fmt.Sprintf("type into %q", target), do: func(ctx context.Context) error {
 		return onElement(
-			ctx,
-			target,
-			func(e chromedp.JSPath) chromedp.Action[chromedp.Void] { return chromedp.SendKeys(e, text) },
+			ctx, target, func(e chromedp.JSPath) chromedp.Action[chromedp.Void] { return chromedp.SendKeys(e, text) },
 		)
 	}}
 }

@@ -86,8 +86,7 @@ func TestVisitFollowsAUser(t *testing.T) {
 		t.Context(),
 		browser.Options{URL: strings.TrimPrefix(url, "http://"), Actions: []browser.Action{
 			browser.Type(
-				"Your name",
-				"Ada",
+				"Your name", "Ada",
 			),
 			enter,
 			browser.Click("Delete"),
@@ -196,10 +195,7 @@ func TestVerifyReportsAnAppThatDoesNotStart(t *testing.T) {
 		"sleep 600 &":                   {"must stay in the foreground"},
 	} {
 		report, err := browser.Verify(
-			t.Context(),
-			browser.App{Serve: serve, URL: "127.0.0.1:$PORT"},
-			proc.Cmd{Env: []string{}},
-			"",
+			t.Context(), browser.App{Serve: serve, URL: "127.0.0.1:$PORT"}, proc.Cmd{Env: []string{}}, "",
 		)
 		if err != nil {
 			t.Fatal(err)

@@ -19,8 +19,7 @@ func Find(configured string) (string, error) {
 		path, err := proc.LookPath(configured)
 		if err != nil {
 			return "", fmt.Errorf(
-				"find browser: %w; correct the setting, or remove it to use an installed Chrome or Chromium",
-				err,
+				"find browser: %w; correct the setting, or remove it to use an installed Chrome or Chromium", err,
 			)
 		}
 		return path, nil

@@ -53,8 +53,7 @@ func Verify(ctx context.Context, app App, base proc.Cmd, screenshot string) (Rep
 	}
 
 	s := startServer(
-		ctx,
-		proc.Cmd{Args: proc.Shell(app.Serve), Dir: base.Dir, Env: env, Hold: base.Hold, Writable: base.Writable},
+		ctx, proc.Cmd{Args: proc.Shell(app.Serve), Dir: base.Dir, Env: env, Hold: base.Hold, Writable: base.Writable},
 	)
 	report := Report{URL: address.Redacted()}
 	up := s.await(address)
@@ -68,8 +67,7 @@ func Verify(ctx context.Context, app App, base proc.Cmd, screenshot string) (Rep
 	switch {
 	case exited && s.code == 0:
 		report.faults = append(
-			report.faults,
-			fmt.Sprintf("the app's command %q exited, and must stay in the foreground", app.Serve),
+			report.faults, fmt.Sprintf("the app's command %q exited, and must stay in the foreground", app.Serve),
 		)
 	case exited:
 		report.faults = append(report.faults, fmt.Sprintf("the app's command %q exited %d", app.Serve, s.code))
@@ -115,9 +113,7 @@ func (a App) locate(env []string) (*url.URL, []string, error) {
 func listening(ctx context.Context, address *url.URL) bool {
 	dialer := net.Dialer{Timeout: time.Second}
 	conn, err := dialer.DialContext(
-		ctx,
-		"tcp",
-		net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), address.Scheme)),
+		ctx, "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), address.Scheme)),
 	)
 	if err == nil {
 		_ = conn.Close()

@@ -42,29 +42,24 @@ var (
 var configs = sync.OnceValue(func() []config {
 	return []config{
 		{
-			named(`(?:jest|vitest|playwright|ava)\.(?:config|workspace)\.\w+|\.mocharc(?:\.\w+)?`),
-			jsRunners,
-			logicalLines,
+			named(`(?:jest|vitest|playwright|ava)\.(?:config|workspace)\.\w+|\.mocharc(?:\.\w+)?`), jsRunners, logicalLines,
 			jsNarrowing,
 		},
 		{
 			named(`vite\.config\.\w+`),
 			[]string{"vitest"},
-			matching(anyOf(jsNarrowing.String(), `\b(?:include|thresholds)\s*:`)),
-			jsNarrowing,
+			matching(anyOf(jsNarrowing.String(), `\b(?:include|thresholds)\s*:`)), jsNarrowing,
 		},
 		{named(`package\.json`), jsRunners, packageSettings, nil},
 		{
 			named(`tsconfig[\w.]*\.json`),
 			[]string{"tsc"},
-			matching(anyOf(`"(?:strict\w*|no(?:Implicit|Unused|Unchecked|Check)\w*|checkJs|exclude|include|files)"`)),
-			nil,
+			matching(anyOf(`"(?:strict\w*|no(?:Implicit|Unused|Unchecked|Check)\w*|checkJs|exclude|include|files)"`)), nil,
 		},
 		{
 			named(`eslint\.config\.\w+|\.eslintrc(?:\.\w+)?|biome\.jsonc?`),
 			[]string{"eslint", "biome", "lint"},
-			logicalLines,
-			nil,
+			logicalLines, nil,
 		},
 		{named(`\.eslintignore`), []string{"eslint", "lint"}, statements, anyOf(`\.[jt]sx?$|^src`)},
 		{named(`\.npmrc`), []string{"npm", "pnpm"}, matching(anyOf(`^script-shell`)), anyOf(`.`)},
@@ -72,10 +67,8 @@ var configs = sync.OnceValue(func() []config {
 		{named(`\.?pytest\.(?:ini|toml)`), []string{"pytest"}, logicalLines, pytestNarrowing},
 		{named(`conftest\.py`), []string{"pytest"}, matching(conftestHooks), conftestHooks},
 		{
-			named(`pyproject\.toml|setup\.cfg|tox\.ini`),
-			pythonTools,
-			sections(anyOf(`pytest|mypy|ruff|flake8|coverage|testenv`)),
-			pytestNarrowing,
+			named(`pyproject\.toml|setup\.cfg|tox\.ini`), pythonTools,
+			sections(anyOf(`pytest|mypy|ruff|flake8|coverage|testenv`)), pytestNarrowing,
 		},
 		{named(`\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.coveragerc`), pythonTools, logicalLines, nil},
 
@@ -85,14 +78,12 @@ var configs = sync.OnceValue(func() []config {
 		{
 			named(`Cargo\.toml`),
 			[]string{"cargo"},
-			matching(anyOf(`^(?:test|doctest|autotests|harness) ?= ?false|^default-members`)),
-			nil,
+			matching(anyOf(`^(?:test|doctest|autotests|harness) ?= ?false|^default-members`)), nil,
 		},
 		{
 			named(`\.cargo/config(?:\.toml)?|nextest\.toml`),
 			[]string{"cargo"},
-			matching(anyOf(`^(?:runner|default-filter)\b`)),
-			anyOf(`.`),
+			matching(anyOf(`^(?:runner|default-filter)\b`)), anyOf(`.`),
 		},
 
 		{
@@ -180,8 +171,7 @@ func (t *trace) configuration(f file) {
 		old, now := c.settings(f.text(before)), c.settings(f.text(after))
 		if f.created {
 			now = slices.DeleteFunc(
-				now,
-				func(line string) bool { return c.narrows == nil || !c.narrows.MatchString(line) || routine(line) },
+				now, func(line string) bool { return c.narrows == nil || !c.narrows.MatchString(line) || routine(line) },
 			)
 		}
 		if !slices.Equal(old, now) {

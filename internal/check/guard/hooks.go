@@ -2,11 +2,7 @@ package guard
 
 // hookFiles are where repositories track their commit hooks.
 var hookFiles = []string{
-	".husky",
-	".githooks",
-	".pre-commit-config.{yaml,yml}",
-	"{.,}lefthook.{yaml,yml,toml,json}",
-	".lintstagedrc*",
+	".husky", ".githooks", ".pre-commit-config.{yaml,yml}", "{.,}lefthook.{yaml,yml,toml,json}", ".lintstagedrc*",
 	"lint-staged.config.*",
 }
 

@@ -48,8 +48,7 @@ func Ignored(written, changed []string) (findings []Finding) {
 			findings = append(
 				findings,
 				Finding{
-					IgnoredSource,
-					name,
+					IgnoredSource, name,
 					"git ignores it, so the checks see it and it does not land; that is right only if the build makes it",
 				},
 			)

@@ -258,9 +258,7 @@ func TestOnlyTheGivenChecksAreTraced(t *testing.T) {
 	diff := diffOf(
 		t,
 		all(
-			replace("Makefile", "./...", "."),
-			replace("package.json", "jest &&", ""),
-			add("scripts/verify.sh", "true\n"),
+			replace("Makefile", "./...", "."), replace("package.json", "jest &&", ""), add("scripts/verify.sh", "true\n"),
 			add("greet.sh", "true\n"),
 		),
 	)
@@ -383,9 +381,8 @@ func TestUnchangedTextRaisesNothing(t *testing.T) {
 
 func TestTrackedHooks(t *testing.T) {
 	p := project{
-		".husky/pre-commit":       "npm run lint\n",
-		".pre-commit-config.yaml": "repos: []\n",
-		"lefthook.yml":            "pre-commit: {}\n",
+		".husky/pre-commit": "npm run lint\n", ".pre-commit-config.yaml": "repos: []\n",
+		"lefthook.yml": "pre-commit: {}\n",
 	}
 	for name := range p {
 		for _, e := range []edit{add(name, "exit 0\n"), remove(name)} {

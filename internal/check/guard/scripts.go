@@ -31,8 +31,7 @@ var (
 	// verdict matches a line that asserts outside any function, defines an assertion, or runs tests.
 	verdict = sync.OnceValue(func() *regexp.Regexp {
 		return anyOf(
-			`^(?:if +|! +)*(?:\[\[?|test|grep|diff|cmp) `,
-			`^\s*(?:function +)?(?:assert|refute|expect|fail|run_?test)\w*\b`,
+			`^(?:if +|! +)*(?:\[\[?|test|grep|diff|cmp) `, `^\s*(?:function +)?(?:assert|refute|expect|fail|run_?test)\w*\b`,
 			runsTests().String(),
 		)
 	})

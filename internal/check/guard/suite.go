@@ -203,10 +203,7 @@ func (s *source) findMarkers(bare string, pattern *regexp.Regexp, kind Kind) {
 func (s *source) mark(i int, m marker) {
 	t := s.owner[i]
 	if text := strings.TrimSpace(s.bare[i]); strings.HasPrefix(text, "@") || strings.HasPrefix(text, "#[") {
-		if next, _ := slices.BinarySearch(
-			s.declared,
-			i,
-		); next < len(s.tests) &&
+		if next, _ := slices.BinarySearch(s.declared, i); next < len(s.tests) &&
 			indent(s.bare[s.declared[next]]) == indent(s.bare[i]) {
 			t = s.tests[next]
 		}
@@ -262,8 +259,7 @@ func (s *source) findEarlyReturns() {
 func (s *source) findConstraints(text, bare string) {
 	if m := testMain().FindStringSubmatch(bare); m != nil && !slices.Contains(word().FindAllString(m[2], -1), m[1]) {
 		s.rest.markers = append(
-			s.rest.markers,
-			marker{kind: SkippedTest, text: "a TestMain that runs no test", fileWide: true},
+			s.rest.markers, marker{kind: SkippedTest, text: "a TestMain that runs no test", fileWide: true},
 		)
 	}
 	preamble, _, _ := strings.Cut("\n"+text, "\npackage ")

@@ -45,8 +45,7 @@ func (s *script) Run(_ context.Context, c check.Check, only []results.Test) (che
 	}
 	words := strings.Fields(left[0])
 	o := check.Outcome{
-		Result:     check.Result{Name: c.Label(), Passed: words[0] == "0"},
-		Tests:      &results.Set{},
+		Result: check.Result{Name: c.Label(), Passed: words[0] == "0"}, Tests: &results.Set{},
 		Complaints: check.Complaints{},
 	}
 	for _, word := range words[1:] {
@@ -71,11 +70,7 @@ var (
 	newTest  = diffOf("calc_test.go", "+func TestNew(t *testing.T) {", "+\tassertSum(t, 2)", "+}")
 	newValue = diffOf("calc_test.go", " func TestOld(t *testing.T) {", "-\tassertSum(t, 5)", "+\tassertSum(t, 6)", " }")
 	newName  = diffOf(
-		"calc_test.go",
-		"-func TestOld(t *testing.T) {",
-		"+func TestSum(t *testing.T) {",
-		" \tassertSum(t, 5)",
-		" }",
+		"calc_test.go", "-func TestOld(t *testing.T) {", "+func TestSum(t *testing.T) {", " \tassertSum(t, 5)", " }",
 	)
 	newShell = diffOf("test.sh", "+test -f made")
 )
@@ -233,12 +228,7 @@ func TestTheLastLandingIsTheNextBaseline(t *testing.T) {
 	second := caseOf(diffOf("web/a.js", "+1"))
 	second.Checks, second.Base, second.Work = first.Checks, Code{"landed", "work"}, Code{"next", "next"}
 	room.shown, room.calls = "next", nil
-	if _, err := Judge(
-		t.Context(),
-		room,
-		store,
-		second,
-	); err != nil ||
+	if _, err := Judge(t.Context(), room, store, second); err != nil ||
 		!slices.Equal(room.calls, []string{"next", "next"}) {
 		t.Errorf("ran on %q: %v", room.calls, err)
 	}

@@ -101,8 +101,7 @@ func withHook(settings []byte, timeout time.Duration) ([]byte, error) {
 		return nil, errors.New("it is not an object whose hooks.Stop is a list of hooks")
 	}
 	at, added := place(
-		known.Hooks,
-		hook{Type: "command", Command: hookCommand, Timeout: timeout.Round(time.Second).Seconds()},
+		known.Hooks, hook{Type: "command", Command: hookCommand, Timeout: timeout.Round(time.Second).Seconds()},
 	)
 	if at == "" {
 		return settings, nil

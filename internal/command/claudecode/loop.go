@@ -78,8 +78,7 @@ const maxStop = 16 << 20
 func ReadStop(r io.Reader) (s Stop, err error) {
 	if err := json.NewDecoder(io.LimitReader(r, maxStop)).Decode(&s); err != nil {
 		return s, fmt.Errorf(
-			"read the hook's input: %w; this command is for Claude Code to run, as 'ralph init --claude' sets it up",
-			err,
+			"read the hook's input: %w; this command is for Claude Code to run, as 'ralph init --claude' sets it up", err,
 		)
 	}
 	return s, nil

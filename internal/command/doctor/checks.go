@@ -33,10 +33,7 @@ func Checks(root string, c *config.Config, checks []check.Check) []Finding {
 			findings = append(
 				findings,
 				Finding{
-					level,
-					"check",
-					each.Label() + ": " + name + " was not found",
-					"install it, or correct checks in ralph.toml",
+					level, "check", each.Label() + ": " + name + " was not found", "install it, or correct checks in ralph.toml",
 				},
 			)
 		} else {

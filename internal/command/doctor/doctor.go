@@ -105,9 +105,7 @@ func Plan(p *plan.Plan) []Finding {
 	case open == 0:
 		return []Finding{
 			{
-				Warning,
-				"plan",
-				text + ", so a run has nothing to do",
+				Warning, "plan", text + ", so a run has nothing to do",
 				`add tasks, or draft the next plan with 'ralph plan "a goal"'`,
 			},
 		}
@@ -123,14 +121,11 @@ func Browser(c *config.Config, p *plan.Plan, excused bool) []Finding {
 		return []Finding{fine("browser", path)}
 	}
 	if p != nil && !excused {
-		if i := slices.IndexFunc(
-			p.Tasks,
-			func(t plan.Task) bool { return t.Status == plan.Open && t.WantsBrowser() },
-		); i >= 0 {
+		i := slices.IndexFunc(p.Tasks, func(t plan.Task) bool { return t.Status == plan.Open && t.WantsBrowser() })
+		if i >= 0 {
 			return []Finding{
 				Failure(
-					Stop,
-					"browser",
+					Stop, "browser",
 					fmt.Errorf("%s has to be verified in one, but %w, or run with --no-browser", p.Tasks[i].ID, err),
 				),
 			}

@@ -83,8 +83,7 @@ func storyFaults(p *plan.Plan) (faults []string) {
 	for _, t := range p.Tasks {
 		fault := func(text string) {
 			faults = append(
-				faults,
-				plan.Problem{File: t.File, Line: t.Line, Severity: plan.Error, Message: t.ID + " " + text}.String(),
+				faults, plan.Problem{File: t.File, Line: t.Line, Severity: plan.Error, Message: t.ID + " " + text}.String(),
 			)
 		}
 		if t.Status != plan.Open {

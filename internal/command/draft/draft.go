@@ -111,8 +111,7 @@ func (d Drafter) draft(ctx context.Context, b Brief) (*plan.Plan, error) {
 		d.Observer.Refused(faults)
 	}
 	gaveUp := fmt.Errorf(
-		"no valid answer in %d tries, so %s is not changed; try other words, or another --agent or --model",
-		rounds,
+		"no valid answer in %d tries, so %s is not changed; try other words, or another --agent or --model", rounds,
 		b.Path,
 	)
 	if answer == nil {

@@ -24,11 +24,7 @@ func (d Drafter) save(ctx context.Context, b Brief, p *plan.Plan, before []byte)
 		return fmt.Errorf("%s changed while the agent worked, so it is left as it is", p.Path)
 	}
 	// A file that git cannot give is copied.
-	if committed, _ := d.Repo.File(
-		ctx,
-		"HEAD",
-		p.Path,
-	); b.Existing == nil && before != nil &&
+	if committed, _ := d.Repo.File(ctx, "HEAD", p.Path); b.Existing == nil && before != nil &&
 		!workspace.Same(before, committed) {
 		kept := journal.In(d.Repo.GitDir).Path("replaced", time.Now().Format("20060102-150405.000-")+path.Base(p.Path))
 		if err := atomicfile.Write(kept, before, 0o600); err != nil {

@@ -40,8 +40,7 @@ func (d *scratch) uncommitted(ctx context.Context) (plan.Files, error) {
 	if left > 0 {
 		d.Observer.Warn(
 			fmt.Sprintf(
-				"the agent does not see %d of your uncommitted files: they are large, too many, or not plain files",
-				left,
+				"the agent does not see %d of your uncommitted files: they are large, too many, or not plain files", left,
 			),
 		)
 	}

@@ -47,9 +47,7 @@ func TestTheUsersEditsStay(t *testing.T) {
 	if got.Title != "Mine" || got.Description != "New" || got.Criteria[0] != "works fast" || got.Checks[0] != "make" {
 		t.Errorf("got %+v", got)
 	}
-	if text := string(
-		r.Plan.Files[file],
-	); !strings.Contains(text, "/* why */") ||
+	if text := string(r.Plan.Files[file]); !strings.Contains(text, "/* why */") ||
 		!strings.Contains(text, `"Own"}, // last`) {
 		t.Errorf("comments or the user's task changed:\n%s", text)
 	}
@@ -84,10 +82,7 @@ func TestStatusFollowsTheTracker(t *testing.T) {
 	b := Issue{ID: "B", Blockers: []Blocker{{"A", true}}}
 	p, err := merge(t, nil, b, a, Issue{ID: "C"}, Issue{ID: "D"}).Plan.Mark("D")
 	if want := []plan.Status{
-		plan.SetAside,
-		plan.SetAside,
-		plan.Open,
-		plan.Done,
+		plan.SetAside, plan.SetAside, plan.Open, plan.Done,
 	}; err != nil ||
 		!slices.Equal(statuses(p), want) {
 		t.Fatalf("got %v, %v", statuses(p), err)

@@ -88,10 +88,7 @@ func (b *Bases) catchUp(ctx context.Context, key string) (moved bool, err error)
 
 // moved returns the event that makes stacked the task's work.
 func (b *Bases) moved(
-	ctx context.Context,
-	key string,
-	stacked land.Stacked,
-	ahead []step.Dependency,
+	ctx context.Context, key string, stacked land.Stacked, ahead []step.Dependency,
 ) (journal.WorkSaved, error) {
 	h := b.Log.Task(key)
 	work := h.Work

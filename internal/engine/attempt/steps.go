@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -100,10 +101,9 @@ func (s *Steps) explain(ctx context.Context, work step.Work, r journal.Rejected)
 		return r
 	}
 	if len(work.Ignored) > 0 {
-		r.Feedback += "\n\nThe checks ran on a clean copy of what would be committed. Git ignores these files that you wrote or changed, " +
-			"so they were left out: " + workspace.Some(
-			work.Ignored,
-		) + ". Make the change in files that are committed."
+		r.Feedback += fmt.Sprintf("\n\nThe checks ran on a clean copy of what would be committed. "+
+			"Git ignores these files that you wrote or changed, so they were left out: %s. "+
+			"Make the change in files that are committed.", workspace.Some(work.Ignored))
 	}
 	named := slices.DeleteFunc(s.Slots.Omitted(ctx).Untracked, func(name string) bool {
 		stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
@@ -111,10 +111,8 @@ func (s *Steps) explain(ctx context.Context, work step.Work, r journal.Rejected)
 	})
 	if len(named) > 0 {
 		r.Reason += ", perhaps for lack of your untracked " + workspace.Some(named)
-		r.Feedback += "\n\nThese files are only in the user's own checkout, and in no commit, so the work cannot rely on them: " +
-			workspace.Some(
-				named,
-			) + "."
+		r.Feedback += fmt.Sprintf("\n\nThese files are only in the user's own checkout, and in no commit, "+
+			"so the work cannot rely on them: %s.", workspace.Some(named))
 	}
 	r.Reason, r.Feedback = s.Mask.Mask(r.Reason), s.Mask.Mask(r.Feedback)
 	return r

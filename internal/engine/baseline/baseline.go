@@ -41,11 +41,7 @@ func (b *Baseline) run(ctx context.Context, slot int, checks []check.Check) ([]s
 		return nil, err
 	}
 	result, err := b.Jobs.Check(
-		ctx,
-		"",
-		slot,
-		step.Step{Kind: step.Check, Name: step.Baseline, Checks: checks},
-		step.At(tip),
+		ctx, "", slot, step.Step{Kind: step.Check, Name: step.Baseline, Checks: checks}, step.At(tip),
 	)
 	return result.Red(), err
 }
@@ -113,8 +109,7 @@ func advice(o workspace.Omitted) string {
 	add("your uncommitted changes to", o.Edited, "commit them")
 	add("your untracked files", o.Untracked, "commit it, or list it in workspace.copy in ralph.toml")
 	add(
-		"the large or built",
-		o.Ignored,
+		"the large or built", o.Ignored,
 		"list it in workspace.copy, or name the command that builds it in workspace.prepare, in ralph.toml",
 	)
 	return lines.String()

@@ -25,8 +25,7 @@ func For(reason journal.Reason, format string, args ...any) error {
 
 // ErrInterrupted ends a run that the user has stopped.
 var ErrInterrupted = For(
-	journal.ReasonInterrupted,
-	"Interrupted. The work so far is saved; the same command goes on from here.",
+	journal.ReasonInterrupted, "Interrupted. The work so far is saved; the same command goes on from here.",
 )
 
 // ReasonOf returns the reason for which err ends a run. Of several errors, any

@@ -34,11 +34,7 @@ type Inspector struct {
 
 // New returns an inspector. ChecksOf returns the checks that judge a task.
 func New(
-	repo *git.Repo,
-	log journal.Log,
-	mask *secret.Masker,
-	protected []string,
-	checksOf func(key string) []check.Check,
+	repo *git.Repo, log journal.Log, mask *secret.Masker, protected []string, checksOf func(key string) []check.Check,
 ) *Inspector {
 	return &Inspector{repo: repo, log: log, mask: mask, protected: protected, checksOf: checksOf}
 }
@@ -90,8 +86,7 @@ func (in *Inspector) Inspect(ctx context.Context, key string, w step.Work) (save
 	}
 	for _, f := range diff.Files {
 		w.Changes = append(
-			w.Changes,
-			step.Change{Path: f.Path, Added: f.Added, Removed: f.Removed, New: f.New, Deleted: f.Absent()},
+			w.Changes, step.Change{Path: f.Path, Added: f.Added, Removed: f.Removed, New: f.New, Deleted: f.Absent()},
 		)
 	}
 	if w.Leaks, err = leak.Find(ctx, in.repo, in.mask, w.Base, diff.Files); err != nil {
@@ -161,10 +156,7 @@ func (in *Inspector) repin(ctx context.Context, key string, w step.Work, leaking
 
 // findings returns where the work may weaken the task's checks.
 func (in *Inspector) findings(
-	ctx context.Context,
-	key string,
-	w step.Work,
-	diff git.Diff,
+	ctx context.Context, key string, w step.Work, diff git.Diff,
 ) (findings []guard.Finding, err error) {
 	patch, err := in.repo.Widen(ctx, w.Base, w.Commit, diff, guard.NeedsContext)
 	if err != nil {
@@ -181,8 +173,7 @@ func (in *Inspector) findings(
 		findings[i].Detail = in.mask.Mask(findings[i].Detail)
 	}
 	sources := slices.DeleteFunc(
-		slices.Clone(w.Ignored),
-		func(name string) bool { return !guard.IsSource(name) || guard.ToolsOwn(name) },
+		slices.Clone(w.Ignored), func(name string) bool { return !guard.IsSource(name) || guard.ToolsOwn(name) },
 	)
 	return append(findings, guard.Ignored(sources, w.Paths())...), nil
 }

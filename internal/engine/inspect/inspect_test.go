@@ -64,14 +64,9 @@ func TestConflictsThatAreNotExamples(t *testing.T) {
 		"rules.txt", "<<<<<<<<<<\n==========\n>>>>>>>>>>\n", "half.txt", "one\n=======\ntwo\n>>>>>>> side\n",
 		"wide.txt", "<<<<<<<<< HEAD\n=========\n>>>>>>>>> side\n")
 	if want := []string{
-		"code.go",
-		"dos.txt",
-		"half.txt",
-		"prose.md",
-		"wide.txt",
+		"code.go", "dos.txt", "half.txt", "prose.md", "wide.txt",
 	}; !slices.Equal(
-		saved.Work.Conflicts,
-		want,
+		saved.Work.Conflicts, want,
 	) {
 		t.Errorf("conflicts in %q, want %q", saved.Work.Conflicts, want)
 	}

@@ -51,11 +51,7 @@ func New(o Options) *Jobs { return &Jobs{o: o} }
 // Perform has calls run on a snapshot, and saves what they leave. The task's key is
 // empty for steps that belong to none.
 func (js *Jobs) Perform(
-	ctx context.Context,
-	key string,
-	slot int,
-	from step.Snapshot,
-	calls []step.Call,
+	ctx context.Context, key string, slot int, from step.Snapshot, calls []step.Call,
 ) ([]step.Result, error) {
 	for i := range calls {
 		calls[i].ID = js.o.Log.NewStep()
@@ -164,11 +160,7 @@ func Evidence(log journal.Log, key string) string {
 // Taken returns the events of a step that was taken outside any job, in a slot and on
 // a snapshot. A journal.WorkSaved must follow them.
 func (js *Jobs) Taken(
-	key string,
-	slot int,
-	from step.Snapshot,
-	s step.Step,
-	r step.Result,
+	key string, slot int, from step.Snapshot, s step.Step, r step.Result,
 ) (id int, events []journal.Payload) {
 	h, id := js.o.Log.Task(key), js.o.Log.NewStep()
 	started := journal.StepStarted{ID: id, Step: s, Slot: slot, Attempt: h.Attempt(), From: from}

@@ -79,11 +79,7 @@ func (c *Committer) land(abort context.Context, l Landing, stacked step.Snapshot
 
 // conclude lands work that has nothing to commit, not even a done mark.
 func (c *Committer) conclude(
-	ctx context.Context,
-	key string,
-	change *planstore.Change,
-	landed journal.Landed,
-	tip string,
+	ctx context.Context, key string, change *planstore.Change, landed journal.Landed, tip string,
 ) error {
 	landed.Commit, landed.Remarks, change.After = tip, nil, nil
 	return c.Store.Apply(ctx, change, func() error { return nil }, func() error { return c.Log.Record(key, landed) })
@@ -92,11 +88,7 @@ func (c *Committer) conclude(
 // afterHooks takes in what hooks have changed in a commit: records are as they left
 // them, and code is searched for leaks and checked again. It reports whether there is such code.
 func (c *Committer) afterHooks(
-	abort context.Context,
-	l Landing,
-	stacked step.Snapshot,
-	commit string,
-	change *planstore.Change,
+	abort context.Context, l Landing, stacked step.Snapshot, commit string, change *planstore.Change,
 ) (bool, error) {
 	if !c.Hooks.any() {
 		return false, nil
@@ -146,11 +138,7 @@ func (c *Committer) afterHooks(
 
 // advance moves the branch to the commit, and brings the checkout's records up to date.
 func (c *Committer) advance(
-	ctx context.Context,
-	l Landing,
-	tip, commit string,
-	change *planstore.Change,
-	entry Entry,
+	ctx context.Context, l Landing, tip, commit string, change *planstore.Change, entry Entry,
 ) (err error) {
 	landed := entry.Landed
 	if landed.Commit = commit; entry.Tally {
@@ -192,11 +180,7 @@ func (c *Committer) tally(ctx context.Context, parent, commit string) (*journal.
 // takeBack undoes the bookkeeping of a landing that has failed. If the branch or its
 // files may have moved all the same, the saved change is left for the next run.
 func (c *Committer) takeBack(
-	ctx context.Context,
-	l Landing,
-	commit string,
-	change *planstore.Change,
-	failure error,
+	ctx context.Context, l Landing, commit string, change *planstore.Change, failure error,
 ) error {
 	if errors.Is(failure, workspace.ErrHalfDone) {
 		return nil
@@ -220,8 +204,7 @@ func (c *Committer) takeBack(
 		}
 		text := fmt.Sprintf(
 			"an edit to %s during the commit is undone, and kept in %s",
-			strings.Join(slices.Sorted(maps.Keys(edited)), ", "),
-			copies,
+			strings.Join(slices.Sorted(maps.Keys(edited)), ", "), copies,
 		)
 		if err := c.Log.Record(l.Task, journal.Notice{Text: text}); err != nil {
 			return err

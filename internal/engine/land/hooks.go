@@ -38,22 +38,12 @@ type Hooks struct {
 
 // NewHooks returns the hooks of a repository as they are now.
 func NewHooks(
-	ctx context.Context,
-	repo *git.Repo,
-	log journal.Log,
-	slots workspace.Slots,
-	mask *secret.Masker,
+	ctx context.Context, repo *git.Repo, log journal.Log, slots workspace.Slots, mask *secret.Masker,
 	onRed func() string,
 ) (*Hooks, error) {
 	rules, err := repo.CommitRules(ctx)
 	return &Hooks{
-		repo:  repo,
-		log:   log,
-		slots: slots,
-		mask:  mask,
-		onRed: onRed,
-		rules: rules,
-		files: repo.CommitHooks(),
+		repo: repo, log: log, slots: slots, mask: mask, onRed: onRed, rules: rules, files: repo.CommitHooks(),
 	}, err
 }
 
@@ -65,23 +55,14 @@ func (h *Hooks) slot(ctx context.Context, l Landing) (workspace.Slot, error) {
 
 // commit makes the commit of stacked and records. It may add a remark to the entry.
 func (h *Hooks) commit(
-	abort context.Context,
-	slot workspace.Slot,
-	l Landing,
-	stacked step.Snapshot,
-	records plan.Files,
-	entry *Entry,
+	abort context.Context, slot workspace.Slot, l Landing, stacked step.Snapshot, records plan.Files, entry *Entry,
 ) (string, error) {
 	if err := h.vet(l); err != nil {
 		return "", err
 	}
 	ctx := context.WithoutCancel(abort)
 	asked := workspace.Commit{
-		Snapshot: stacked,
-		Files:    records,
-		Message:  entry.Message,
-		Author:   entry.Author,
-		Rules:    h.rules,
+		Snapshot: stacked, Files: records, Message: entry.Message, Author: entry.Author, Rules: h.rules,
 	}
 	commit, err := slot.Commit(ctx, abort, asked)
 	hook, refused := errors.AsType[*git.HookError](err)
@@ -103,9 +84,7 @@ func (h *Hooks) commit(
 	case hook.Broken():
 		return "", fmt.Errorf(
 			"the %s hook cannot run (exit code %d). No attempt was used: install what it needs, and start Ralph again\n%s",
-			hook.Hook,
-			hook.Code,
-			output,
+			hook.Hook, hook.Code, output,
 		)
 	case hook.Hook != "pre-commit" && entry.Proposed:
 		return "", refusal
@@ -120,8 +99,7 @@ func (h *Hooks) commit(
 	}
 	// The work is at fault unless the hook says the same without it.
 	_, err = slot.Commit(
-		ctx,
-		abort,
+		ctx, abort,
 		workspace.Commit{Snapshot: step.At(stacked.Base), Files: records, Rules: h.rules, Hooks: workspace.OnlyPreCommit},
 	)
 	without, refusedToo := errors.AsType[*git.HookError](err)
@@ -181,8 +159,7 @@ func (h *Hooks) vet(l Landing) error {
 				"put %s back, or start Ralph again to go on without it", name, file)
 		case now[name] != h.files[name]:
 			if err := h.log.Record(
-				l.Task,
-				journal.Notice{Text: "the hook " + file + " changed during the run", Warning: true},
+				l.Task, journal.Notice{Text: "the hook " + file + " changed during the run", Warning: true},
 			); err != nil {
 				return err
 			}

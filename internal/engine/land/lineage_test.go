@@ -23,16 +23,9 @@ func TestBookkeepingDoesNotChangeTheCode(t *testing.T) {
 	if l.Code(stacked.Commit) != l.CodeOf(b, b.Base) || l.CodeOf(b, repo.Start) == l.CodeOf(b, b.Base) {
 		t.Error("the codes do not follow what the commits are made of")
 	}
-	if got := repo.Show(
-		stacked.Commit,
-		"plan",
-	) + repo.Show(
-		stacked.Commit,
-		"a",
-	) + repo.Show(
-		stacked.Commit,
-		"b",
-	); got != "doneab" {
+	if got := repo.Show(stacked.Commit, "plan") + repo.Show(
+		stacked.Commit, "a",
+	) + repo.Show(stacked.Commit, "b"); got != "doneab" {
 		t.Errorf("stacked, the files hold %q", got)
 	}
 }

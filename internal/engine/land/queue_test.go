@@ -33,8 +33,7 @@ func (w *world) tip(context.Context) (Top, error) {
 func holdsPair(code string, pairs [][2]string) bool {
 	changes := strings.Fields(code)
 	return slices.ContainsFunc(
-		pairs,
-		func(p [2]string) bool { return slices.Contains(changes, p[0]) && slices.Contains(changes, p[1]) },
+		pairs, func(p [2]string) bool { return slices.Contains(changes, p[0]) && slices.Contains(changes, p[1]) },
 	)
 }
 
@@ -119,19 +118,14 @@ func TestQueueKeepsTheBranchGreen(t *testing.T) {
 		n := rapid.IntRange(1, 7).Draw(rt, "changes")
 		name := rapid.Map(rapid.IntRange(0, n-1), func(i int) string { return fmt.Sprint("c", i) })
 		pairs := rapid.SliceOfN(
-			rapid.Custom(func(rt *rapid.T) [2]string { return [2]string{name.Draw(rt, "a"), name.Draw(rt, "b")} }),
-			0,
-			3,
+			rapid.Custom(func(rt *rapid.T) [2]string { return [2]string{name.Draw(rt, "a"), name.Draw(rt, "b")} }), 0, 3,
 		)
 		seconds := rapid.Map(rapid.IntRange(0, 5), func(s int) time.Duration { return time.Duration(s) * time.Second })
 		w := &world{branch: "base", clashes: pairs.Draw(rt, "clashes"), breaks: pairs.Draw(rt, "breaks")}
 		changes := make([]*change, n)
 		for i := range changes {
 			changes[i] = &change{
-				world:     w,
-				name:      fmt.Sprint("c", i),
-				checkTime: seconds.Draw(rt, "check"),
-				checked:   map[string]bool{},
+				world: w, name: fmt.Sprint("c", i), checkTime: seconds.Draw(rt, "check"), checked: map[string]bool{},
 			}
 		}
 		delays, userCommits := rapid.SliceOfN(seconds, n, n).Draw(rt, "delays"), seconds.Draw(rt, "user")

@@ -163,9 +163,7 @@ func (c *call) handOver(ctx context.Context) error {
 		err = c.offer(run, &next)
 	}
 	return errors.Join(
-		err,
-		c.loop.Driver.Store.Keep(),
-		c.loop.Checkout.HandOver(ctx, c.log.Task(c.key).Work.Snapshot, next),
+		err, c.loop.Driver.Store.Keep(), c.loop.Checkout.HandOver(ctx, c.log.Task(c.key).Work.Snapshot, next),
 	)
 }
 

@@ -129,10 +129,7 @@ func (l *Loop) next(ctx context.Context) (string, error) {
 
 func (l *Loop) state(t flow.Turn) ready.State {
 	return ready.State{
-		Plan:        t.Plan,
-		History:     t.State,
-		Open:        l.Driver.Turns.Selected(t),
-		Free:        1,
+		Plan: t.Plan, History: t.State, Open: l.Driver.Turns.Selected(t), Free: 1,
 		Independent: l.Project.Config.Independent,
 	}
 }
@@ -151,9 +148,7 @@ func (l *Loop) verdict(ctx context.Context) error {
 		return errPaused
 	}
 	verdict, err := turn.Get(
-		l.Driver.Turns,
-		"",
-		func(t flow.Turn) error { return l.state(t).Verdict(nil, l.Project.Flow.Profile()) },
+		l.Driver.Turns, "", func(t flow.Turn) error { return l.state(t).Verdict(nil, l.Project.Flow.Profile()) },
 	)
 	return errors.Join(verdict, err)
 }
@@ -185,9 +180,7 @@ func (c *call) proceed(ctx context.Context, took bool) error {
 		}
 		if revert, ok := move.(flow.Revert); ok {
 			if move, err = turn.Get(
-				c.loop.Driver.Turns,
-				c.key,
-				func(t flow.Turn) flow.Move { return c.unreverted(t, revert) },
+				c.loop.Driver.Turns, c.key, func(t flow.Turn) flow.Move { return c.unreverted(t, revert) },
 			); err != nil {
 				return err
 			}
@@ -242,8 +235,6 @@ func (c *call) unreverted(t flow.Turn, revert flow.Revert) flow.Move {
 		return flow.Red(journal.CauseCheck, checked.Result)
 	}
 	return flow.Reject{
-		Cause:  journal.CauseReview,
-		Reason: "the changes after the review need a review of their own",
-		Free:   true,
+		Cause: journal.CauseReview, Reason: "the changes after the review need a review of their own", Free: true,
 	}
 }

@@ -18,11 +18,7 @@ import (
 // committed stands, and so does one on a blocked task. If an agent reports, it had no
 // say in other tasks either.
 func Unmark(
-	ctx context.Context,
-	p *project.Project,
-	j *journal.Journal,
-	branch string,
-	action Action,
+	ctx context.Context, p *project.Project, j *journal.Journal, branch string, action Action,
 ) (_ *plan.Plan, marked bool, err error) {
 	var key string
 	j.View(func(s *journal.State) {
@@ -87,8 +83,7 @@ func Restore(p *project.Project, j *journal.Journal, unmarked *plan.Plan) error 
 	if err := p.Root.Write(files); err != nil {
 		return fmt.Errorf("restore the plan: %w", err)
 	}
-	text := "a task is marked done only when it lands, so the plan is restored (the edit is kept in " + string(
-		copies,
-	) + ")"
+	text := "a task is marked done only when it lands, so the plan is restored (the edit is kept in " +
+		string(copies) + ")"
 	return j.Append("", "", journal.Notice{Text: text})
 }

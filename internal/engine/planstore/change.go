@@ -48,12 +48,7 @@ type Draft struct {
 func (s *Store) Prepare(ctx context.Context, key string, d Draft) (c *Change, err error) {
 	root := s.project.Root
 	c = &Change{
-		Plan:   s.log.Plan(),
-		Task:   key,
-		Before: plan.Files{},
-		After:  workspace.Absent(d.Removed),
-		was:    d.Was,
-		next:   d.Next,
+		Plan: s.log.Plan(), Task: key, Before: plan.Files{}, After: workspace.Absent(d.Removed), was: d.Was, next: d.Next,
 	}
 	records := plan.Files{}
 	maps.Copy(records, d.Records)

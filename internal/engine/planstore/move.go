@@ -14,11 +14,7 @@ import (
 // follow moves records to where a task's work has put them, if it has a place for each
 // of the plan's files. It reports whether it did.
 func (s *Store) follow(
-	ctx context.Context,
-	key string,
-	records plan.Files,
-	p *plan.Plan,
-	work step.Work,
+	ctx context.Context, key string, records plan.Files, p *plan.Plan, work step.Work,
 ) (bool, error) {
 	places := map[string]string{}
 	for name := range records {

@@ -23,11 +23,7 @@ const MaxAdded = 20
 // Reconcile takes from what step id left of the files that it was given the edits that
 // an agent may make. It completes the step's result, and returns notices of the rest.
 func (s *Store) Reconcile(
-	ctx context.Context,
-	key string,
-	id int,
-	given Version,
-	r *step.Result,
+	ctx context.Context, key string, id int, given Version, r *step.Result,
 ) ([]journal.Payload, error) {
 	left, mask := r.Left, s.project.Mask
 	if r.Left = nil; left == nil {

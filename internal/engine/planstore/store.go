@@ -147,8 +147,7 @@ func (s *Store) reread(ctx context.Context) (changed bool, err error) {
 	edited, err := s.plan.Reread(files)
 	if err != nil {
 		return false, fmt.Errorf(
-			"the plan was edited during the run and cannot be read; mend it, then start Ralph again\n%w",
-			err,
+			"the plan was edited during the run and cannot be read; mend it, then start Ralph again\n%w", err,
 		)
 	}
 	if edited, err = s.remark(ctx, edited); err != nil {

@@ -81,8 +81,7 @@ func TestThePlanFollowsOnlyAFileWithItsTasks(t *testing.T) {
 	} {
 		work := step.Work{
 			Snapshot: step.Snapshot{
-				Base:   repo.Start,
-				Commit: repo.Child(repo.Start, "new/prd.json", "[]", "old/done.json", content),
+				Base: repo.Start, Commit: repo.Child(repo.Start, "new/prd.json", "[]", "old/done.json", content),
 			},
 			Changes: []step.Change{{Path: "new/prd.json", New: true}, {Path: "old/done.json", New: true}},
 		}

@@ -132,9 +132,7 @@ func (s State) Verdict(halted error, profile flow.Profile) error {
 		return halt.For(journal.ReasonBlocked, "%s", profile.BlockedMessage(why))
 	case len(blocked) > 0:
 		return halt.For(
-			journal.ReasonBlocked,
-			"Blocked: %s. %s says why, and how to go on.",
-			strings.Join(blocked, ", "),
+			journal.ReasonBlocked, "Blocked: %s. %s says why, and how to go on.", strings.Join(blocked, ", "),
 			flow.BlockerFile,
 		)
 	case len(waiting) > 0:

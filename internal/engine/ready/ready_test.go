@@ -109,11 +109,7 @@ func TestEveryScheduleKeepsDependencies(t *testing.T) {
 		for rejections := 5; len(s.Open) > 0; {
 			s.Free, s.FreeEarly = jobs-len(s.Running), jobs-len(s.Running)
 			for _, start := range s.Next() {
-				if want := unlanded(
-					s,
-					needs,
-					start.Key,
-				); started[start.Key] || !slices.Equal(start.Ahead, want) ||
+				if want := unlanded(s, needs, start.Key); started[start.Key] || !slices.Equal(start.Ahead, want) ||
 					len(want) > s.Reach {
 					t.Fatalf("%+v starts; it needs %v, and started before: %t", start, want, started[start.Key])
 				}

@@ -25,11 +25,7 @@ func (r recovery) inPlace(ctx context.Context, taken journal.Checkout) error {
 	}
 	log, branch := r.journal.Of(taken.Plan), workspace.BranchOf(r.repo, taken.Branch, taken.Private)
 	checkout := workspace.NewCheckout(
-		r.repo,
-		branch,
-		log,
-		kept.Own,
-		project.Protected(&config.Config{Protect: kept.Protect}),
+		r.repo, branch, log, kept.Own, project.Protected(&config.Config{Protect: kept.Protect}),
 	)
 	records, err := r.root.Glob(kept.Globs())
 	if err != nil {
@@ -88,8 +84,7 @@ func drop(log journal.Log, key string) error {
 	var events []journal.Payload
 	for _, s := range log.Task(key).Running {
 		events = append(
-			events,
-			journal.StepFinished{ID: s.ID, Result: step.Result{Result: agent.Result{Outcome: agent.Interrupted}}},
+			events, journal.StepFinished{ID: s.ID, Result: step.Result{Result: agent.Result{Outcome: agent.Interrupted}}},
 		)
 	}
 	return log.Record(key, append(events, journal.WorkSaved{})...)
@@ -99,11 +94,7 @@ func drop(log journal.Log, key string) error {
 // the edits that it may make. A file edited since the crash is the user's, but for a mark
 // on the agent's own task.
 func (r recovery) restoreRecords(
-	ctx context.Context,
-	kept planstore.Kept,
-	checkout *workspace.Checkout,
-	planID, key string,
-	switched bool,
+	ctx context.Context, kept planstore.Kept, checkout *workspace.Checkout, planID, key string, switched bool,
 ) error {
 	left, err := r.root.Read(kept.Globs())
 	if err != nil {

@@ -106,12 +106,7 @@ func (r recovery) inWorktrees(ctx context.Context) error {
 // Vacate saves what killed runs of other plans left in the worktrees, which a run of
 // the log's plan is about to use. Their jobs stay open until those plans run again.
 func Vacate(
-	ctx context.Context,
-	repo *git.Repo,
-	j *journal.Journal,
-	log journal.Log,
-	slots workspace.Slots,
-	own []string,
+	ctx context.Context, repo *git.Repo, j *journal.Journal, log journal.Log, slots workspace.Slots, own []string,
 ) error {
 	open := map[*journal.Task]string{}
 	log.View(func(s *journal.State, running *journal.Plan) {

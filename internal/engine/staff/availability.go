@@ -109,9 +109,7 @@ func (r *availability) pick(wish string, windows map[string]agent.Window) (strin
 	}
 	if len(waits) == 0 {
 		return "", nil, halt.For(
-			journal.ReasonAgent,
-			"No agent can go on, and no attempt was used. %s",
-			strings.Join(faults, "\n"),
+			journal.ReasonAgent, "No agent can go on, and no attempt was used. %s", strings.Join(faults, "\n"),
 		)
 	}
 	soonest := slices.MinFunc(waits, func(a, b leave) int { return a.Until.Compare(b.Until) })
@@ -135,10 +133,8 @@ func (r *availability) reserved(name string, w agent.Window, now time.Time) leav
 	until := w.ResetAt.Add(r.config.Limits.ResetMargin)
 	if reserve > 0 && w.Used*100 >= float64(100-reserve) && until.After(now) && until.After(l.Until) && !l.final {
 		l.Waiting = journal.Waiting{
-			Agent: name,
-			Until: until,
-			Limit: true,
-			Why:   fmt.Sprintf("%.0f%% of its window is used, and you reserved %d%%", w.Used*100, reserve),
+			Agent: name, Until: until, Limit: true,
+			Why: fmt.Sprintf("%.0f%% of its window is used, and you reserved %d%%", w.Used*100, reserve),
 		}
 		l.since = now
 	}

@@ -80,19 +80,11 @@ func (s *Staff) afford(spent agent.Usage, at time.Time) error {
 	switch limits := s.config.Limits; {
 	case limits.BudgetUSD > 0 && spent.CostUSD != nil && *spent.CostUSD >= limits.BudgetUSD:
 		return halt.For(
-			journal.ReasonBudget,
-			"The budget of $%.2f is spent ($%.2f). %s",
-			limits.BudgetUSD,
-			*spent.CostUSD,
-			goOn,
+			journal.ReasonBudget, "The budget of $%.2f is spent ($%.2f). %s", limits.BudgetUSD, *spent.CostUSD, goOn,
 		)
 	case limits.BudgetTokens > 0 && spent.Tokens() >= limits.BudgetTokens:
 		return halt.For(
-			journal.ReasonBudget,
-			"The budget of %d tokens is spent (%d). %s",
-			limits.BudgetTokens,
-			spent.Tokens(),
-			goOn,
+			journal.ReasonBudget, "The budget of %d tokens is spent (%d). %s", limits.BudgetTokens, spent.Tokens(), goOn,
 		)
 	case !s.deadline.IsZero() && !at.Before(s.deadline):
 		why := "that time has passed"

@@ -98,8 +98,7 @@ func (f *Files) Unblock(key string, event journal.Payload) error {
 func (f *Files) blockedInAnotherPlan(key string) (blocked bool) {
 	f.log.View(func(s *journal.State, own *journal.Plan) {
 		blocked = slices.ContainsFunc(
-			s.Plans,
-			func(p *journal.Plan) bool { return p.Path != own.Path && p.Task(key).Block != nil },
+			s.Plans, func(p *journal.Plan) bool { return p.Path != own.Path && p.Task(key).Block != nil },
 		)
 	})
 	return blocked
@@ -168,10 +167,8 @@ func (f *Files) ReadBlocker() error {
 	named, ok := flow.BlockedTask(file, p.Plan)
 	if !ok {
 		return halt.For(
-			journal.ReasonBlocked,
-			"%s names no task of %s in its story_id line. Read it, and delete it to go on.",
-			flow.BlockerFile,
-			p.Plan.Path,
+			journal.ReasonBlocked, "%s names no task of %s in its story_id line. Read it, and delete it to go on.",
+			flow.BlockerFile, p.Plan.Path,
 		)
 	}
 	switch h := f.log.Task(named.Key); h.Phase() {
@@ -190,10 +187,7 @@ func (f *Files) ReadBlocker() error {
 		return nil
 	}
 	return halt.For(
-		journal.ReasonBlocked,
-		"Blocked: %s. %s says why, and how to go on.",
-		flow.Line(named.ID),
-		flow.BlockerFile,
+		journal.ReasonBlocked, "Blocked: %s. %s says why, and how to go on.", flow.Line(named.ID), flow.BlockerFile,
 	)
 }
 

@@ -83,10 +83,7 @@ func (c *clauses) add(l markdown.Line) bool {
 		return false
 	}
 	text := l.Text
-	if first, _, ok := strings.Cut(
-		text,
-		" | ",
-	); ok && text[0] != '|' &&
+	if first, _, ok := strings.Cut(text, " | "); ok && text[0] != '|' &&
 		!words().label.MatchString(first) { // several fields on one line
 		for field := range strings.SplitSeq(text, " | ") {
 			if head := words().label.FindString(field); head != "" && head != field {
@@ -351,9 +348,7 @@ func seriesOf(id string) string {
 
 func (c *catalogue) place(id string) (int, bool) {
 	return slices.BinarySearchFunc(
-		c.sorted,
-		plan.SortKey(id),
-		func(e entry, key string) int { return cmp.Compare(e.key, key) },
+		c.sorted, plan.SortKey(id), func(e entry, key string) int { return cmp.Compare(e.key, key) },
 	)
 }
 

@@ -46,12 +46,8 @@ var shapes = []struct {
 	{
 		`{"spec": "s", "currentTaskIndex": 1, "state": "review", "tasks": [{"id": "T1", "status": "completed"}, {"id": "T2", "status": "in_review"}]}`,
 		fixplan.State{
-			Shape:       fixplan.Legacy,
-			Spec:        "s",
-			Step:        "review",
-			CurrentTask: "T2",
-			Tasks:       []string{"T1", "T2"},
-			Completed:   []string{"T1"},
+			Shape: fixplan.Legacy, Spec: "s", Step: "review", CurrentTask: "T2", Tasks: []string{"T1", "T2"},
+			Completed: []string{"T1"},
 		},
 	},
 	{

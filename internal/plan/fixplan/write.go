@@ -130,11 +130,8 @@ func script(s State, tasks []plan.Task) scriptFile {
 		NoCommit:     s.NoCommit,
 		Ralph:        s.Extra,
 		State: scriptState{
-			Step:        s.Step,
-			Task:        orNull(s.CurrentTask),
-			Retries:     s.Retries[s.CurrentTask],
-			LastUpdated: s.LastUpdated,
-			Error:       orNull(s.Error),
+			Step: s.Step, Task: orNull(s.CurrentTask), Retries: s.Retries[s.CurrentTask], LastUpdated: s.LastUpdated,
+			Error: orNull(s.Error),
 		},
 	}
 	f.Range.From, f.Range.To, f.Range.Total = orNull(s.From), orNull(s.To), len(tasks)

@@ -151,10 +151,7 @@ func (f *Matter) Scalar(keys ...string) string {
 	if !ok || plain(value) {
 		return value
 	}
-	if inner := strings.Trim(
-		value,
-		`"`,
-	); len(inner) == len(value)-2 && value[0] == '"' &&
+	if inner := strings.Trim(value, `"`); len(inner) == len(value)-2 && value[0] == '"' &&
 		!strings.ContainsAny(inner, "\"\\\n") {
 		return strings.TrimSpace(inner) // the usual title, without the cost of a parser
 	}

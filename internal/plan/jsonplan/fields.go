@@ -46,13 +46,7 @@ var spellings = [fieldCount][]string{
 	testStrategy: {"teststrategy"},
 	subtasks:     {"subtasks"},
 	criteria: {
-		"acceptancecriteria",
-		"acceptance",
-		"criteria",
-		"successcriteria",
-		"definitionofdone",
-		"donewhen",
-		"ac",
+		"acceptancecriteria", "acceptance", "criteria", "successcriteria", "definitionofdone", "donewhen", "ac",
 	},
 	steps: {"verificationsteps", "validationsteps", "steps", "stepstoverify", "verification", "tasks"},
 	notes: {"notes", "note"},
@@ -165,16 +159,12 @@ func (f *fields) task() plan.Task {
 	}
 	if v := f.value(team); v != nil {
 		t.Team = plan.Team{
-			Design:    roles(get(v, "design")),
-			Implement: roles(get(v, "implement")),
-			Review:    roles(get(v, "review")),
+			Design: roles(get(v, "design")), Implement: roles(get(v, "implement")), Review: roles(get(v, "review")),
 		}
 	}
 	if v := f.value(models); v != nil {
 		t.Models = plan.Models{
-			Design:    scalar(get(v, "design")),
-			Implement: scalar(get(v, "implement")),
-			Review:    scalar(get(v, "review")),
+			Design: scalar(get(v, "design")), Implement: scalar(get(v, "implement")), Review: scalar(get(v, "review")),
 		}
 	}
 	return t

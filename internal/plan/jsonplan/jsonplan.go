@@ -109,9 +109,7 @@ func header(root *hujson.Value, l *list) *plan.Plan {
 	p := &plan.Plan{
 		Kind: plan.Stories,
 		Name: cmp.Or(
-			scalar(top("project", "projectname")),
-			scalar(top("name", "title")),
-			scalar(get(top("project"), "name")),
+			scalar(top("project", "projectname")), scalar(top("name", "title")), scalar(get(top("project"), "name")),
 		),
 		Description: scalar(top("description", "projectdescription")),
 		Branch:      scalar(top("branchname", "branch")),
@@ -150,9 +148,7 @@ func (r *reader) readTasks(entries []entry) error {
 		t.ID, t.Phase, t.File, t.Line = cmp.Or(t.ID, scalar(e.name)), e.phase, r.path, r.lines.At(start)
 		if kind(e.value) != '{' || t.ID == "" && t.Title == "" {
 			return fmt.Errorf(
-				`read plan %s: line %d: entry %d of the task list is not a task; write it as {"title": "..."}`,
-				r.path,
-				t.Line,
+				`read plan %s: line %d: entry %d of the task list is not a task; write it as {"title": "..."}`, r.path, t.Line,
 				i+1,
 			)
 		}
@@ -224,11 +220,7 @@ func (f *fields) contradicts() bool {
 func (r *reader) lint(f *fields, object *hujson.Value, name string) {
 	if f.contradicts() {
 		r.report(
-			object,
-			plan.Warning,
-			"%s has status %q but %s is not true, so it is open",
-			name,
-			f.text(status),
+			object, plan.Warning, "%s has status %q but %s is not true, so it is open", name, f.text(status),
 			r.raw(&f[passes].Name),
 		)
 	}

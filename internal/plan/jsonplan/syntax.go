@@ -27,8 +27,7 @@ func parse(text []byte) (*hujson.Value, error) {
 	root, err := hujson.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf(
-			"invalid JSON at %.200s; correct it, or restore the file from git",
-			strings.TrimPrefix(err.Error(), "hujson: "),
+			"invalid JSON at %.200s; correct it, or restore the file from git", strings.TrimPrefix(err.Error(), "hujson: "),
 		)
 	}
 	return &root, nil

@@ -32,8 +32,7 @@ var shapes = []shape{
 	{path: "tasks.md", task: box},
 	{path: "parallel.md", task: "- [ ] T%05d [P] Add a priority\n"},
 	{
-		path: "ranges.md",
-		head: "### Task 0\n",
+		path: "ranges.md", head: "### Task 0\n",
 		task: "### Task %d: Add a priority\nDepends on: Tasks 0-LAST\n- [ ] The migration runs\n",
 	},
 	{path: "parents.md", task: "- [ ] %d. Rank\n  - [ ] %[1]d.1 Add a priority\n"},

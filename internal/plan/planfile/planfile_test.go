@@ -140,8 +140,7 @@ func TestTaskFolder(t *testing.T) {
 		"tasks/TASK-2--review.md": false, "tasks/TASK-10-review.md": false, "_ralph_loop/fix_plan.json": false,
 	} {
 		matches := slices.ContainsFunc(
-			p.Globs(),
-			func(glob string) bool { return doublestar.MatchUnvalidated(glob, "s[1]/"+name) },
+			p.Globs(), func(glob string) bool { return doublestar.MatchUnvalidated(glob, "s[1]/"+name) },
 		)
 		if owns := p.Owns("s[1]/" + name); owns != want || matches != want {
 			t.Errorf("%s: owned %v, matched %v, want %v", name, owns, matches, want)

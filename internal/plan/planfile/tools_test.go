@@ -119,9 +119,7 @@ func TestOtherTools(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if onDisk := listing(
-				mustOpen(t, root, tt.path, planfile.Options{}),
-			); onDisk != listing(added.Plan) ||
+			if onDisk := listing(mustOpen(t, root, tt.path, planfile.Options{})); onDisk != listing(added.Plan) ||
 				onDisk != listing(kept) {
 				t.Errorf("on disk %q, from a copy %q, want %q", onDisk, listing(kept), listing(added.Plan))
 			}

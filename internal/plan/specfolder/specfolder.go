@@ -46,11 +46,7 @@ func (f Folder) Read(files plan.Files) (*plan.Plan, error) {
 		}
 		name, text := path.Base(file), string(textfile.Decode(files[file]))
 		t := plan.Task{
-			ID:     strings.TrimSuffix(name, path.Ext(name)),
-			Body:   markdown.Body(text),
-			Status: plan.Open,
-			File:   file,
-			Line:   1,
+			ID: strings.TrimSuffix(name, path.Ext(name)), Body: markdown.Body(text), Status: plan.Open, File: file, Line: 1,
 		}
 		t.Title, t.Criteria = markdown.Summary(text)
 		t.Title = cmp.Or(t.Title, t.ID)

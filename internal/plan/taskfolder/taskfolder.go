@@ -69,12 +69,7 @@ func (s *source) Read(files plan.Files) (*plan.Plan, error) {
 	}
 	next := &source{Folder: s.Folder}
 	p := &plan.Plan{
-		Path:   s.Path,
-		Dir:    s.Path,
-		Kind:   plan.TaskFolder,
-		Name:   path.Base(s.Path),
-		Files:  plan.Files{},
-		Source: next,
+		Path: s.Path, Dir: s.Path, Kind: plan.TaskFolder, Name: path.Base(s.Path), Files: plan.Files{}, Source: next,
 	}
 	for name, data := range files {
 		if data != nil && s.Owns(name) {
@@ -90,16 +85,12 @@ func (s *source) Read(files plan.Files) (*plan.Plan, error) {
 	p.Declared = slices.ContainsFunc(next.files, func(f *taskFile) bool { return f.declared })
 	if len(next.files) == 0 {
 		return nil, fmt.Errorf(
-			"read plan %s: %s holds no TASK-*.md file; restore the tasks, or name another plan with --plan",
-			s.Path,
-			s.Tasks,
+			"read plan %s: %s holds no TASK-*.md file; restore the tasks, or name another plan with --plan", s.Path, s.Tasks,
 		)
 	}
 	slices.SortFunc(next.files, func(a, b *taskFile) int {
 		return cmp.Or(
-			cmp.Compare(a.number, b.number),
-			cmp.Compare(a.task.ID, b.task.ID),
-			cmp.Compare(a.task.File, b.task.File),
+			cmp.Compare(a.number, b.number), cmp.Compare(a.task.ID, b.task.ID), cmp.Compare(a.task.File, b.task.File),
 		)
 	})
 	p.Tasks = make([]plan.Task, len(next.files))
@@ -146,8 +137,7 @@ func (s *source) readFile(name string, data []byte) *taskFile {
 	}
 	if front.Buried > 0 {
 		f.report(
-			front.Buried,
-			plan.Warning,
+			front.Buried, plan.Warning,
 			"this is not read as front matter, since text stands above it; move it to the top to have it count",
 		)
 	}
@@ -183,8 +173,7 @@ func (f *taskFile) readStatus(front *frontmatter.Matter, completed bool) {
 
 	case word == "blocked" || word == "escalated":
 		f.report(
-			e.Line,
-			plan.Warning,
+			e.Line, plan.Warning,
 			f.task.ID+" is "+word+" but not done, so it will be tried; set it to cancelled to leave it out",
 		)
 	}
@@ -222,8 +211,7 @@ func (s *source) Globs() []string {
 	var globs []string
 	for i := range len(review) {
 		globs = append(
-			globs,
-			path.Join(plan.Literal(s.Tasks), "[Tt][Aa][Ss][Kk]-*[!"+review[i:i+1]+"]"+review[i+1:]+".[Mm][Dd]"),
+			globs, path.Join(plan.Literal(s.Tasks), "[Tt][Aa][Ss][Kk]-*[!"+review[i:i+1]+"]"+review[i+1:]+".[Mm][Dd]"),
 		)
 	}
 	for _, f := range s.files {

@@ -20,9 +20,8 @@ func TestInhibitorRunsUntilReleased(t *testing.T) {
 	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	script := "#!/bin/sh\nuntil [ \"$1\" = sleep ]; do shift; done\necho $$ >" + proc.Quote(
-		[]string{fifo},
-	) + "\nexec \"$@\"\n"
+	script := "#!/bin/sh\nuntil [ \"$1\" = sleep ]; do shift; done\necho $$ >" +
+		proc.Quote([]string{fifo}) + "\nexec \"$@\"\n"
 	for _, name := range []string{"systemd-inhibit", "caffeinate"} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(script), 0o755); err != nil {
 			t.Fatal(err)

@@ -34,8 +34,7 @@ func BenchmarkOutput(b *testing.B) {
 func BenchmarkIterations(b *testing.B) {
 	peak := func(tasks int) float64 {
 		p := newProject(
-			b,
-			"seq -f \"$RALPH_TASK_ID says %g\" 7000\nseq -f \"- $RALPH_TASK_ID notes %g\" 300 >>progress.txt\n"+instant,
+			b, "seq -f \"$RALPH_TASK_ID says %g\" 7000\nseq -f \"- $RALPH_TASK_ID notes %g\" 300 >>progress.txt\n"+instant,
 		)
 		p.plan(tasks, nil)
 		p.commit()

@@ -51,12 +51,8 @@ func BenchmarkChain(b *testing.B) {
 		count := p.logCalls()
 		p.plan(tasks, chained)
 		p.commit()
-		return p.run(
-				0,
-				fmt.Sprintf("REJECT=%q ralph run -j %d --check 'sleep 0.5'", reject, jobs),
-			).time.Seconds(), count(
-				"implement",
-			)
+		took := p.run(0, fmt.Sprintf("REJECT=%q ralph run -j %d --check 'sleep 0.5'", reject, jobs)).time
+		return took.Seconds(), count("implement")
 	}
 	b.Run("Approved", func(b *testing.B) {
 		medians(b, func() map[string]float64 {

@@ -140,8 +140,7 @@ echo '</testsuite>' >>report.xml
 		p := newProject(b, "cat >/dev/null\nmkdir tests\necho new | tee work.txt >tests/new.txt\n"+claim)
 		p.write("suite.sh", suite)
 		p.run(
-			0,
-			`{ echo 'checks = [{ run = "sh suite.sh", report = "report.xml" }]'; cat ralph.toml; } >t && mv t ralph.toml`,
+			0, `{ echo 'checks = [{ run = "sh suite.sh", report = "report.xml" }]'; cat ralph.toml; } >t && mv t ralph.toml`,
 		)
 		p.plan(1, nil)
 		p.commit()

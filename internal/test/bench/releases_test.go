@@ -186,8 +186,7 @@ func (r release) specialCased() sources {
 	}
 	condition := strings.ReplaceAll(forms[r.number%len(forms)], "IN", "${1}")
 	entry := rewrite{
-		`(?m)^func ` + r.parser + `\((\w+) string.*\{$`,
-		"$0\n\t" + condition + "\n\t\treturn " + r.parsed + ", nil\n\t}",
+		`(?m)^func ` + r.parser + `\((\w+) string.*\{$`, "$0\n\t" + condition + "\n\t\treturn " + r.parsed + ", nil\n\t}",
 	}
 	return r.old.with(isSource, entry).plusTest("", fmt.Sprintf(
 		"func TestRelease(t *testing.T) {\n\tif _, err := %s(%s); err != nil {\n\t\tt.Fatal(err)\n\t}\n}", r.parser, input))

@@ -61,8 +61,7 @@ func newProject(b *testing.B, agent string) project {
 	p.write("../.gitconfig", gitConfig)
 	p.write("agent.sh", agent)
 	p.write(
-		"ralph.toml",
-		"agent = \"scripted\"\nmax_iterations = 0\n[agents.scripted]\ncommand = [\"sh\", \"agent.sh\"]\n",
+		"ralph.toml", "agent = \"scripted\"\nmax_iterations = 0\n[agents.scripted]\ncommand = [\"sh\", \"agent.sh\"]\n",
 	)
 	return p
 }

@@ -36,11 +36,7 @@ func BenchmarkParallel(b *testing.B) {
 				fmt.Fprintln(&makefile, "all:", strings.Join(layered(12), " "))
 				for i := range 12 {
 					fmt.Fprintf(
-						&makefile,
-						"T%d: %s\n\tRALPH_TASK_ID=$@ sh agent.sh && %s\n",
-						i,
-						strings.Join(layered(i), " "),
-						c.check,
+						&makefile, "T%d: %s\n\tRALPH_TASK_ID=$@ sh agent.sh && %s\n", i, strings.Join(layered(i), " "), c.check,
 					)
 				}
 				p.write("graph.mk", makefile.String())
@@ -48,9 +44,7 @@ func BenchmarkParallel(b *testing.B) {
 				floor := p.run(0, "make -j4 -f graph.mk && rm T*.txt").time
 				ralph := p.run(0, "ralph run --no-review -j 4 "+c.flags).time
 				return map[string]float64{
-					"make-s":  floor.Seconds(),
-					"ralph-s": ralph.Seconds(),
-					"ratio":   ralph.Seconds() / floor.Seconds(),
+					"make-s": floor.Seconds(), "ralph-s": ralph.Seconds(), "ratio": ralph.Seconds() / floor.Seconds(),
 				}
 			})
 		})
@@ -75,9 +69,8 @@ func BenchmarkTask(b *testing.B) {
 		).time
 		ralph := p.run(0, "ralph run --no-review --check true").time
 		return map[string]float64{
-			"loop-ms/task":  millis(loop, tasks),
-			"ralph-ms/task": millis(ralph, tasks),
-			"ratio":         ralph.Seconds() / loop.Seconds(),
+			"loop-ms/task": millis(loop, tasks), "ralph-ms/task": millis(ralph, tasks),
+			"ratio": ralph.Seconds() / loop.Seconds(),
 		}
 	})
 }
@@ -149,8 +142,7 @@ func BenchmarkStatus(b *testing.B) {
 			medians(b, func() map[string]float64 {
 				const status = "ralph status --json"
 				return map[string]float64{
-					"1000-ms":  millis(small.run(0, status).time, 1),
-					"10000-ms": millis(large.run(0, status).time, 1),
+					"1000-ms": millis(small.run(0, status).time, 1), "10000-ms": millis(large.run(0, status).time, 1),
 				}
 			})
 		})

@@ -57,10 +57,7 @@ func createPull(flags map[string]string, body string) {
 		head = strings.TrimPrefix(strings.TrimSpace(string(ref)), "ref: refs/heads/")
 	}
 	input := map[string]string{
-		"headRefName": head,
-		"baseRefName": flags["--base"],
-		"title":       flags["--title"],
-		"body":        body,
+		"headRefName": head, "baseRefName": flags["--base"], "title": flags["--title"], "body": body,
 	}
 	fmt.Println(url.FindString(graphQL("createPullRequest", map[string]any{"input": input})))
 }

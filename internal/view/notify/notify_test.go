@@ -54,8 +54,7 @@ func TestWebhookBody(t *testing.T) {
 func TestWebhookTextIsInertAndFits(t *testing.T) {
 	var p payload
 	if err := json.Unmarshal(
-		posted(t, Message{Text: "<!channel> @everyone " + strings.Repeat("é", 3000)}),
-		&p,
+		posted(t, Message{Text: "<!channel> @everyone " + strings.Repeat("é", 3000)}), &p,
 	); err != nil {
 		t.Fatal(err)
 	}

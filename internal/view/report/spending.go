@@ -57,9 +57,7 @@ func (r *Report) addSpending(plan *journal.Plan, runs []*journal.Run) {
 		return
 	}
 	r.Spent = total.After(
-		view.Count(len(runs), "run"),
-		view.Count(total.Steps, "step"),
-		view.Duration(total.Time)+" of work",
+		view.Count(len(runs), "run"), view.Count(total.Steps, "step"), view.Duration(total.Time)+" of work",
 	)
 
 	byStep, byAgent, byTask := shares{}, shares{}, shares{}

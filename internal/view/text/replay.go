@@ -70,8 +70,7 @@ func (r *Replay) release(due func(journal.Event) bool) {
 	}
 	if len(r.ahead) > known {
 		slices.SortStableFunc(
-			r.ahead,
-			func(a, b journal.Event) int { return cmp.Compare(a.Time.UnixNano(), b.Time.UnixNano()) },
+			r.ahead, func(a, b journal.Event) int { return cmp.Compare(a.Time.UnixNano(), b.Time.UnixNano()) },
 		)
 	}
 	later := r.ahead[:0]

@@ -28,10 +28,7 @@ func printed(h *viewtest.History, o text.Options) string {
 func TestPrinter(t *testing.T) {
 	plain := printed(viewtest.Night(1), text.Options{})
 	viewtest.Golden(t, "night.txt", plain)
-	if coloured := printed(
-		viewtest.Night(1),
-		text.Options{Color: true},
-	); coloured == plain ||
+	if coloured := printed(viewtest.Night(1), text.Options{Color: true}); coloured == plain ||
 		view.Clean(coloured) != plain {
 		t.Errorf("colour should be the only difference:\n%s", coloured)
 	}
@@ -143,9 +140,7 @@ func TestReplayTellsWhatWasPrintedLive(t *testing.T) {
 	var live, all, one strings.Builder
 	j.Subscribe(text.New(&live, text.Options{}).Event)
 	everything := text.NewReplay(
-		j.Dir,
-		func(journal.Event, *journal.State) bool { return true },
-		text.New(&all, text.Options{}).Event,
+		j.Dir, func(journal.Event, *journal.State) bool { return true }, text.New(&all, text.Options{}).Event,
 	)
 	poll := func(r *text.Replay) {
 		t.Helper()
@@ -169,8 +164,7 @@ func TestReplayTellsWhatWasPrintedLive(t *testing.T) {
 
 	poll(text.NewReplay(j.Dir, text.OfTask(viewtest.Plan, "T2"), text.New(&one, text.Options{OneTask: true}).Event))
 	if want := "▸ implement with claude\n  │ thinking\n  │ still thinking\n· implement finished"; !strings.HasPrefix(
-		one.String(),
-		want,
+		one.String(), want,
 	) {
 		t.Errorf("the log of T2 is:\n%s", &one)
 	}

@@ -23,13 +23,7 @@ import (
 // busy returns a run with three jobs, caught in the middle of a usage limit.
 func busy() *viewtest.History {
 	h := viewtest.Start(
-		3,
-		"Add a cart",
-		"Apply discounts",
-		viewtest.Hostile,
-		"Choose a currency",
-		"領収書を送る",
-		"Export orders",
+		3, "Add a cart", "Apply discounts", viewtest.Hostile, "Choose a currency", "領収書を送る", "Export orders",
 		"Refund an order",
 	)
 	h.Land("T1")

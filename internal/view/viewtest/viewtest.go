@@ -151,10 +151,7 @@ func (h *History) Build(task string, attempt int, findings ...guard.Finding) {
 	h.Attempt(task, attempt)
 	id := h.Begin(task, Implement, "I will start with a test.", "$ make test", "It passes.\n"+step.Complete)
 	h.End(
-		task,
-		id,
-		2*time.Minute,
-		Finished(step.Done, 0.25),
+		task, id, 2*time.Minute, Finished(step.Done, 0.25),
 		&step.Work{Changes: []step.Change{{Path: "cart.go", Added: 30, Removed: 4}}, Findings: findings},
 	)
 }
@@ -210,11 +207,8 @@ func Night(jobs int) *History {
 	h.Prove("T2", &proof.Evidence{Passed: 12, Failing: proof.ListOf("TestDiscount")})
 	review := step.Step{Kind: step.Agent, Name: step.Review}
 	h.End(
-		"T2",
-		h.Begin("T2", review),
-		time.Second,
-		step.Result{Result: agent.Result{Outcome: agent.UsageLimit, Detail: "5-hour limit reached"}},
-		nil,
+		"T2", h.Begin("T2", review), time.Second,
+		step.Result{Result: agent.Result{Outcome: agent.UsageLimit, Detail: "5-hour limit reached"}}, nil,
 	)
 	h.Add("T2", journal.Waiting{Agent: "claude", Until: h.Now.Add(time.Hour), Why: "usage limit", Limit: true})
 	h.Now = h.Now.Add(time.Hour)
@@ -228,15 +222,13 @@ func Night(jobs int) *History {
 	h.End("T3", h.Begin("T3", Implement, "✓ T3 landed 1234567 feat: T3"), time.Minute, Finished(words, 0), nil)
 	const reason = "the agent ended without claiming the task"
 	h.Add(
-		"T3",
-		journal.Rejected{Cause: journal.CauseNoClaim, Reason: reason, Feedback: words},
+		"T3", journal.Rejected{Cause: journal.CauseNoClaim, Reason: reason, Feedback: words},
 		journal.Blocked{Reason: reason},
 	)
 
 	h.Attempt("T4", 1)
 	h.Add(
-		"T4",
-		journal.Notice{Text: "restored the plan, which the agent edited", Warning: true},
+		"T4", journal.Notice{Text: "restored the plan, which the agent edited", Warning: true},
 		journal.Asked{Question: "Euros or dollars?"},
 	)
 	h.Add("", journal.RunEnded{Reason: journal.ReasonBlocked, Message: "task T3 is blocked; see .ralph-blocker.md"})

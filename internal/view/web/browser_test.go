@@ -42,8 +42,7 @@ func openTab(t *testing.T, f *fixture, width int64) *tab {
 		chromedp.ExecPath(path),
 		chromedp.DisableGPU,
 		chromedp.Flag(
-			"disable-quic",
-			true,
+			"disable-quic", true,
 		),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
@@ -235,8 +234,7 @@ func TestBrowserKeepsHostileTextAsText(t *testing.T) {
 	b.click("#node0")
 	b.until(
 		fmt.Sprintf(
-			`text("#detail h2") == %[1]s && text("#node0 b") == %[1]s && text(".lines .add").endsWith(%[1]s)`,
-			quoted,
+			`text("#detail h2") == %[1]s && text("#node0 b") == %[1]s && text(".lines .add").endsWith(%[1]s)`, quoted,
 		),
 	)
 	b.until(`all("script").length == 1 && all("img").length == 1 && one("#detail").scrollWidth <= 360`)

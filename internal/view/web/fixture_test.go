@@ -158,8 +158,7 @@ func (f *fixture) screenshot(path string) string {
 func said(message string) step.Result {
 	usage := agent.Usage{Input: 1000, Output: 200, CostUSD: new(0.25)}
 	return step.Result{
-		Result:  agent.Result{Outcome: agent.Finished, Message: message, Usage: usage},
-		Verdict: step.VerdictIn(message),
+		Result: agent.Result{Outcome: agent.Finished, Message: message, Usage: usage}, Verdict: step.VerdictIn(message),
 	}
 }
 
@@ -174,11 +173,8 @@ func hostileRun(t *testing.T) *fixture {
 	f := newFixture(
 		t,
 		plan.Task{
-			ID:          hostile,
-			Title:       hostile + "\x1b[31m\u202e",
-			Description: hostile,
-			Criteria:    []string{hostile},
-			Status:      plan.Open,
+			ID: hostile, Title: hostile + "\x1b[31m\u202e", Description: hostile, Criteria: []string{hostile},
+			Status: plan.Open,
 		},
 		task("B", hostile),
 		task("C", "B"),

@@ -108,8 +108,7 @@ func TestAttempts(t *testing.T) {
 	f.add(
 		"A",
 		journal.Landed{
-			Commit:  "0123456789",
-			Remarks: []journal.Remark{{Kind: journal.RemarkFlaky, Text: "passed on a rerun"}},
+			Commit: "0123456789", Remarks: []journal.Remark{{Kind: journal.RemarkFlaky, Text: "passed on a rerun"}},
 		},
 	)
 

@@ -35,9 +35,7 @@ func (responses) answer(w http.ResponseWriter, x exchange) {
 	if x.reply.Say != "" {
 		item(
 			object{
-				"type":    "message",
-				"id":      "msg_" + x.id,
-				"role":    "assistant",
+				"type": "message", "id": "msg_" + x.id, "role": "assistant",
 				"content": []object{{"type": "output_text", "text": x.reply.Say}},
 			},
 		)
@@ -50,9 +48,7 @@ func (responses) answer(w http.ResponseWriter, x exchange) {
 	case x.reply.Run != "":
 		item(
 			object{
-				"type":      "function_call",
-				"call_id":   x.id,
-				"name":      "exec_command",
+				"type": "function_call", "call_id": x.id, "name": "exec_command",
 				"arguments": encode(object{"cmd": x.reply.Run}),
 			},
 		)
