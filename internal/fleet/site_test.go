@@ -39,7 +39,12 @@ const tools = "ralph-fleet git sh cat ls mkdir printf sed sleep touch"
 // prelude comes before a site's agent script. The agent approves every review. It notes
 // any other call in $WORK/calls, and its prompt in $WORK/TASK.prompt.
 const prelude = `#!/bin/sh
-if [ "$RALPH_STEP" = review ]; then cat >/dev/null; echo 'Result: APPROVED'; exit; fi
+if [ "$RALPH_STEP" = review ]; then
+	cat >"$WORK/$RALPH_TASK_ID.review"
+	while [ -e "$WORK/hold-reviews" ]; do sleep 0.05; done
+	echo 'Result: APPROVED'
+	exit
+fi
 cat >"$WORK/$RALPH_TASK_ID.prompt"
 echo "$RALPH_TASK_ID $RALPH_STEP $RALPH_ATTEMPT $WORKER" >>"$WORK/calls"
 claim() { echo '<promise>DONE</promise>'; }
