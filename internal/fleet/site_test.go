@@ -41,7 +41,7 @@ const tools = "ralph-fleet git sh cat ls mkdir printf sed sleep touch"
 const prelude = `#!/bin/sh
 if [ "$RALPH_STEP" = review ]; then
 	cat >"$WORK/$RALPH_TASK_ID.review"
-	while [ -e "$WORK/hold-reviews" ]; do sleep 0.05; done
+	while [ -s "$WORK/hold-reviews" ]; do sleep 0.05; done
 	echo 'Result: APPROVED'
 	exit
 fi

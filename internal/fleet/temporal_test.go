@@ -226,8 +226,8 @@ func TestTasksOverlapOnWorkers(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, `
 case $RALPH_TASK_ID.$RALPH_STEP in
-A.implement) echo A >A.txt; echo 'exit 0' >verify.sh; touch "$WORK/hold-reviews"; claim ;;
-B.implement) cat A.txt >B.txt; rm "$WORK/hold-reviews"; claim ;;
+A.implement) echo A >A.txt; echo 'exit 0' >verify.sh; echo A >"$WORK/hold-reviews"; claim ;;
+B.implement) cat A.txt >B.txt; : >"$WORK/hold-reviews"; claim ;;
 esac`, "A", "B")
 	s.write("repo/verify.sh", "test -e prd.json || exit 1\n")
 	s.write(
