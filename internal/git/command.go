@@ -159,6 +159,9 @@ func Environ() []string {
 	})
 }
 
+// literalPaths keeps git from reading a path among its arguments as a pattern.
+var literalPaths = []string{"GIT_LITERAL_PATHSPECS=1"}
+
 // fields splits the output of a command that was given -z.
 func fields(out string) []string {
 	if out == "" {

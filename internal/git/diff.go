@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Changed returns the paths in which two commits or trees differ, as the second
@@ -85,7 +87,7 @@ func (r *Repo) WholePatch(ctx context.Context, from, to string, paths []string) 
 		args := slices.Concat(
 			[]string{"diff-tree", "--text", "--unified=1000000"}, patchFlags, []string{from, to, "--"}, batch,
 		)
-		out, err := r.exec(ctx, command{args: args, env: []string{"GIT_LITERAL_PATHSPECS=1"}})
+		out, err := r.exec(ctx, command{args: args, env: literalPaths})
 		if err != nil {
 			return "", err
 		}
@@ -117,14 +119,32 @@ func (r *Repo) Widen(ctx context.Context, from, to string, d Diff, whole func(pa
 	return patch + rest.String(), err
 }
 
-// Digest returns a name for the files of a commit, apart from those that skip picks.
-func (r *Repo) Digest(ctx context.Context, commit string, skip func(path string) bool) (string, error) {
-	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+// Digest returns a name for the files of a commit, apart from those that match any of
+// the globs. It looks only into the folders that may hold such a file.
+func (r *Repo) Digest(ctx context.Context, commit string, without []string) (string, error) {
 	sum := sha256.New()
-	for entry := range strings.SplitAfterSeq(out, "\x00") {
-		if _, path, _ := strings.Cut(entry, "\t"); !skip(strings.TrimSuffix(path, "\x00")) {
-			sum.Write([]byte(entry))
+	var folders []string
+	list := func(args ...string) error {
+		out, err := r.exec(ctx, command{args: append([]string{"ls-tree", "-z", "--full-tree"}, args...), env: literalPaths})
+		for _, entry := range fields(out) {
+			meta, path, _ := strings.Cut(entry, "\t")
+			matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) }
+			leadsInto := func(glob string) bool {
+				top, _, _ := strings.Cut(glob, "/")
+				return matches(top)
+			}
+			switch {
+			case strings.HasPrefix(meta, "040000 ") && slices.ContainsFunc(without, leadsInto):
+				folders = append(folders, path)
+			case !slices.ContainsFunc(without, matches):
+				sum.Write([]byte(entry + "\x00"))
+			}
 		}
+		return err
+	}
+	err := list(commit)
+	if err == nil && len(folders) > 0 {
+		err = list(append([]string{"-r", commit, "--"}, folders...)...)
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:16]), err
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,7 +38,8 @@ func (f fixture) check(err error) {
 func (f fixture) write(files ...string) {
 	f.t.Helper()
 	for file := range slices.Chunk(files, 2) {
-		f.check(os.WriteFile(filepath.Join(f.Root, file[0]), []byte(file[1]), 0o644))
+		path := filepath.Join(f.Root, file[0])
+		f.check(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(file[1]), 0o644)))
 	}
 }
 
@@ -164,12 +166,14 @@ func TestFailedHookPassesOverTheGitThatAHookRan(t *testing.T) {
 func TestDigestPassesOverWhatItIsTold(t *testing.T) {
 	f := newFixture(t)
 	var digests []string
-	for _, files := range [][]string{{"code", "1", "plan", "open"}, {"plan", "done"}, {"code", "2"}} {
-		digest, err := f.Digest(t.Context(), f.commit(files...), func(path string) bool { return path == "plan" })
+	for _, files := range [][]string{
+		{"code", "1", "plan", "open"}, {"plan", "done", "docs/1/task.md", "new"}, {"docs/1/guide.md", "new"}, {"src/code", "2"},
+	} {
+		digest, err := f.Digest(t.Context(), f.commit(files...), []string{"plan", "docs/*/task.md"})
 		f.check(err)
 		digests = append(digests, digest)
 	}
-	if digests[0] != digests[1] || digests[1] == digests[2] {
+	if digests[0] != digests[1] || digests[1] == digests[2] || digests[2] == digests[3] {
 		t.Errorf("digests = %q", digests)
 	}
 }

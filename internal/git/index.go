@@ -171,6 +171,25 @@ func (r *Repo) ResetTree(ctx context.Context, commit string) error {
 	return r.do(ctx, "read-tree", "--reset", "-u", commit)
 }
 
+// ResetFiles is ResetTree for a few files, which the commit must have. It looks at no other.
+func (r *Repo) ResetFiles(ctx context.Context, commit string, paths []string) error {
+	return r.restore(ctx, commit, paths, "--staged", "--worktree")
+}
+
+// WriteFiles makes files agree with a commit, and leaves the index as it is.
+func (r *Repo) WriteFiles(ctx context.Context, commit string, paths []string) error {
+	return r.restore(ctx, commit, paths, "--worktree")
+}
+
+func (r *Repo) restore(ctx context.Context, commit string, paths []string, where ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	args := []string{"restore", "--quiet", "--source", commit, "--pathspec-from-file=-", "--pathspec-file-nul"}
+	_, err := r.exec(ctx, command{args: append(args, where...), stdin: terminated(paths), env: literalPaths})
+	return err
+}
+
 // Ignored returns those of paths that git ignores. It ignores no tracked file.
 func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
 	return r.checkIgnore(ctx, paths)

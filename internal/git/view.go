@@ -3,7 +3,8 @@ package git
 import (
 	"context"
 	"slices"
-	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // View returns the repository with another folder as its working tree, and an
@@ -35,17 +36,23 @@ type Leftovers struct {
 }
 
 // Leftovers compares the working tree with the index.
-func (r *Repo) Leftovers(ctx context.Context) (Leftovers, error) {
-	out, err := r.run(ctx, "ls-files", "-z", "-t", "--modified", "--others", "--directory")
-	var left Leftovers
-	for _, line := range fields(out) {
-		if tag, path, _ := strings.Cut(line, " "); tag == "?" {
-			left.Others = append(left.Others, path)
-		} else {
-			left.Changed = append(left.Changed, path)
-		}
-	}
+func (r *Repo) Leftovers(ctx context.Context) (left Leftovers, err error) {
+	var both errgroup.Group
+	both.Go(func() (err error) { left.Changed, err = r.modified(ctx); return err })
+	both.Go(func() (err error) { left.Others, err = r.UntrackedPaths(ctx); return err })
+	err = both.Wait()
 	return left, err
+}
+
+// modified returns the tracked files that were edited or removed.
+func (r *Repo) modified(ctx context.Context) ([]string, error) {
+	// This looks at files on every core, but also lists those that were only touched.
+	suspects, err := r.run(ctx, "diff-files", "--name-only", "--ignore-submodules=dirty")
+	if err != nil || suspects == "" {
+		return nil, err
+	}
+	out, err := r.run(ctx, "ls-files", "-z", "--modified")
+	return fields(out), err
 }
 
 // CheckOut makes the files at paths agree with the index.

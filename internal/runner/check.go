@@ -18,8 +18,8 @@ import (
 	"ralph/internal/check/browser"
 	"ralph/internal/check/guard"
 	"ralph/internal/check/proof"
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/step"
-	"ralph/internal/workspace"
 )
 
 // checks runs every check of a step, so that a retry hears of all that is wrong.
@@ -78,7 +78,10 @@ func (l *Local) newCase(ctx context.Context, r run) (proof.Case, error) {
 		return c, nil
 	}
 	// A landing adds Ralph's own files to the work that was checked. Without them, the two are the same.
-	own := func(name string) bool { return workspace.Matches(r.job.Own, name) }
+	// Half-written ones, which could be in any folder, are in no commit.
+	own := slices.DeleteFunc(slices.Clone(r.job.Own), func(glob string) bool {
+		return strings.HasSuffix(glob, atomicfile.TempSuffix)
+	})
 	var all errgroup.Group
 	for _, code := range []*proof.Code{&c.Base, &c.Work} {
 		all.Go(func() (err error) {

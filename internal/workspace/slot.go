@@ -27,8 +27,7 @@ const AttemptMessage = "Attempt saved by Ralph"
 
 // Slots hands out the slots of one run. Different ones may be used at once.
 type Slots interface {
-	// Slot returns where job number n runs a kind of step. Commits are made where
-	// checks run.
+	// Slot returns where job number n runs a kind of step.
 	Slot(ctx context.Context, n int, kind step.Kind) (Slot, error)
 	// Salvage returns what a killed run left of a job.
 	Salvage(ctx context.Context, job step.Job) (step.Product, error)

@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -31,13 +30,9 @@ type worktree struct {
 	env         environmentCopy
 
 	// job is the one on show, and head where the inner repository was put for it.
-	job  step.Job
-	head git.Head
-	// holds is the commit that the index and the tracked files agree with, apart
-	// from Ralph's own; "" while that is not known.
-	holds string
-	// others lists the paths that the index lacks; nil while that is not known.
-	others []string
+	job   step.Job
+	head  git.Head
+	holds contents
 	// mended is what Rewind last returned.
 	mended      []string
 	failedSetup *check.Result
@@ -46,10 +41,13 @@ type worktree struct {
 }
 
 func newWorktree(c *common, site site) (*worktree, error) {
+	w := &worktree{run: c, site: site, view: c.Repo.View(site.folder, site.path("index")), env: noEnvironment{}}
+	if !site.exists() {
+		w.holds.others = []string{}
+	}
 	if err := site.make(); err != nil {
 		return nil, err
 	}
-	w := &worktree{run: c, site: site, view: c.Repo.View(site.folder, site.path("index")), env: noEnvironment{}}
 	if c.environment != nil {
 		w.env = c.environment.At(site.folder, site.path("environment"))
 	}
@@ -110,27 +108,8 @@ func (w *worktree) Show(ctx context.Context, job step.Job) error {
 		}
 	}
 	err := w.supply(job)
-	w.holds = "" // until it is seen what the step did
+	w.holds = contents{} // until it is seen what the step did
 	return err
-}
-
-// hold makes the index and the tracked files agree with a commit.
-func (w *worktree) hold(ctx context.Context, commit string) error {
-	if w.holds == commit {
-		return nil
-	}
-	w.holds = ""
-	if err := w.site.make(); err != nil {
-		return err
-	}
-	if err := w.view.ResetTree(ctx, commit); err != nil {
-		return fmt.Errorf("fill the worktree: %w", err)
-	}
-	w.holds = commit
-	if len(w.others) > 0 { // some may be tracked now
-		w.others = nil
-	}
-	return nil
 }
 
 // supply writes a job's inputs, and removes the watched files that are not among them.
@@ -177,66 +156,23 @@ func (w *worktree) Rewind(ctx context.Context) (mended []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	w.holds, w.others = "", nil
-	rewritten := slices.DeleteFunc(left.Changed, w.excludes)
+	w.holds = contents{}
+	var rewritten, loose []string
+	for _, name := range left.Changed {
+		if w.excludes(name) {
+			loose = append(loose, name)
+		} else {
+			rewritten = append(rewritten, name)
+		}
+	}
 	if w.mended = mendable(w.job, rewritten); len(w.mended) > 0 {
 		return w.mended, nil
 	}
 	if err := w.view.CheckOut(ctx, rewritten); err != nil {
 		return nil, err
 	}
-	w.holds, w.others = w.job.From.Commit, append([]string{}, left.Others...)
+	w.holds = contents{commit: w.job.From.Commit, loose: loose, others: append([]string{}, left.Others...)}
 	return nil, nil
-}
-
-// Commit implements Slot.
-func (w *worktree) Commit(ctx, hooks context.Context, c Commit) (commit string, err error) {
-	hooked, branch := c.hooked(w.run.Repo), w.run.Branch
-	head := git.Head{Commit: c.parent(branch), Branch: branch.Name}
-	if hooked {
-		err = w.prepare(ctx, c.Snapshot, head, true)
-	} else {
-		err = w.hold(ctx, c.Commit)
-	}
-	if err != nil {
-		return "", err
-	}
-	w.holds = ""
-	if err := w.write(c.Files); err != nil {
-		return "", err
-	}
-	if err := w.view.Stage(ctx, slices.Collect(maps.Keys(c.Files))); err != nil {
-		return "", err
-	}
-	if !hooked {
-		return c.ofIndex(hooks, w.view, branch)
-	}
-	w.others = nil
-	if err := w.run.template.Make(w.view, head); err != nil {
-		return "", err
-	}
-	draft, err := w.draft(ctx, hooks, c)
-	if err != nil || draft == "" {
-		return "", err
-	}
-	if err := w.run.Repo.Receive(ctx, w.inner, draft, c.Base); err != nil {
-		return "", fmt.Errorf("take the commit from the clean room: %w", err)
-	}
-	return c.ofDraft(hooks, w.run.Repo, branch, draft)
-}
-
-// draft is Commit.draft in the inner repository. If a hook has made a commit of its
-// own, its files join the draft.
-func (w *worktree) draft(ctx, hooks context.Context, c Commit) (string, error) {
-	draft, err := c.draft(ctx, hooks, w.inner, "")
-	if !git.Overtaken(err) {
-		return draft, err
-	}
-	message, err := w.inner.Draft()
-	if err != nil {
-		return "", err
-	}
-	return w.inner.IndexCommit(ctx, c.Base, message)
 }
 
 // together runs two git commands at once, which must take no lock in common.

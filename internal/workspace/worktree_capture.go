@@ -17,7 +17,7 @@ func (w *worktree) Capture(ctx context.Context) (p step.Product, err error) {
 	switch {
 	case !w.site.exists():
 		p.Warnings = []string{"the step deleted its worktree, and with it what it had changed"}
-		w.job, w.others = step.Job{}, nil
+		w.job, w.holds = step.Job{}, contents{}
 		p.Unchanged = true
 		return p, errors.Join(w.site.make(), w.confine())
 	case w.job.Kind() == step.Agent:
@@ -42,7 +42,6 @@ func (w *worktree) salvage(ctx context.Context, job step.Job) (step.Product, err
 
 // captureWork makes p what an agent has left.
 func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
-	w.others = nil
 	status, err := w.view.Status(ctx, true)
 	if err != nil {
 		return err
@@ -66,11 +65,11 @@ func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
 		}
 	}
 	if len(staged.refused) == 0 && len(chosen.changes) >= len(changes) {
-		w.holds = p.Commit
+		w.holds = contents{commit: p.Commit, loose: w.looseAmong(changes)}
 	}
 	leftover := func(c git.Change) bool { return c.Ignored || c.Untracked && (w.excludes(c.Path) || w.env.Has(c.Path)) }
-	if w.holds != "" && !slices.ContainsFunc(status.Changes, leftover) && !slices.ContainsFunc(changes, isFolder) {
-		w.others = []string{} // every file is in the index
+	if w.holds.commit != "" && !slices.ContainsFunc(status.Changes, leftover) && !slices.ContainsFunc(changes, isFolder) {
+		w.holds.others = []string{} // every file is in the index
 	}
 	if fork != w.job.From.Base {
 		if p.Snapshot, err = carry(ctx, w.view, p.Snapshot, w.job.From.Base); err != nil {
@@ -78,7 +77,7 @@ func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
 		}
 	}
 	if !w.job.Edits() && staged.changed { // what it wrote is undone, tracked or not
-		w.holds = ""
+		w.holds = contents{}
 	}
 	p.Message, p.Refused = message, staged.refused
 	p.Ignored = slices.DeleteFunc(

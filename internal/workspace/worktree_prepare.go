@@ -96,15 +96,13 @@ func (w *worktree) install(ctx context.Context, commit string) (failed *check.Re
 	if err := w.fill(ctx, commit); err != nil {
 		return nil, err
 	}
-	if w.others == nil {
-		left, err := w.view.Leftovers(ctx)
-		if err != nil {
+	if w.holds.others == nil {
+		if w.holds.others, err = w.view.UntrackedPaths(ctx); err != nil {
 			return nil, err
 		}
-		w.others = left.Others
 	}
-	untracked := w.others
-	w.others = nil
+	untracked := w.holds.others
+	w.holds.others = nil
 	if err := w.env.Reset(ctx, untracked); err != nil {
 		return nil, fmt.Errorf("bring your ignored files into the worktree: %w", err)
 	}
@@ -113,7 +111,7 @@ func (w *worktree) install(ctx context.Context, commit string) (failed *check.Re
 		return nil, err
 	}
 	if ran { // nothing that it did to tracked files, or with git, counts
-		w.holds = ""
+		w.holds = contents{}
 		err = w.fill(ctx, commit)
 	}
 	if err != nil {

@@ -66,10 +66,10 @@ func (s Store) baseline(c check.Check, key string) *check.Outcome {
 func (s Store) keepBaseline(c check.Check, key string, o check.Outcome) {
 	o.Output = ""
 	save(s.path(c, "-"+key+baselineExtension), o)
-	if o.Passed && o.Tests.Empty() {
-		save(s.path(c, plainExtension), true)
-	} else {
+	if !o.Passed || !o.Tests.Empty() {
 		_ = os.Remove(s.path(c, plainExtension))
+	} else if !s.wasPlain(c) {
+		save(s.path(c, plainExtension), true)
 	}
 	s.prune()
 }

@@ -23,7 +23,7 @@ type Landings struct {
 	Project  *project.Project
 	Lander   *land.Lander
 	Settings *turn.Settings
-	// Room, unless 0, is the one slot whose clean room makes all commits.
+	// Room, unless 0, is the one slot whose worktrees make all commits.
 	Room int
 }
 

@@ -49,8 +49,13 @@ func NewHooks(
 
 func (h *Hooks) any() bool { return h.rules.Hooked || len(h.repo.CommitHooks()) > 0 }
 
+// slot returns where a landing's commit is made. Hooks run in the clean room. Without
+// any, it is the agent's slot, which then holds the base of its next task.
 func (h *Hooks) slot(ctx context.Context, l Landing) (workspace.Slot, error) {
-	return h.slots.Slot(ctx, l.Slot, step.Check)
+	if h.any() {
+		return h.slots.Slot(ctx, l.Slot, step.Check)
+	}
+	return h.slots.Slot(ctx, l.Slot, step.Agent)
 }
 
 // commit makes the commit of stacked and records. It may add a remark to the entry.

@@ -14,8 +14,8 @@ import (
 
 // Landing is code that is to go on the branch, for whatever reason.
 type Landing struct {
-	// Task is the journal's key for what lands, and Slot the job whose clean room
-	// makes the commit.
+	// Task is the journal's key for what lands, and Slot the job whose worktrees
+	// make the commit.
 	Task string
 	Slot int
 	// Work is the code, on any base.

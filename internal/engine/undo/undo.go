@@ -40,7 +40,7 @@ type Undoer struct {
 	Branch  *workspace.Branch
 	Jobs    *job.Jobs
 	Lander  *land.Lander
-	// Room, unless 0, is the one slot whose clean room makes all commits.
+	// Room, unless 0, is the one slot whose worktrees make all commits.
 	Room int
 	// Commands are for the user who gave the order.
 	Commands suggest.Commands

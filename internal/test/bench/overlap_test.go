@@ -30,17 +30,22 @@ case " $REJECT " in
 esac
 `
 
-// logCalls gives the agent a file in $CALLS, and returns what counts a step's lines in it.
-func (p *project) logCalls() (count func(step string) float64) {
+// callLog is the file that an agent has in $CALLS.
+type callLog string
+
+func (p *project) logCalls() callLog {
 	dir, err := os.MkdirTemp(scratch, "calls-")
 	if err != nil {
 		p.Fatal(err)
 	}
 	p.env = append(p.env, "CALLS="+dir+"/calls", "TMPDIR="+dir)
-	return func(step string) float64 {
-		calls, _ := os.ReadFile(dir + "/calls") // without a call, there is no file
-		return float64(strings.Count(string(calls), " "+step+" "))
-	}
+	return callLog(dir + "/calls")
+}
+
+// count returns the number of a step's lines.
+func (l callLog) count(step string) float64 {
+	calls, _ := os.ReadFile(string(l)) // without a call, there is no file
+	return float64(strings.Count(string(calls), " "+step+" "))
 }
 
 // BenchmarkChain runs a chain of 8 tasks: 2 s to write, 0.5 s to check and 2 s to review.
@@ -48,11 +53,11 @@ func BenchmarkChain(b *testing.B) {
 	const tasks = 8
 	run := func(b *testing.B, jobs int, reject string) (seconds, written float64) {
 		p := newProject(b, slowAgent)
-		count := p.logCalls()
+		calls := p.logCalls()
 		p.plan(tasks, chained)
 		p.commit()
 		took := p.run(0, fmt.Sprintf("REJECT=%q ralph run -j %d --check 'sleep 0.5'", reject, jobs)).time
-		return took.Seconds(), count("implement")
+		return took.Seconds(), calls.count("implement")
 	}
 	b.Run("Approved", func(b *testing.B) {
 		medians(b, func() map[string]float64 {
@@ -82,13 +87,13 @@ esac
 ` + claim
 	run := func(jobs int) (seconds, resolves float64) {
 		p := newProject(b, agent)
-		count := p.logCalls()
+		calls := p.logCalls()
 		p.plan(60, func(int) []string { return []string{} })
 		p.write("list.txt", "start\n")
 		p.commit()
 		took := p.run(0, fmt.Sprint("ralph run --check true -j ", jobs)).time
 		p.run(0, "test $(grep -c ^T list.txt) = 60")
-		return took.Seconds(), count("resolve")
+		return took.Seconds(), calls.count("resolve")
 	}
 	medians(b, func() map[string]float64 {
 		alone, _ := run(1)

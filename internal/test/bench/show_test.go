@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // BenchmarkShow times the views of a journal in which 1,000 tasks have landed,
@@ -47,5 +49,22 @@ func BenchmarkShow(b *testing.B) {
 			"status-ms": millis(p.run(0, "ralph status --json").time, 1),
 			"report-ms": millis(p.run(0, "ralph report").time, 1),
 		}
+	})
+}
+
+// BenchmarkOrder times 20 orders to a live run, each until the run has carried it out and replied.
+func BenchmarkOrder(b *testing.B) {
+	p := newProject(b, "touch \"$CALLS\"\nsleep 600\n")
+	p.logCalls()
+	p.plan(1000, nil)
+	p.commit()
+	p.run(0, `ralph run --detach --check true && until [ -e "$CALLS" ]; do sleep 0.1; done`)
+	defer p.run(0, "ralph stop && ralph skip T0 && ralph attach >/dev/null; true")
+	medians(b, func() map[string]float64 {
+		var took []time.Duration
+		for i := range 20 {
+			took = append(took, p.run(0, fmt.Sprint("ralph ", []string{"skip", "retry"}[i%2], " T", i/2+1)).time)
+		}
+		return map[string]float64{"slowest-ms": millis(slices.Max(took), 1)}
 	})
 }

@@ -90,24 +90,6 @@ func BenchmarkPlanSize(b *testing.B) {
 	})
 }
 
-// BenchmarkLargeRepository runs 20 tasks among 20,000 files of 1 KB.
-func BenchmarkLargeRepository(b *testing.B) {
-	const tasks = 20
-	p := newProject(b, instant)
-	for i := range 20_000 {
-		p.write(fmt.Sprintf("src/%d/%d.txt", i%200, i), strings.Repeat(fmt.Sprintf("line of file %7d\n", i), 50))
-	}
-	p.plan(tasks, nil)
-	p.commit()
-	each := func(flags string) float64 {
-		p.run(0, "git reset -q --hard $(git rev-list --max-parents=0 HEAD) && git clean -fdq")
-		return millis(p.run(0, "ralph run --no-review --check true "+flags).time, tasks)
-	}
-	medians(b, func() map[string]float64 {
-		return map[string]float64{"ms/task": each(""), "in-place-ms/task": each("--in-place")}
-	})
-}
-
 func BenchmarkVersion(b *testing.B) {
 	p := newProject(b, "")
 	medians(b, func() map[string]float64 {

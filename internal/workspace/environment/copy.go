@@ -20,8 +20,11 @@ type Copy struct {
 	dir    string
 	moves  relocation
 	record *record
+	finder *manifestFinder
 	// current is the commit for which Update has nothing to do, if one is known.
 	current string
+	// vars is what Vars returns.
+	vars []string
 }
 
 // Has reports whether a path is, or lies in, something that was brought,
@@ -218,7 +221,7 @@ func (c *Copy) beforeTree() time.Time {
 		}
 		return true
 	})
-	return oldest.Add(-2 * time.Second) // the coarsest clock of a file system
+	return oldest.Add(-coarsestClock)
 }
 
 // walkTree visits what is in the folder and is not environment. visit says

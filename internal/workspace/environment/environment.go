@@ -61,7 +61,7 @@ func Open(
 	if err := e.take(ctx, checkout, settings.Copy); err != nil {
 		return nil, fmt.Errorf("survey ignored files: %w", err)
 	}
-	e.projects = findProjects(checkout.Root, findManifests(checkout.Root, e.ignored.holds), e.installedAlone)
+	e.projects = findProjects(e.root, newManifestFinder(e.root).find(e.ignored.holds), e.installedAlone)
 	if err := e.surveyPython(ctx); err != nil {
 		return nil, err
 	}
@@ -89,5 +89,7 @@ func (e *Environment) LeftOut() []string {
 // At returns the environment in dir. Its state is kept between runs in the file
 // named record and the folder record+".made", both outside dir.
 func (e *Environment) At(dir, record string) *Copy {
-	return &Copy{env: e, dir: dir, moves: e.relocation(dir), record: loadRecord(record)}
+	c := &Copy{env: e, dir: dir, moves: e.relocation(dir), record: loadRecord(record), finder: newManifestFinder(dir)}
+	c.vars = c.movedVars()
+	return c
 }

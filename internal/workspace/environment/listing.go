@@ -71,7 +71,7 @@ func (s *scanner) scan(root *os.Root, name string) (listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.group.SetLimit(workers() - 1)
+	s.group.SetLimit(workers())
 	if err := s.note([]fs.FileInfo{info}, func(string) string { return "." }); err != nil {
 		return nil, err
 	}
@@ -143,11 +143,15 @@ func entryOf(info fs.FileInfo, shared bool) entry {
 	if info.IsDir() {
 		return entry{Mode: fs.ModeDir | info.Mode().Perm()}
 	}
+	return entry{info.Mode(), stampOf(info, shared)}
+}
+
+func stampOf(info fs.FileInfo, shared bool) uint64 {
 	inode, changed, links := identity(info)
 	if shared && links > 1 {
 		changed = 0
 	}
-	return entry{info.Mode(), mix(inode, uint64(changed), uint64(info.ModTime().UnixNano()), uint64(info.Size()))}
+	return mix(inode, uint64(changed), uint64(info.ModTime().UnixNano()), uint64(info.Size()))
 }
 
 // mix hashes numbers in a way that is the same in every process.

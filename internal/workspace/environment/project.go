@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -49,10 +48,7 @@ var managers = []manager{
 	{"go", golang, []string{"go.sum"}, nil},
 }
 
-var (
-	requirementsFile = lazy.Compile(`(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.txt$`)
-	otherLockFile    = lazy.Compile(`\.lock$|\.lockfile$|^packages\.lock\.json$`)
-)
+var requirementsFile = lazy.Compile(`(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.txt$`)
 
 // familyOf returns the family whose installs a file decides, or "".
 func familyOf(name string) family {
@@ -66,7 +62,7 @@ func familyOf(name string) family {
 	case base == "package.json", base == "pnpm-workspace.yaml", strings.HasSuffix(base, ".patch") && inPatches(name):
 		return node
 	case base == "pyproject.toml", base == "setup.py", base == "setup.cfg",
-		strings.HasSuffix(base, ".txt") && requirementsFile().MatchString(name):
+		strings.Contains(name, "requirements") && requirementsFile().MatchString(name):
 		return python
 	case base == "go.mod":
 		return golang
@@ -76,30 +72,8 @@ func familyOf(name string) family {
 
 func inPatches(name string) bool { return path.Base(path.Dir(name)) == "patches" }
 
-// The limits on the search for manifests.
-const (
-	maxProjectDepth = 5
-	maxManifest     = 64 << 20
-)
-
-// sampleFolders hold projects that are data to the one around them.
-var sampleFolders = strings.Fields("testdata fixtures __fixtures__ node_modules vendor")
-
-// findManifests lists the manifests and lock files below root, outside of what
-// skip names.
-func findManifests(root string, skip func(name string) bool) (names []string) {
-	walk(root, func(name string, d fs.DirEntry) bool {
-		if d.IsDir() {
-			return !strings.HasPrefix(d.Name(), ".") && !slices.Contains(sampleFolders, d.Name()) &&
-				strings.Count(name, "/") < maxProjectDepth && !skip(name)
-		}
-		if familyOf(name) != "" || otherLockFile().MatchString(d.Name()) {
-			names = append(names, name)
-		}
-		return false
-	})
-	return names
-}
+// maxManifest is the size of the largest that is read.
+const maxManifest = 64 << 20
 
 // readText returns a file's text, or "" if it is no readable file within the
 // limit. The package manager is the one to complain of that.
@@ -139,12 +113,10 @@ func (p *project) key() string { return projectKey(p.manager.family, p.dir) }
 
 func (p *project) path(name string) string { return filepath.Join(p.root, p.dir, name) }
 
-// findProjects groups manifests. A lock file begins a project, and so does a
-// manifest that lies in no other, or has dependencies installed beside it.
+// findProjects groups manifests, which come from the top down. A lock file begins a
+// project, and so does a manifest that lies in no other, or has dependencies installed beside it.
 func findProjects(root string, manifests []string, installedAlone func(family, string) bool) map[string]*project {
 	projects := map[string]*project{}
-	manifests = slices.Clone(manifests)
-	slices.SortStableFunc(manifests, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	for _, name := range manifests {
 		f, dir := familyOf(name), path.Dir(name)
 		if f == "" {

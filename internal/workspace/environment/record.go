@@ -41,6 +41,17 @@ type item struct {
 	tracked map[string]bool
 }
 
+// written returns the listing of an item that nothing has touched.
+func (it *item) written() listing {
+	files := make(listing, len(it.Files))
+	for key, f := range it.Files {
+		if f.To != (entry{}) {
+			files[key] = f.To
+		}
+	}
+	return files
+}
+
 // A file is one entry of an item.
 type file struct {
 	// From is the original, and To the copy as it was written.
@@ -79,6 +90,21 @@ func loadRecord(path string) *record {
 
 // store returns the folder with the originals of what jobs have made.
 func (r *record) store() string { return r.path + ".made" }
+
+// intactSuffix ends the name of a file that says that every item was last seen as written.
+const intactSuffix = ".intact"
+
+// markIntact only saves time, so it may fail.
+func (r *record) markIntact(intact bool) {
+	if intact {
+		_ = os.WriteFile(r.path+intactSuffix, nil, 0o600)
+	} else {
+		r.takeIntact()
+	}
+}
+
+// takeIntact removes that mark, and reports whether it was there.
+func (r *record) takeIntact() bool { return os.Remove(r.path+intactSuffix) == nil }
 
 func (r *record) save() error {
 	if !r.changed {

@@ -151,7 +151,9 @@ func namesItsPlace(name string) bool {
 
 // Vars returns the KEY=value pairs that a process in the copy needs on top of
 // Ralph's own environment.
-func (c *Copy) Vars() []string {
+func (c *Copy) Vars() []string { return slices.Clip(c.vars) }
+
+func (c *Copy) movedVars() []string {
 	var vars []string
 	for _, pair := range os.Environ() {
 		key, value, _ := strings.Cut(pair, "=")

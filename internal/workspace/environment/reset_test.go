@@ -183,3 +183,22 @@ func TestStrays(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAnIntactCopyStillFollowsStepsAndTheUser(t *testing.T) {
+	s := newSite(t, nodeApp)
+	s.start()
+	s.copy.Strays(nil)
+	s.step("put node_modules/x/index.js patched") // a second step on the same work
+	s.copy.Strays(nil)
+	s.mustShow("HEAD")
+	s.expect("cat node_modules/x/index.js", "x")
+
+	s.copy.Strays(nil)
+	s.user("put node_modules/x/index.js newer; rm -r node_modules/y")
+	s.start()
+	s.expect("cat node_modules/*/index.js", "newer")
+
+	s.step("put node_modules/x/index.js unseen") // as by a step that was killed
+	s.start()
+	s.expect("cat node_modules/*/index.js", "newer")
+}

@@ -23,11 +23,13 @@ type restorer struct {
 	// untracked is nil when the tracked files are as they were the last time.
 	untracked  pathSet
 	beforeTree func() time.Time
+	// intact says that the items were last seen as they were written.
+	intact bool
 }
 
 // restore puts every item right.
 func (c *Copy) restore(ctx context.Context, root *os.Root, untracked pathSet) error {
-	r := restorer{c, root, untracked, sync.OnceValue(c.beforeTree)}
+	r := restorer{c, root, untracked, sync.OnceValue(c.beforeTree), c.record.takeIntact()}
 	for attempt := 1; ; attempt++ {
 		name, err := r.all(ctx)
 		if err == nil {
@@ -46,7 +48,7 @@ func (c *Copy) restore(ctx context.Context, root *os.Root, untracked pathSet) er
 				return fmt.Errorf("read %s: %w", name, err)
 			}
 		}
-		r.untracked = nil
+		r.untracked, r.intact = nil, false
 	}
 }
 
@@ -67,7 +69,7 @@ func (r restorer) item(ctx context.Context, name string, it *item) error {
 	if !reachable(r.root, name) {
 		return nil
 	}
-	found, err := (&scanner{}).scan(r.root, name)
+	found, err := r.look(name, it)
 	if err != nil {
 		return err
 	}
@@ -89,6 +91,14 @@ func (r restorer) item(ctx context.Context, name string, it *item) error {
 		return nil
 	}
 	return r.refill(ctx, name, it, src, found)
+}
+
+// look lists what is at the place of an item.
+func (r restorer) look(name string, it *item) (listing, error) {
+	if r.intact && r.untracked.holds(name) && it.Files["."].To.Mode.IsDir() {
+		return it.written(), nil
+	}
+	return (&scanner{}).scan(r.root, name)
 }
 
 // trackedIn returns the keys of what was found at name and belongs to the tree.

@@ -18,6 +18,8 @@ const (
 // Strays returns some of the ignored files that a step has written, changed or
 // removed since Reset, given the ignored paths in the folder. Caches and litter
 // do not count, and a folder that a tool filled is named as a whole.
+//
+// If the environment is intact, the next Reset need not look at each file again.
 func (c *Copy) Strays(ignored []string) []string {
 	root, err := os.OpenRoot(c.dir)
 	if err != nil {
@@ -25,9 +27,15 @@ func (c *Copy) Strays(ignored []string) []string {
 	}
 	defer root.Close()
 	var strays []string
+	intact := len(c.record.Items) > 0
 	for name, it := range c.record.Items {
-		strays = append(strays, changedIn(root, name, it)...)
+		found, err := (&scanner{}).scan(root, name)
+		if err == nil {
+			strays = append(strays, changedIn(name, it, found)...)
+		}
+		intact = intact && err == nil && maps.Equal(found, it.written())
 	}
+	c.record.markIntact(intact)
 	for _, name := range ignored {
 		strays = append(strays, c.added(root, strings.TrimSuffix(name, "/"))...)
 	}
@@ -36,11 +44,7 @@ func (c *Copy) Strays(ignored []string) []string {
 	return strays[:min(len(strays), maxStrays)]
 }
 
-func changedIn(root *os.Root, name string, it *item) []string {
-	found, err := (&scanner{}).scan(root, name)
-	if err != nil {
-		return nil
-	}
+func changedIn(name string, it *item, found listing) []string {
 	changed := map[string]bool{}
 	for key, e := range found {
 		if !e.Mode.IsDir() && it.Files[key].To != e && !it.tracked[key] {

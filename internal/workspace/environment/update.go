@@ -78,7 +78,7 @@ const buildPrefix = "build "
 func isBuild(key string) bool { return strings.HasPrefix(key, buildPrefix) }
 
 func (u *updater) update(ctx context.Context) (*check.Result, error) {
-	u.manifests = findManifests(u.dir, u.Has)
+	u.manifests = u.finder.find(u.Has)
 	u.projects = findProjects(u.dir, u.manifests, u.env.installedAlone)
 	for _, p := range u.projects {
 		p.lockIgnored = p.lock != "" && u.Has(path.Join(p.dir, p.lock))
