@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,67 +91,6 @@ func (b *Branch) setAhead(ctx context.Context, commit string) (err error) {
 	return err
 }
 
-// CatchUp moves a branch that is Behind to the tasks that have landed, or returns
-// an *InTheWay. Own are globs of Ralph's files, which the checkout has ahead of the
-// branch; any that the user has since put back are brought forward again.
-func (b *Branch) CatchUp(ctx context.Context, own []string) error {
-	tip, err := b.settle(ctx, nil)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if err != nil || b.ahead == "" {
-		return err
-	}
-	fork := tip
-	if tip != b.unborn {
-		if fork, err = b.repo.MergeBase(ctx, tip, b.ahead); err != nil {
-			return err
-		}
-	}
-	if fork == b.ahead { // the user has merged it
-		return b.setAhead(ctx, "")
-	}
-	records, err := b.bringForward(ctx, fork, own)
-	if err != nil {
-		return err
-	}
-	if fork != tip {
-		return &InTheWay{What: "you have committed to it meanwhile", Diverged: true}
-	}
-	if err := b.move(ctx, tip, b.ahead, records); err != nil {
-		return err
-	}
-	return b.setAhead(ctx, "")
-}
-
-// bringForward returns those of Ralph's own files that have changed since fork. Any
-// that the checkout has as they were there it brings up to date.
-func (b *Branch) bringForward(ctx context.Context, fork string, own []string) (records []string, err error) {
-	if current, err := b.repo.Branch(ctx); err != nil || current != b.Name || fork == "" {
-		return nil, err
-	}
-	changed, err := b.repo.Changed(ctx, fork, b.ahead)
-	if err != nil {
-		return nil, err
-	}
-	root := Folder(b.repo.Root)
-	for _, e := range slices.DeleteFunc(changed, func(e git.Entry) bool { return !Matches(own, e.Path) }) {
-		records = append(records, e.Path)
-		have, haveErr := root.File(e.Path)
-		was, wasErr := b.repo.File(ctx, fork, e.Path)
-		want, wantErr := b.repo.File(ctx, b.ahead, e.Path)
-		if err := errors.Join(haveErr, wasErr, wantErr); err != nil {
-			return nil, err
-		}
-		if !Same(have, was) {
-			continue
-		}
-		if err := root.Write(map[string][]byte{e.Path: want}); err != nil {
-			return nil, err
-		}
-	}
-	return records, nil
-}
-
 // move takes the branch itself from one commit to a descendant.
 func (b *Branch) move(ctx context.Context, from, to string, records []string) error {
 	old := from
@@ -215,100 +153,4 @@ func (b *Branch) advanceRef(ctx context.Context, old, to string) error {
 		return ErrMoved
 	}
 	return err
-}
-
-// fastForward stages the records first: they may hold edits of the user's, which
-// the commit includes, and git refuses to pass over an edit that is not staged.
-func fastForward(ctx context.Context, repo *git.Repo, from, to string, records []string) error {
-	changed, err := repo.ChangedFiles(ctx, from, to)
-	if err != nil {
-		return err
-	}
-	var staged []git.Entry
-	var code []git.FileDiff
-	for _, f := range changed {
-		switch {
-		case f.Absent(): // git itself removes it
-		case slices.Contains(records, f.Path):
-			staged = append(staged, f.Entry)
-		default:
-			code = append(code, f)
-		}
-	}
-	if err := keepDeleted(ctx, repo, code); err != nil {
-		return err
-	}
-	err = repo.SetIndex(ctx, staged)
-	if err == nil {
-		err = repo.FastForward(ctx, to)
-	}
-	if lock, locked := errors.AsType[*git.LockError](err); locked {
-		return &InTheWay{What: "another git command holds " + lock.Path}
-	}
-	switch {
-	case err == nil:
-		return nil
-	case !git.InTheWay(err):
-		return fmt.Errorf("%w: %w", ErrHalfDone, err)
-	}
-	if err := unstage(ctx, repo, from, to, records); err != nil {
-		return err
-	}
-	files := git.Obstacles(err)
-	differing := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return alreadyAs(ctx, repo, to, name) })
-	switch {
-	case len(files) == 0:
-		return &InTheWay{What: "a merge or a conflict of yours is unfinished in " + repo.Root}
-	case len(differing) > 0 || slices.Contains(records, files[0]):
-		return changesTo(files)
-	default:
-		return fastForward(ctx, repo, from, to, slices.Concat(records, files))
-	}
-}
-
-func changesTo(files []string) *InTheWay {
-	return &InTheWay{What: "your changes to " + Some(files) + " are in the way"}
-}
-
-// keepDeleted returns an *InTheWay if the user has deleted or renamed any of the files
-// that a landing rewrites. Git would bring those back without a word.
-func keepDeleted(ctx context.Context, repo *git.Repo, rewritten []git.FileDiff) error {
-	missing := pathSet{}
-	for _, f := range rewritten {
-		if _, err := os.Lstat(Folder(repo.Root).Path(f.Path)); err != nil && !f.New {
-			missing[f.Path] = true
-		}
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-	status, err := repo.Status(ctx, false) // a sparse checkout lacks files too
-	var deleted []string
-	for _, c := range status.Changes {
-		if missing[c.Path] {
-			deleted = append(deleted, c.Path)
-		}
-	}
-	if err != nil || len(deleted) == 0 {
-		return err
-	}
-	return changesTo(deleted)
-}
-
-// unstage takes back what a fastForward that was refused has staged.
-func unstage(ctx context.Context, repo *git.Repo, from, to string, records []string) error {
-	were, err := repo.Changed(ctx, to, from)
-	if err != nil {
-		return err
-	}
-	return repo.SetIndex(ctx, slices.DeleteFunc(were, func(e git.Entry) bool { return !slices.Contains(records, e.Path) }))
-}
-
-// alreadyAs reports whether a file is as a commit has it, so that it is in nobody's way.
-func alreadyAs(ctx context.Context, repo *git.Repo, commit, name string) bool {
-	have, haveErr := Folder(repo.Root).File(name)
-	want, wantErr := repo.File(ctx, commit, name)
-	staged, stagedErr := repo.Resolve(ctx, ":0:"+name)
-	was, wasErr := repo.Resolve(ctx, "HEAD:"+name)
-	return errors.Join(haveErr, wantErr, stagedErr, wasErr) == nil && have != nil && Same(have, want) && staged == was
 }

@@ -66,6 +66,9 @@ func (r recovery) run(ctx context.Context) (err error) {
 	if err := r.rebase(ctx); err != nil {
 		return err
 	}
+	if err := workspace.RetreatCatchUp(ctx, r.repo, r.alive); err != nil {
+		return err
+	}
 	var taken journal.Checkout
 	r.journal.View(func(s *journal.State) { taken = s.Checkout })
 	if taken.Taken {
