@@ -6,7 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"ralph/internal/lazy"
+	"ralph/internal/proc"
 )
 
 // relayStatus is `COMMAND | VIEWERS` with the status of whichever failed. It
@@ -21,6 +25,9 @@ var (
 	viewers = []string{"tee", "cat", "tail"}
 	// filters fail when they find nothing, and are put before a viewer to hide that.
 	filters = []string{"grep", "egrep", "fgrep", "rg"}
+	shells  = []string{"sh", "bash", "dash", "zsh"}
+	// scriptFlag matches -c, alone or after other letters.
+	scriptFlag = lazy.Compile(`^-[a-z]*c$`)
 )
 
 // keepStatus returns script with each pipeline that ends in viewers rewritten
@@ -34,6 +41,11 @@ func keepStatus(script string) string {
 	done := uint(0)
 	syntax.Walk(program, func(node syntax.Node) bool {
 		if _, captured := node.(*syntax.CmdSubst); captured {
+			return false
+		}
+		if word, inner, nested := innerScript(node); nested && keepStatus(inner) != inner {
+			b.WriteString(script[done:word.Pos().Offset()] + proc.Quote([]string{keepStatus(inner)}))
+			done = word.End().Offset()
 			return false
 		}
 		statement, ok := node.(*syntax.Stmt)
@@ -59,6 +71,28 @@ func keepStatus(script string) string {
 		return false
 	})
 	return b.String() + script[done:]
+}
+
+// innerScript returns the script of a command such as sh -c '...', if that is plain text.
+func innerScript(node syntax.Node) (word *syntax.Word, script string, ok bool) {
+	call, ok := node.(*syntax.CallExpr)
+	if !ok || len(call.Args) < 3 || !slices.Contains(shells, path.Base(call.Args[0].Lit())) ||
+		!scriptFlag().MatchString(call.Args[1].Lit()) {
+		return nil, "", false
+	}
+	word = call.Args[2]
+	syntax.Walk(word, func(part syntax.Node) bool {
+		switch part.(type) {
+		case *syntax.ParamExp, *syntax.CmdSubst, *syntax.ArithmExp:
+			ok = false
+		}
+		return ok
+	})
+	fields, err := expand.Fields(nil, word)
+	if !ok || err != nil || len(fields) != 1 {
+		return nil, "", false
+	}
+	return word, fields[0], true
 }
 
 // stages returns the commands of a pipeline, or the statement itself if it is none.

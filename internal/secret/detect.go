@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -93,16 +94,28 @@ func urlCredentials(value string) []string {
 	return found
 }
 
-// spellings returns value as it is, inside a JSON string, and inside two: an
-// agent's event stream quotes the JSON that its tools print.
+// spellings returns value as it is, in a URL, in base64, inside a JSON string, and
+// inside two: an agent's event stream quotes the JSON that its tools print.
 func spellings(value string) []string {
-	forms := []string{value}
+	forms := append(inBase64(value), value, url.QueryEscape(value))
 	for _, escapeHTML := range []bool{false, true} {
 		once := inJSON(value, escapeHTML)
 		forms = append(forms, once, inJSON(once, false))
 	}
 	slices.Sort(forms)
 	return slices.Compact(forms)
+}
+
+// inBase64 returns what base64 makes of value, whatever comes before and after it, as in
+// "user:password". That depends on its place within a group of three bytes.
+func inBase64(value string) (forms []string) {
+	const byteBits, digitBits = 8, 6
+	for before := range 3 {
+		encoded := base64.StdEncoding.EncodeToString(append(make([]byte, before), value...))
+		first, end := (before*byteBits+digitBits-1)/digitBits, (before+len(value))*byteBits/digitBits
+		forms = append(forms, encoded[first:end])
+	}
+	return forms
 }
 
 func inJSON(value string, escapeHTML bool) string {

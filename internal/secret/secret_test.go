@@ -1,6 +1,7 @@
 package secret_test
 
 import (
+	"encoding/base64"
 	"io"
 	"slices"
 	"strings"
@@ -48,6 +49,19 @@ func TestWhatIsSecret(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", entry, got, masked)
 		}
 	}
+}
+
+func TestBase64IsSeenThroughWhereverTheValueStarts(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.StringMatching(`sk-[0-9]{3}[A-Za-z0-9]{5,40}`).Draw(t, "value")
+		around := rapid.StringMatching(`[a-z:\n]{0,7}`)
+		text := base64.StdEncoding.EncodeToString([]byte(around.Draw(t, "before") + value + around.Draw(t, "after")))
+		m := secret.New([]string{"A_KEY=" + value})
+		found, err := m.Search().In("secret.yaml", strings.NewReader("key: "+text))
+		if err != nil || len(found) != 1 || !strings.Contains(m.Mask(text), "[masked A_KEY]") {
+			t.Errorf("in %s: found %v, %v; masked as %s", text, found, err, m.Mask(text))
+		}
+	})
 }
 
 func TestEscapedForms(t *testing.T) {
