@@ -167,6 +167,13 @@ func (t *Task) Landings() []Landing {
 	return append(slices.Clone(t.Partials), *t.Landing)
 }
 
+// LostLanding reports whether the task had landed, and is open again with nothing to show
+// for it, as after a git reset.
+func (t *Task) LostLanding() bool {
+	return t.Status == plan.Open && len(t.Landings()) == 0 &&
+		slices.ContainsFunc(t.Rounds, func(r *Round) bool { return r.Landed })
+}
+
 // Live returns the rounds that bear on the work, oldest first.
 func (t *Task) Live() []*Round { return t.Rounds[t.Since:] }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"ralph/internal/control"
 	"ralph/internal/engine/baseline"
@@ -71,7 +72,7 @@ func (t *Task) drive(ctx context.Context) error {
 		if t.d.Brake.Stopped() || ctx.Err() != nil {
 			return halt.ErrInterrupted
 		}
-		if _, err := t.d.Peers.Ahead(t.key); err != nil {
+		if err := t.vetNeeds(); err != nil {
 			return err
 		}
 		if !begun || !h.Active || h.Fingerprint != listed.Fingerprint() || h.Work.Base == "" {
@@ -90,6 +91,28 @@ func (t *Task) drive(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// vetNeeds returns overlap.ErrStranded if the task has to wait for one that it depends on:
+// that has ended without landing, or the user has taken its landing away.
+func (t *Task) vetNeeds() error {
+	ahead, err := t.d.Peers.Ahead(t.key)
+	if err != nil {
+		return err
+	}
+	lost := func(h *journal.Task) bool { return h.LostLanding() && h.Key != t.key && !slices.Contains(ahead, h.Key) }
+	waits, err := turn.Get(t.d.Turns, t.key, func(now flow.Turn) bool {
+		if !slices.ContainsFunc(now.State.Tasks, lost) {
+			return false
+		}
+		due := slices.DeleteFunc(t.d.Turns.Selected(now), func(o plan.Task) bool { return !lost(now.State.Task(o.Key)) })
+		free := now.Plan.Unhindered(append(due, now.Task), t.d.Landings.Project.Config.Independent)
+		return !slices.ContainsFunc(free, func(o plan.Task) bool { return o.Key == t.key })
+	})
+	if waits {
+		return overlap.ErrStranded
+	}
+	return err
 }
 
 // Begin takes the task up. One that the user has rewritten starts from nothing. Earlier
