@@ -37,12 +37,12 @@ is live.`,
 }
 
 func cleanUp(ctx context.Context, w io.Writer) error {
-	s, err := openSession(ctx)
+	h, err := takeHold(ctx)
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	sweep, err := s.sweep(ctx)
+	defer h.close()
+	sweep, err := h.sweep(ctx)
 	if err != nil {
 		return err
 	}

@@ -64,17 +64,18 @@ func runDemo(cmd *cobra.Command) (err error) {
 	}
 	time.Sleep(3 * pace) // the live view is about to cover it
 
-	s, err := openSession(ctx)
+	h, err := takeHold(ctx)
 	if err != nil {
 		return err
 	}
-	defer s.close()
+	defer h.close()
 	flags := newRunFlags()
 	flags.cmd, flags.flows = cmd, project.Flows{unannounced{}}
-	if err := s.load(flags, nil); err != nil {
+	s, err := h.load(flags, nil)
+	if err != nil {
 		return err
 	}
-	if err := s.staff(); err != nil {
+	if s.Choices, err = s.Staffed(); err != nil {
 		return err
 	}
 	if err := s.work(cmd, outputFlags{ownEnding: true}); err != nil {

@@ -64,67 +64,68 @@ func examine(ctx context.Context, flags *runFlags, trial bool) (findings []docto
 			return findings
 		}
 	}
-	s := newSession(p)
-	if s.Ask, err = flags.ask(p, nil); err != nil {
+	ask, err := flags.ask(p, nil)
+	if err != nil {
 		stop("settings", err)
 		return findings
 	}
-	usual := flags.flows[0].Profile().Agent
+	choices, usual := project.Choices{Ask: ask}, flags.flows[0].Profile().Agent
 	var ofTasks []string
-	if s.Plan, err = s.openPlan(s.PlanPath, s.DonePath); err != nil {
+	if choices.Plan, err = p.openPlan(ask.PlanPath, ask.DonePath); err != nil {
 		stop("plan", err)
-	} else if findings = append(findings, doctor.Plan(s.Plan)...); s.Plan.Refusal() == nil {
-		if choices, err := s.Choose(s.Plan, flags.flows); err != nil {
+	} else if findings = append(findings, doctor.Plan(choices.Plan)...); choices.Plan.Refusal() == nil {
+		if whole, err := ask.Choose(choices.Plan, flags.flows); err != nil {
 			stop("flow", err)
 		} else {
-			s.Choices, usual = choices, choices.Flow.Profile().Agent
-			if ofTasks, err = s.TaskAgents(); err != nil {
+			choices, usual = whole, whole.Flow.Profile().Agent
+			if ofTasks, err = choices.TaskAgents(); err != nil {
 				stop("agent", err)
 				ofTasks = nil
 			}
 		}
 	}
-	c := s.Config
-	s.Installed = project.InstalledAgents(c, s.root)
-	_, _ = project.ChooseAgent(c, usual, s.Installed) // Agents says more about there being none
+	c := choices.Config
+	choices.Installed = project.InstalledAgents(c, p.root)
+	_, _ = project.ChooseAgent(c, usual, choices.Installed) // Agents says more about there being none
 	findings = slices.Concat(findings,
-		doctor.Checks(s.root, c, project.Checks(s.root, *c, s.Plan)),
-		doctor.Agents(ctx, s.root, c, ofTasks, s.Installed),
-		doctor.Browser(c, s.Plan, flags.noBrowser),
+		doctor.Checks(p.root, c, project.Checks(p.root, *c, choices.Plan)),
+		doctor.Agents(ctx, p.root, c, ofTasks, choices.Installed),
+		doctor.Browser(c, choices.Plan, flags.noBrowser),
 		doctor.Sandbox(c))
 	if count(findings, doctor.Stop) == 0 {
-		findings = append(findings, s.examineStart(ctx, ofTasks)...)
+		findings = append(findings, p.examineStart(ctx, choices, ofTasks)...)
 	}
 	if trial {
-		findings = append(findings, s.tryAgents(ctx, ofTasks)...)
+		findings = append(findings, p.tryAgents(ctx, choices, ofTasks)...)
 	}
 	return findings
 }
 
 // tryAgents gives a step to each installed agent that a run may call, confined as it would be there.
-func (s *session) tryAgents(ctx context.Context, ofTasks []string) []doctor.Finding {
-	c := s.Config
-	trial := doctor.Trial{Root: s.root, Config: c, Mask: secret.New(project.Environ(c))}
+func (p site) tryAgents(ctx context.Context, choices project.Choices, ofTasks []string) []doctor.Finding {
+	c := choices.Config
+	trial := doctor.Trial{Root: p.root, Config: c, Mask: secret.New(project.Environ(c))}
 	if on, _, _ := project.Sandbox(c); on { // another finding reports one that cannot be had
-		trial.Sandbox = sandbox.New(sandbox.Options{Closed: []string{s.root}, Extra: c.Workspace.Writable, Root: s.root})
+		trial.Sandbox = sandbox.New(sandbox.Options{Closed: []string{p.root}, Extra: c.Workspace.Writable, Root: p.root})
 	}
-	missing := func(choice config.Choice) bool { return !slices.Contains(s.Installed, choice.Agent) }
+	missing := func(choice config.Choice) bool { return !slices.Contains(choices.Installed, choice.Agent) }
 	return trial.Run(ctx, slices.DeleteFunc(c.Choices(ofTasks...), missing))
 }
 
 // examineStart rehearses a run whose parts are all in order.
-func (s *session) examineStart(ctx context.Context, ofTasks []string) (findings []doctor.Finding) {
-	_, err := project.VetAgents(s.Config, s.root, ofTasks...)
+func (p site) examineStart(ctx context.Context, choices project.Choices, ofTasks []string) (findings []doctor.Finding) {
+	var j *journal.Journal
+	_, err := project.VetAgents(choices.Config, p.root, ofTasks...)
 	if err == nil {
-		s.Journal, err = journal.Scratch(s.dir())
+		j, err = journal.Scratch(p.dir())
 	}
 	if err == nil {
-		_, err = s.rehearsal(ctx)
+		_, err = rehearsal(ctx, choices, j)
 	}
 	if err != nil {
 		return []doctor.Finding{doctor.Failure(doctor.Stop, "run", err)}
 	}
-	s.Journal.View(func(state *journal.State) {
+	j.View(func(state *journal.State) {
 		run := state.LastRun()
 		findings = append(
 			findings, doctor.Finding{Topic: "run", Text: fmt.Sprintf("%s flow, on %s, %s", run.Flow, run.Branch, run.Where)},

@@ -18,34 +18,16 @@ import (
 	"ralph/internal/view"
 )
 
-// dryRun shows the header of a run, its tasks and the commands of the first, and
-// with --verbose the first prompt. It writes nothing.
-func dryRun(cmd *cobra.Command, flags *runFlags, args []string) error {
-	p, err := findRepository(cmd.Context())
-	if err != nil {
-		return err
-	}
-	s := newSession(p)
-	if err := s.load(flags, args); err != nil {
-		return err
-	}
-	return s.rehearse(cmd, flags.output)
-}
-
-func (s *session) rehearse(cmd *cobra.Command, flags outputFlags) (err error) {
-	if s.Choices, err = s.ForRehearsal(); err != nil {
-		return err
-	}
-	if s.Journal, err = journal.Scratch(s.dir()); err != nil {
-		return err
-	}
+// rehearse shows the header of a run, its tasks and the commands of the first, and
+// with --verbose the first prompt. The session's journal must be a scratch one.
+func (s *session) rehearse(cmd *cobra.Command, flags outputFlags) error {
 	flags.plain = true
 	openOutput(cmd, flags, s, nil)
-	rehearsal, err := s.rehearsal(cmd.Context())
+	r, err := rehearsal(cmd.Context(), s.Choices, s.Journal)
 	if err != nil || flags.json {
 		return err
 	}
-	s.writeRehearsal(cmd.OutOrStdout(), rehearsal, flags.verbose)
+	s.writeRehearsal(cmd.OutOrStdout(), r, flags.verbose)
 	return nil
 }
 
@@ -87,11 +69,11 @@ func (s *session) describeCall(call flow.Call) string {
 	return view.Line(call.Label() + ", by " + strings.Join(commands, "; "))
 }
 
-// rehearsal returns what a run would begin with. The session's journal must be a scratch one.
-func (s *session) rehearsal(ctx context.Context) (engine.Rehearsal, error) {
-	p, err := project.Resolve(ctx, s.Choices)
+// rehearsal returns what a run would begin with. The journal must be a scratch one.
+func rehearsal(ctx context.Context, c project.Choices, j *journal.Journal) (engine.Rehearsal, error) {
+	p, err := project.Resolve(ctx, c)
 	if err != nil {
 		return engine.Rehearsal{}, err
 	}
-	return engine.Rehearse(ctx, p, s.Journal, s.remote != nil)
+	return engine.Rehearse(ctx, p, j, c.Remote)
 }

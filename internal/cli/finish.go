@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"ralph/internal/journal"
@@ -23,33 +25,42 @@ func (f *runFlags) addSome(cmd *cobra.Command, names ...string) {
 	cmd.MarkFlagsMutuallyExclusive("sandbox", "no-sandbox")
 }
 
-// finish has the engine do some work on the branch as a whole. Advice on how to go on
-// with the plan still repeats the flags of its last run.
-func (s *session) finish(cmd *cobra.Command, flags outputFlags, work engineWork) error {
-	if err := s.staff(); err != nil {
+// rivalFlags are groups in which a flag that is given takes the place of all the last run's.
+var rivalFlags = [][]string{
+	{"agent", "model", "fallback"}, {"review", "no-review", "reviewer"}, {"sandbox", "no-sandbox", "in-place"},
+}
+
+// loadToFinish is load for work on the branch as a whole. That is done, and above all
+// checked, as the plan's last run was, unless the flags say otherwise.
+func (h *hold) loadToFinish(flags *runFlags) (*session, error) {
+	set := flags.cmd.Flags()
+	inherited := func(name string) bool {
+		overruled := slices.ContainsFunc(rivalFlags, func(group []string) bool {
+			return slices.Contains(group, name) && slices.ContainsFunc(group, set.Changed)
+		})
+		return set.Lookup(name) != nil && !set.Changed(name) && !overruled && name != "until" && name != "max-iterations"
+	}
+	last := journal.Invocation{Program: flags.cmd.Root().Name()}
+	s, err := h.loadAgain(flags, func(s *session, state *journal.State) []string {
+		if run := state.LastRunOf(s.history(state).ID); run != nil {
+			last = run.Invocation
+		}
+		return h.repeat(last, inherited)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.Invocation = last // so that advice on how to go on with the plan stays the same
+	return s, nil
+}
+
+// finish has the engine do some work on the branch as a whole.
+func (s *session) finish(cmd *cobra.Command, flags outputFlags, work engineWork) (err error) {
+	if s.Choices, err = s.Staffed(); err != nil {
 		return err
 	}
 	if err := s.begin(cmd.Context()); err != nil {
 		return err
 	}
-	s.Invocation = journal.Invocation{Program: cmd.Root().Name()}
-	s.history(func(state *journal.State, p *journal.Plan) {
-		if last := state.LastRunOf(p.ID); last != nil {
-			s.Invocation = last.Invocation
-		}
-	})
 	return s.conduct(cmd, flags, work)
-}
-
-// history calls fn with the journal's state and the plan's part of it, which are empty
-// where Ralph has never run.
-func (s *session) history(fn func(*journal.State, *journal.Plan)) {
-	with := func(state *journal.State) {
-		fn(state, state.Plan(state.Instance(journal.Listing(s.Plan, s.Flow.Profile().Name))))
-	}
-	if s.Journal == nil {
-		with(&journal.State{})
-		return
-	}
-	s.Journal.View(with)
 }

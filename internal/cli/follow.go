@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -20,7 +19,6 @@ import (
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/project"
-	"ralph/internal/secret"
 	"ralph/internal/view"
 	"ralph/internal/view/load"
 	"ralph/internal/workspace"
@@ -102,15 +100,15 @@ func followPR(cmd *cobra.Command, flags prFlags, remote Remote) error {
 // beginFollowing recovers what a killed run left, and keeps a second follower
 // from answering the same comments.
 func beginFollowing(ctx context.Context) (release func(), err error) {
-	s, err := openSession(ctx)
+	h, err := takeHold(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.close()
-	if !journal.Exists(s.dir()) {
+	h.close()
+	if !journal.Exists(h.dir()) {
 		return func() {}, nil // so there is nothing to propose either
 	}
-	lock := flock.New(s.dir().Path("follow"), flock.SetPermissions(0o600))
+	lock := flock.New(h.dir().Path("follow"), flock.SetPermissions(0o600))
 	switch free, err := lock.TryLock(); {
 	case err != nil:
 		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
@@ -149,16 +147,8 @@ var ownFlags = []string{"max-iterations", "budget", "until", "detach", "final-re
 // runFlags returns the flags that make a run work as the plan's last one did.
 func (p proposal) runFlags() []string {
 	given := p.run.Invocation
-	flags := []string{"--" + cmp.Or(given.PlanFlag, "plan") + "=" + filepath.Join(p.root, p.Plan.Path)}
-	for _, f := range given.Flags {
-		if f.Path {
-			f.Value = filepath.Join(p.root, f.Value)
-		}
-		if !f.Selects && !slices.Contains(ownFlags, f.Name) {
-			flags = append(flags, "--"+f.Name+"="+secret.Restore(f.Value, os.Getenv))
-		}
-	}
-	return flags
+	named := "--" + cmp.Or(given.PlanFlag, "plan") + "=" + filepath.Join(p.root, p.Plan.Path)
+	return append([]string{named}, p.repeat(given, func(name string) bool { return !slices.Contains(ownFlags, name) })...)
 }
 
 // followedPlan is a follower's way to the plan, and to 'ralph run'.

@@ -55,11 +55,11 @@ func armCommand() *cobra.Command {
 			if loop.Session == "" || flags.dryRun {
 				return errors.New("this command needs --session and has no dry run; in Claude Code, type /ralph-loop")
 			}
-			s := newSession(p)
-			if err := s.load(flags, args); err != nil {
+			s, err := p.choose(flags, args)
+			if err != nil {
 				return err
 			}
-			if err := claudecode.Vet(cmd.Context(), s.Choices); errors.Is(err, claudecode.ErrBlocked) {
+			if err := claudecode.Vet(cmd.Context(), s); errors.Is(err, claudecode.ErrBlocked) {
 				return &exitError{code: exitWorkLeft, err: err}
 			} else if err != nil {
 				return err
@@ -99,26 +99,27 @@ func hookStop(cmd *cobra.Command) error {
 		return err
 	}
 	reply, err := claudecode.Answer(p.dir(), stop, func(loop *claudecode.Loop) (claudecode.Reply, error) {
-		s, err := openSession(cmd.Context())
+		h, err := takeHold(cmd.Context())
 		if err != nil {
 			return claudecode.Reply{}, err
 		}
-		defer s.close()
+		defer h.close()
 		return loop.Converse(stop.Message, func(hand manual.Hand) (board.Board, journal.RunEnded, error) {
-			return s.stepWith(cmd, loop.Args, hand)
+			return h.stepWith(cmd, loop.Args, hand)
 		})
 	})
 	return errors.Join(err, reply.Write(cmd.OutOrStdout()))
 }
 
 // stepWith makes one silent call of the manual loop, with the given flags.
-func (s *session) stepWith(cmd *cobra.Command, args []string, hand manual.Hand) (board.Board, journal.RunEnded, error) {
+func (h *hold) stepWith(cmd *cobra.Command, args []string, hand manual.Hand) (board.Board, journal.RunEnded, error) {
 	flags, carrier := newRunFlags(), &cobra.Command{Use: cmd.Root().Name()}
 	flags.addTo(carrier)
 	if err := carrier.ParseFlags(args); err != nil {
 		return board.Board{}, journal.RunEnded{}, err
 	}
-	if err := s.loadByHand(flags, hand.Action); err != nil {
+	s, err := h.loadByHand(flags, hand.Action)
+	if err != nil {
 		return board.Board{}, journal.RunEnded{}, err
 	}
 	at, ended, err := s.step(cmd.Context(), hand, io.Discard, cmd.ErrOrStderr(), false)

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"ralph/internal/journal"
+	"ralph/internal/secret"
 )
 
 var (
@@ -35,6 +38,20 @@ func (p site) invocation(cmd *cobra.Command) journal.Invocation {
 		given.Flags = append(given.Flags, journal.Flag{Name: "max-iterations", Value: limit})
 	}
 	return given
+}
+
+// repeat returns the wanted flags of an invocation as arguments, without those that
+// selected its tasks.
+func (p site) repeat(given journal.Invocation, wanted func(name string) bool) (args []string) {
+	for _, f := range given.Flags {
+		if f.Path {
+			f.Value = filepath.Join(p.root, f.Value)
+		}
+		if !f.Selects && wanted(f.Name) {
+			args = append(args, "--"+f.Name+"="+secret.Restore(f.Value, os.Getenv))
+		}
+	}
+	return args
 }
 
 // capOf returns the iteration cap among a command's arguments. In a loop it

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"ralph/internal/project"
+
 	"github.com/spf13/cobra"
 )
 
@@ -46,40 +48,13 @@ func runLoop(cmd *cobra.Command, flags *runFlags, args []string) error {
 			return fmt.Errorf("--%s is for a plan, and a loop has none; leave it out, or use 'ralph run'", name)
 		}
 	}
-	if flags.dryRun {
-		p, err := findRepository(cmd.Context())
+	load := func(h *hold) (*session, error) {
+		ask, err := flags.ask(h.site, args[1:])
 		if err != nil {
-			return err
+			return nil, err
 		}
-		s := newSession(p)
-		if err := s.loadLoop(flags, args); err != nil {
-			return err
-		}
-		return s.rehearse(cmd, flags.output)
+		choices, err := ask.Loop(h.relative(args[0]))
+		return &session{hold: h, Choices: choices}, err
 	}
-	if flags.detach {
-		return detach(cmd, flags)
-	}
-	s, err := openSession(cmd.Context())
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	if err := s.loadLoop(flags, args); err != nil {
-		return err
-	}
-	if err := s.staff(); err != nil {
-		return err
-	}
-	return s.work(cmd, flags.output)
-}
-
-// loadLoop is load for a prompt's file, which args name before the cap.
-func (s *session) loadLoop(flags *runFlags, args []string) error {
-	ask, err := flags.ask(s.site, args[1:])
-	if err != nil {
-		return err
-	}
-	s.Choices, err = ask.Loop(s.relative(args[0]))
-	return err
+	return launch(cmd, flags, load, project.Choices.Staffed)
 }

@@ -81,22 +81,22 @@ func orderCommand(cmd *cobra.Command, order func(args []string) control.Order) *
 // obey carries out an order while no run is live, and returns what to tell the user.
 func obey(cmd *cobra.Command, planPath string, o control.Order) (said string, err error) {
 	ctx := cmd.Context()
-	s, err := openSession(ctx)
+	h, err := takeHold(ctx)
 	if err != nil {
 		return "", err
 	}
-	defer s.close()
-	p, now, err := s.orderedAbout(cmd, planPath)
+	defer h.close()
+	p, now, err := h.orderedAbout(cmd, planPath)
 	if err != nil {
 		return "", err
 	}
-	if err := s.begin(ctx); err != nil {
+	if err := h.begin(ctx); err != nil {
 		return "", err
 	}
 	if o.Verb == control.Undo {
-		return s.undo(cmd, p, now.Run(), o)
+		return h.undo(cmd, p, now.Run(), o)
 	}
-	said, err = engine.Obey(ctx, p, s.Journal, o)
+	said, err = engine.Obey(ctx, p, h.Journal, o)
 	return said + " To go on: " + now.Commands.Run(), err
 }
 

@@ -45,18 +45,24 @@ An unfinished plan is never overwritten.`,
 	return cmd
 }
 
+// drafting is a hold, with what 'ralph plan' is asked for.
+type drafting struct {
+	*hold
+	project.Ask
+}
+
 func draftPlan(cmd *cobra.Command, flags planFlags, args []string) error {
 	ctx := cmd.Context()
-	s, err := openSession(ctx)
+	h, err := takeHold(ctx)
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	c, err := config.Load(s.root)
+	defer h.close()
+	c, err := config.Load(h.root)
 	if err != nil {
 		return err
 	}
-	s.Ask = s.ask(cmd, &c)
+	s := drafting{hold: h, Ask: h.ask(cmd, &c)}
 	s.PlanPath = cmp.Or(s.relative(flags.plan), c.Plan)
 	var brief draft.Brief
 	if flags.deps {
@@ -86,7 +92,7 @@ func draftPlan(cmd *cobra.Command, flags planFlags, args []string) error {
 }
 
 // drafter settles the agent, and takes the checkout's journal.
-func (s *session) drafter(ctx context.Context, flags planFlags, out *draftView) (d draft.Drafter, err error) {
+func (s drafting) drafter(ctx context.Context, flags planFlags, out *draftView) (d draft.Drafter, err error) {
 	c := s.Config
 	c.Agent = cmp.Or(append([]string{flags.agent, c.Agent}, project.InstalledAgents(c, s.root)...)...)
 	// Drafting is the only step, so its choice becomes the settings'.

@@ -17,7 +17,7 @@ import (
 )
 
 // depsBrief asks for the dependencies of the plan in use.
-func (s *session) depsBrief(args []string) (b draft.Brief, err error) {
+func (s drafting) depsBrief(args []string) (b draft.Brief, err error) {
 	if len(args) > 0 {
 		return b, errors.New("--deps takes no goal; a plan is named with --plan")
 	}
@@ -35,12 +35,12 @@ func (s *session) depsBrief(args []string) (b draft.Brief, err error) {
 }
 
 // goalBrief asks for a new plan, in a place where it overwrites nothing unfinished.
-func (s *session) goalBrief(stdin io.Reader, args []string) (b draft.Brief, err error) {
+func (s drafting) goalBrief(stdin io.Reader, args []string) (b draft.Brief, err error) {
 	if b.Goal, b.NotesFile, err = readGoal(stdin, args); err != nil {
 		return b, err
 	}
 	if b.Path = s.PlanPath; b.Path == "" {
-		b.Path, err = planfile.Find(s.root, s.cwd)
+		b.Path, err = planfile.Locate(s.root, s.cwd)
 		if err != nil && !errors.Is(err, planfile.ErrNone) {
 			return b, err
 		}

@@ -78,16 +78,15 @@ func (p site) relative(typed string) string {
 
 // openPlan reads the plan at a path from the root, or without one looks in the
 // usual places.
-func (p site) openPlan(path, donePath string) (_ *plan.Plan, err error) {
+func (p site) openPlan(path, donePath string) (*plan.Plan, error) {
+	options := planfile.Options{DonePath: donePath}
+	if path == "" {
+		return planfile.Find(p.root, p.cwd, options)
+	}
 	if filepath.IsAbs(path) {
 		path = p.relative(path)
 	}
-	if path == "" {
-		if path, err = planfile.Find(p.root, p.cwd); err != nil {
-			return nil, err
-		}
-	}
-	return planfile.Open(p.root, path, planfile.Options{DonePath: donePath})
+	return planfile.Open(p.root, path, options)
 }
 
 // ask returns what a command asks for that has no flags of a run.

@@ -44,12 +44,13 @@ Exit codes: 0 moved, 1 not moved, 2 could not start, 130 interrupted.`,
 }
 
 func rebaseBranch(cmd *cobra.Command, flags *runFlags, base string, pushed bool) error {
-	s, err := openSession(cmd.Context())
+	h, err := takeHold(cmd.Context())
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	if err := s.load(flags, nil); err != nil {
+	defer h.close()
+	s, err := h.loadToFinish(flags)
+	if err != nil {
 		return err
 	}
 	p, err := project.Resolve(cmd.Context(), s.Choices)

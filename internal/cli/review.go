@@ -32,15 +32,17 @@ Exit codes: 0 nothing is left to mend, 1 stopped with findings or work left,
 }
 
 func reviewBranch(cmd *cobra.Command, flags *runFlags) error {
-	s, err := openSession(cmd.Context())
+	h, err := takeHold(cmd.Context())
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	if err := s.load(flags, nil); err != nil {
+	defer h.close()
+	s, err := h.loadToFinish(flags)
+	if err != nil {
 		return err
 	}
-	s.history(func(_ *journal.State, history *journal.Plan) {
+	s.view(func(state *journal.State) {
+		history := s.history(state)
 		var onBranch *plan.Plan
 		if onBranch, err = (plans{s.site, *s.Config}).OnBranch(cmd.Context(), s.Plan, history); err == nil {
 			err = branchreview.Vet(onBranch, history)

@@ -11,6 +11,7 @@ import (
 	"ralph/internal/control"
 	"ralph/internal/engine"
 	"ralph/internal/journal"
+	"ralph/internal/project"
 )
 
 func runCommand(remote Remote) *cobra.Command {
@@ -53,24 +54,35 @@ Exit codes: 0 done, 1 stopped with work left, 2 could not start, 130 interrupted
 }
 
 func run(cmd *cobra.Command, flags *runFlags, args []string) error {
+	load := func(h *hold) (*session, error) { return h.load(flags, args) }
+	return launch(cmd, flags, load, project.Choices.ForRun)
+}
+
+// launch runs the session that load returns, once settle has completed its choices. As the
+// flags ask, it does that apart from the terminal, or only shows what it would do.
+func launch(
+	cmd *cobra.Command, flags *runFlags, load func(*hold) (*session, error),
+	settle func(project.Choices) (project.Choices, error),
+) error {
+	take, perform := takeHold, (*session).work
 	if flags.dryRun {
-		return dryRun(cmd, flags, args)
-	}
-	if flags.detach {
+		take, settle, perform = scratchHold, project.Choices.ForRehearsal, (*session).rehearse
+	} else if flags.detach {
 		return detach(cmd, flags)
 	}
-	s, err := openSession(cmd.Context())
+	h, err := take(cmd.Context())
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	if err := s.load(flags, args); err != nil {
+	defer h.close()
+	s, err := load(h)
+	if err != nil {
 		return err
 	}
-	if s.Choices, err = s.ForRun(); err != nil {
+	if s.Choices, err = settle(s.Choices); err != nil {
 		return err
 	}
-	return s.work(cmd, flags.output)
+	return perform(s, cmd, flags.output)
 }
 
 // work runs the engine, shows what it does, and returns its exit code.

@@ -2,93 +2,71 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"ralph/internal/control"
 	"ralph/internal/engine"
-	"ralph/internal/engine/recovery"
 	"ralph/internal/journal"
 	"ralph/internal/project"
 	"ralph/internal/workspace"
 )
 
-// session is a command's hold on a checkout, and the choices that its flags and
-// files come to.
+// session is a hold, with the choices that a command's flags and files come to.
 type session struct {
-	site
+	*hold
 	project.Choices
-	// Journal is nil until the session has taken it.
-	Journal *journal.Journal
 	// remote is nil unless the steps are to run elsewhere.
 	remote Remote
 }
 
-// newSession returns a session that has read nothing and holds no journal.
-func newSession(p site) *session {
-	return &session{site: p}
+// choose returns the choices for the plan that flags ask for. Args may hold the iteration cap.
+func (p site) choose(flags *runFlags, args []string) (project.Choices, error) {
+	ask, err := flags.ask(p, args)
+	if err != nil {
+		return project.Choices{}, err
+	}
+	chosen, err := p.openPlan(ask.PlanPath, ask.DonePath)
+	if err != nil {
+		return project.Choices{}, err
+	}
+	return ask.Choose(chosen, flags.flows)
 }
 
-// openSession takes the checkout's journal, if it has one, and recovers what a
-// killed run left. Where Ralph has never run, nothing is created until begin.
-func openSession(ctx context.Context) (*session, error) {
-	p, err := findRepository(ctx)
+// load returns the session for the plan that flags ask for.
+func (h *hold) load(flags *runFlags, args []string) (*session, error) {
+	choices, err := h.choose(flags, args)
 	if err != nil {
 		return nil, err
 	}
-	s := newSession(p)
-	if journal.Exists(p.dir()) {
-		err = s.begin(ctx)
-	}
-	return s, err
-}
-
-// begin takes the journal, unless the session has it.
-func (s *session) begin(ctx context.Context) (err error) {
-	if s.Journal != nil {
-		return nil
-	}
-	if s.Journal, err = journal.Open(s.dir()); err != nil {
-		return err
-	}
-	if err := recovery.Recover(ctx, s.repo, s.Journal); err != nil {
-		return errors.Join(err, s.Journal.Close())
-	}
-	return nil
-}
-
-func (s *session) close() {
-	if s.Journal != nil {
-		_ = s.Journal.Close() // every event is on disk already
-	}
-	if s.repo != nil && s.repo.Hold != nil {
-		_ = s.repo.Hold.Close() // else the next session waits until this process ends
-		s.repo.Hold = nil
-	}
-}
-
-// load makes the session's choices those of the plan that flags ask for.
-func (s *session) load(flags *runFlags, args []string) error {
-	ask, err := flags.ask(s.site, args)
-	if err != nil {
-		return err
-	}
-	p, err := s.openPlan(ask.PlanPath, ask.DonePath)
-	if err != nil {
-		return err
-	}
-	if ask.Remote {
+	s := &session{hold: h, Choices: choices}
+	if choices.Remote {
 		s.remote = flags.remote
 	}
-	s.Choices, err = ask.Choose(p, flags.flows)
-	return err
+	return s, nil
 }
 
-// staff settles the agents.
-func (s *session) staff() (err error) {
-	s.Choices, err = s.Staffed()
-	return err
+// loadAgain is load with more flags, which earlier returns given what the others come to.
+func (h *hold) loadAgain(flags *runFlags, earlier func(*session, *journal.State) []string) (*session, error) {
+	s, err := h.load(flags, nil)
+	if err != nil {
+		return nil, err
+	}
+	var more []string
+	h.view(func(state *journal.State) { more = earlier(s, state) })
+	if len(more) == 0 {
+		return s, nil
+	}
+	if err := flags.cmd.Flags().Parse(more); err != nil {
+		return nil, fmt.Errorf("repeat the flags of an earlier call: %w", err)
+	}
+	return h.load(flags, nil)
+}
+
+// history returns the plan's part of a journal's state.
+func (s *session) history(state *journal.State) *journal.Plan {
+	return state.Plan(state.Instance(journal.Listing(s.Plan, s.Flow.Profile().Name)))
 }
 
 // engine returns the options of a run of the session's choices.

@@ -66,7 +66,7 @@ func (p site) place(cmd *cobra.Command, configured string) suggest.Place {
 		at.Folder = "" // their shell is not where Ralph is
 	}
 	if at.Usual == "" {
-		at.Usual, _ = planfile.Find(p.root, cmp.Or(at.Folder, p.root)) // without one, every command names its plan
+		at.Usual, _ = planfile.Locate(p.root, cmp.Or(at.Folder, p.root)) // without one, every command names its plan
 	}
 	return at
 }

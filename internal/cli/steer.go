@@ -75,7 +75,7 @@ Exit codes: 0 undone, 1 something is in the way, 2 could not start.`,
 }
 
 // undo takes a task back while no run is live. Last is the plan's last run, or nil.
-func (s *session) undo(
+func (h *hold) undo(
 	cmd *cobra.Command, p *project.Project, last *journal.Run, o control.Order,
 ) (said string, err error) {
 	if last != nil {
@@ -84,7 +84,7 @@ func (s *session) undo(
 	ctx, brake := control.NewBrake(cmd.Context())
 	defer brake.Abort()
 	defer brake.Listen(cmd.ErrOrStderr())()
-	said, err = engine.Undo(ctx, engine.Options{Project: p.With(p.Plan), Journal: s.Journal, Brake: brake}, o)
+	said, err = engine.Undo(ctx, engine.Options{Project: p.With(p.Plan), Journal: h.Journal, Brake: brake}, o)
 	if err != nil && ctx.Err() != nil {
 		return "", &exitError{code: exitInterrupted, err: errors.New("interrupted, so nothing was undone")}
 	}

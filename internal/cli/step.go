@@ -79,15 +79,12 @@ not start, 130 interrupted.`,
 }
 
 func stepStatus(cmd *cobra.Command, flags *runFlags) error {
-	p, err := findRepository(cmd.Context())
+	h, err := scratchHold(cmd.Context())
 	if err != nil {
 		return err
 	}
-	s := newSession(p)
-	if s.Journal, err = journal.Scratch(s.dir()); err != nil {
-		return err
-	}
-	if err := s.loadByHand(flags, manual.Look); err != nil {
+	s, err := h.loadByHand(flags, manual.Look)
+	if err != nil {
 		return err
 	}
 	resolved, err := project.Resolve(cmd.Context(), s.Choices)
@@ -103,15 +100,16 @@ func stepStatus(cmd *cobra.Command, flags *runFlags) error {
 }
 
 func stepByHand(cmd *cobra.Command, flags *runFlags, action manual.Action) error {
-	s, err := openSession(cmd.Context())
+	h, err := takeHold(cmd.Context())
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	if err := claudecode.RefuseInside(s.dir()); err != nil {
+	defer h.close()
+	if err := claudecode.RefuseInside(h.dir()); err != nil {
 		return err
 	}
-	if err := s.loadByHand(flags, action); err != nil {
+	s, err := h.loadByHand(flags, action)
+	if err != nil {
 		return err
 	}
 	out := cmd.OutOrStdout()
@@ -137,25 +135,19 @@ func stepByHand(cmd *cobra.Command, flags *runFlags, action manual.Action) error
 }
 
 // loadByHand is load for the manual loop, with the flags that earlier calls were given.
-func (s *session) loadByHand(flags *runFlags, action manual.Action) (err error) {
+func (h *hold) loadByHand(flags *runFlags, action manual.Action) (*session, error) {
 	flags.byHand, flags.starts = true, action == manual.Open
-	if err := s.load(flags, nil); err != nil {
-		return err
-	}
-	var held []string
-	if s.Journal != nil && !flags.starts {
-		s.Journal.View(func(state *journal.State) { held = s.StillHeld(state, flags.cmd.Flags().Changed) })
-	}
-	if len(held) > 0 {
-		if err := flags.cmd.Flags().Parse(held); err != nil {
-			return fmt.Errorf("apply the flags of the loop's start: %w; start it again with --action=start", err)
+	s, err := h.loadAgain(flags, func(s *session, state *journal.State) []string {
+		if flags.starts {
+			return nil
 		}
-		if err := s.load(flags, nil); err != nil {
-			return err
-		}
+		return s.StillHeld(state, flags.cmd.Flags().Changed)
+	})
+	if err != nil {
+		return nil, err
 	}
 	s.Choices, err = s.ForHand(action == manual.Perform)
-	return err
+	return s, err
 }
 
 // board returns the view of where the manual loop stands.

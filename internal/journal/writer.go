@@ -61,7 +61,7 @@ func Open(dir Dir) (*Journal, error) {
 }
 
 // Scratch returns a journal that starts from the one in dir, and keeps what is
-// appended to itself. It serves a dry run, and needs no Close.
+// appended to itself. It serves a dry run.
 func Scratch(dir Dir) (*Journal, error) {
 	state, err := Read(dir)
 	if err != nil {
@@ -95,6 +95,9 @@ func (j *Journal) load() (err error) {
 
 // Close gives the journal up.
 func (j *Journal) Close() error {
+	if j.lock == nil { // a scratch journal holds nothing
+		return nil
+	}
 	if j.stopHeartbeat != nil {
 		j.stopHeartbeat()
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -217,7 +219,13 @@ func (c *carrier) turn(t flow.Turn) flow.Turn {
 
 // resolve makes the moves of refit until the work may land.
 func (c *carrier) resolve(ctx context.Context) error {
-	rules, err := flow.NewDriver(refit{}, nil)
+	overrides, err := project.Prompts(c.project.Repo.Root, c.project.Config)
+	if err != nil {
+		return err
+	}
+	// The user's other templates may be written for what their own flow provides.
+	maps.DeleteFunc(overrides, func(file string, _ []byte) bool { return !strings.EqualFold(path.Base(file), "resolve.md") })
+	rules, err := flow.NewDriver(refit{}, overrides)
 	for err == nil {
 		if question := c.chore.History().Question; question != "" {
 			return c.giveUp("the agent asks: " + flow.Line(question))

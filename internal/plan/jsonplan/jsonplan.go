@@ -137,13 +137,16 @@ func (r *reader) report(at *hujson.Value, severity plan.Severity, format string,
 }
 
 func (r *reader) readTasks(entries []entry) error {
-	r.plan.Tasks, r.spans = make([]plan.Task, len(entries)), make([]span, len(entries))
+	r.spans = make([]span, len(entries))
+	r.plan.Tasks = plan.Spread(entries, func(e entry) plan.Task {
+		f := fieldsOf(e.value)
+		return f.task()
+	})
 	var unranked []int
 	last := float64(plan.Unranked)
 	for i, e := range entries {
 		f := fieldsOf(e.value)
 		t := &r.plan.Tasks[i]
-		*t = f.task()
 		start := cmp.Or(e.name, e.value).StartOffset
 		t.ID, t.Phase, t.File, t.Line = cmp.Or(t.ID, scalar(e.name)), e.phase, r.path, r.lines.At(start)
 		if kind(e.value) != '{' || t.ID == "" && t.Title == "" {

@@ -39,11 +39,30 @@ var (
 	}
 )
 
-// Find returns the path of the plan to work on. It looks for prd.json, then for
-// task folders, then for all the others, and stops at the first kind it finds.
-// Of several it takes the only unfinished one; it lists them rather than guess.
+// Find reads the plan to work on. It looks for prd.json, then for task folders,
+// then for all the others, and stops at the first kind it finds. Of several it
+// takes the only unfinished one; it lists them rather than guess.
 // cwd is the current folder, absolute or relative to root.
-func Find(root, cwd string) (string, error) {
+func Find(root, cwd string, options Options) (*plan.Plan, error) {
+	c, err := find(root, cwd, options)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.isProse():
+		return nil, ErrNone
+	default:
+		return c.open()
+	}
+}
+
+// Locate returns the path that Find would read. What has no rival is not read, and so
+// may turn out to be no plan.
+func Locate(root, cwd string) (string, error) {
+	c, err := find(root, cwd, Options{})
+	return c.name, err
+}
+
+func find(root, cwd string, options Options) (candidate, error) {
 	if rel, err := filepath.Rel(root, cwd); err == nil && filepath.IsAbs(cwd) {
 		cwd = filepath.ToSlash(rel)
 	}
@@ -58,15 +77,20 @@ func Find(root, cwd string) (string, error) {
 	if dir := backlogFolder(root); dir != "" {
 		others = append(others, strings.ToLower(dir))
 	}
-	found := candidates(root, search(root, cwd, jsonPlaces))
-	if len(found) == 0 {
-		found = candidates(root, slices.DeleteFunc(search(root, cwd, folderPlaces), lacksTasks))
+	names, doubtful := search(root, cwd, jsonPlaces), false
+	if len(names) == 0 {
+		names = slices.DeleteFunc(search(root, cwd, folderPlaces), lacksTasks)
 	}
-	if len(found) == 0 {
-		found = slices.DeleteFunc(candidates(root, search(root, cwd, others)), candidate.isProse)
+	if len(names) == 0 {
+		names, doubtful = search(root, cwd, others), true
 	}
-	if len(found) == 0 {
-		return "", ErrNone
+	found := make([]candidate, len(names))
+	for i, name := range names {
+		open := sync.OnceValues(func() (*plan.Plan, error) { return Open(root, name, options) })
+		found[i] = candidate{name: name, open: open, doubtful: doubtful}
+	}
+	if len(found) > 1 {
+		found = slices.DeleteFunc(found, candidate.isProse)
 	}
 	return choose(found)
 }
@@ -108,27 +132,28 @@ func match(root, dir, pattern string) []string {
 type candidate struct {
 	name string
 	open func() (*plan.Plan, error)
-}
-
-func candidates(root string, names []string) []candidate {
-	all := make([]candidate, len(names))
-	for i, name := range names {
-		all[i] = candidate{name, sync.OnceValues(func() (*plan.Plan, error) { return Open(root, name, Options{}) })}
-	}
-	return all
+	// doubtful says that other files than plans have such a name.
+	doubtful bool
 }
 
 // isProse reports whether it only has the name of a plan. One with a fault is a plan.
 func (c candidate) isProse() bool {
+	if !c.doubtful {
+		return false
+	}
 	_, err := c.open()
 	return errors.Is(err, plan.ErrNoTasks)
 }
 
 // choose never passes over a plan that has a fault, which may hide open work.
-func choose(found []candidate) (string, error) {
-	if len(found) == 1 {
-		return found[0].name, nil
+func choose(found []candidate) (candidate, error) {
+	switch len(found) {
+	case 0:
+		return candidate{}, ErrNone
+	case 1:
+		return found[0], nil
 	}
+	chosen := found[0]
 	var unfinished []string
 	var faults []error
 	for _, c := range found {
@@ -137,12 +162,12 @@ func choose(found []candidate) (string, error) {
 			err = p.Refusal()
 		}
 		if err != nil || p.Unfinished() {
-			unfinished, faults = append(unfinished, c.name), append(faults, err)
+			chosen, unfinished, faults = c, append(unfinished, c.name), append(faults, err)
 		}
 	}
 	if len(unfinished) > 1 {
 		several := fmt.Errorf("several unfinished plans: %s; choose one with --plan", strings.Join(unfinished, ", "))
-		return "", errors.Join(cmp.Or(faults...), several)
+		return candidate{}, errors.Join(cmp.Or(faults...), several)
 	}
-	return append(unfinished, found[0].name)[0], nil
+	return chosen, nil
 }

@@ -78,7 +78,10 @@ func TestFind(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			root := tt.files.write(t, t.TempDir())
 			for _, cwd := range []string{tt.cwd, filepath.Join(root, tt.cwd)} {
-				got, err := planfile.Find(root, cwd)
+				got, err := planfile.Locate(root, cwd)
+				if _, findErr := planfile.Find(root, cwd, planfile.Options{}); errors.Is(findErr, planfile.ErrNone) {
+					err = findErr
+				}
 				if err != nil {
 					got = err.Error()
 				}

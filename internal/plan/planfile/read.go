@@ -3,6 +3,7 @@ package planfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -80,19 +81,31 @@ func readFiles(root string, names ...string) (plan.Files, error) {
 	return files, nil
 }
 
-func readFile(root, name string) (data []byte, err error) {
-	full := filepath.Join(root, name)
-	info, err := os.Stat(full)
-	if err == nil && info.Mode().IsRegular() {
-		if err := plan.CheckSize(name, info.Size()); err != nil {
-			return nil, err
-		}
-		data, err = os.ReadFile(full)
+func readFile(root, name string) ([]byte, error) {
+	file, err := os.OpenFile(filepath.Join(root, name), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would block
+	if absent(err) {
+		return nil, nil
 	}
-	if err != nil && !absent(err) {
+	if err != nil {
 		return nil, fmt.Errorf("read plan: %w", err)
 	}
-	return data, nil
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, fmt.Errorf("read plan: %w", err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	if err := plan.CheckSize(name, info.Size()); err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size())
+	n, err := io.ReadFull(file, data)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) { // it may have shrunk
+		return nil, fmt.Errorf("read plan: %w", err)
+	}
+	return data[:n], nil
 }
 
 // holds reports whether a folder has a file with a wanted name, and lists no

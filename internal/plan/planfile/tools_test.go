@@ -134,7 +134,7 @@ func TestSettingsThatCannotBeRead(t *testing.T) {
 		"statuses cannot be read":    {"backlog/config.yml": "project_name: a\rstatuses: [A, B]\r"},
 	} {
 		root := files.write(t, t.TempDir())
-		name, err := planfile.Find(root, ".")
+		name, err := planfile.Locate(root, ".")
 		if err == nil {
 			_, err = planfile.Open(root, name, planfile.Options{})
 		}
