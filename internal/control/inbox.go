@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/journal"
 )
 
@@ -56,8 +57,11 @@ func Send(ctx context.Context, dir journal.Dir, o Order) (said string, err error
 	if err := dir.Store(name+orderSuffix, o); err != nil {
 		return "", fmt.Errorf("send the order: %w", err)
 	}
-	defer os.Remove(dir.Path(name + orderSuffix))
-	defer os.Remove(dir.Path(name + replySuffix))
+	defer func() {
+		for _, suffix := range []string{orderSuffix, replySuffix, replySuffix + atomicfile.TempSuffix} {
+			_ = dir.Discard(name + suffix) // nothing follows from a failure
+		}
+	}()
 	for poll := time.Tick(50 * time.Millisecond); ; {
 		_, live := journal.Holder(dir)
 		var r reply

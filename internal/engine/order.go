@@ -8,7 +8,6 @@ import (
 	"ralph/internal/config"
 	"ralph/internal/control"
 	"ralph/internal/engine/orders"
-	"ralph/internal/git"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
 	"ralph/internal/project"
@@ -29,7 +28,7 @@ func Obey(ctx context.Context, p *project.Project, j *journal.Journal, o control
 // It is no run itself, so the report still tells of the last.
 func Undo(ctx context.Context, o Options, order control.Order) (said string, err error) {
 	p := o.Project
-	p.Repo.Patience = git.Patience{Limit: p.Config.Limits.Step, Abort: ctx.Done()}
+	boundGit(ctx, p)
 	r, err := recordsForOrder(ctx, p, o.Journal)
 	if err != nil {
 		return "", err

@@ -30,6 +30,8 @@ type scheduler struct {
 	// running holds the tasks by key, and under "" the opening checks or an undo.
 	running map[string]*worker
 	ended   chan *worker
+	// poll says when to look for orders.
+	poll <-chan time.Time
 	// opened is set once the opening checks have been started.
 	opened bool
 	// streak counts the tasks that have blocked since one landed.
@@ -53,7 +55,7 @@ func newScheduler(o Options, r *run) *scheduler {
 	r.records.log.View(func(s *journal.State, _ *journal.Plan) { live = *s.LastRun() })
 	return &scheduler{
 		options: o, records: r.records, driver: r.driver, orders: r.records.orders(&live),
-		running: map[string]*worker{}, ended: make(chan *worker),
+		running: map[string]*worker{}, ended: make(chan *worker), poll: time.Tick(control.Interval),
 	}
 }
 
@@ -62,21 +64,37 @@ func (s *scheduler) run(ctx context.Context) error {
 	if err := s.records.files.ReadBlocker(); err != nil {
 		return err
 	}
-	for poll := time.Tick(control.Interval); ; {
+	for {
 		s.receive(ctx)
 		s.fail(s.fill(ctx))
 		if len(s.running) == 0 {
 			return s.verdict()
 		}
-		for changed := false; !changed; {
-			select {
-			case w := <-s.ended:
-				s.finish(w)
-				changed = true
-			case <-s.driver.Peers.Wake():
-				changed = true
-			case <-poll:
-				changed = s.receive(ctx)
+		s.await(ctx)
+	}
+}
+
+// chore does work that belongs to no task, and carries out orders meanwhile.
+func (s *scheduler) chore(ctx context.Context, work func(context.Context) error) error {
+	s.launch(ctx, "", func(ctx context.Context, _ int) error { return work(ctx) })
+	for len(s.running) > 0 {
+		s.await(ctx)
+	}
+	return s.halted
+}
+
+// await returns once something has happened that may let a task start.
+func (s *scheduler) await(ctx context.Context) {
+	for {
+		select {
+		case w := <-s.ended:
+			s.finish(w)
+			return
+		case <-s.driver.Peers.Wake():
+			return
+		case <-s.poll:
+			if s.receive(ctx) {
+				return
 			}
 		}
 	}

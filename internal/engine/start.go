@@ -31,7 +31,7 @@ type run struct {
 // run before it changes anything. It notes in hand what the user has done to the plan.
 func start(ctx context.Context, o Options, hand *manual.Hand) (_ *run, err error) {
 	p := o.Project
-	p.Repo.Patience = git.Patience{Limit: p.Config.Limits.Step, Abort: ctx.Done()}
+	boundGit(ctx, p)
 	if err := p.Preflight(ctx, o.Remote != nil); err != nil {
 		return nil, err
 	}
@@ -84,6 +84,11 @@ func start(ctx context.Context, o Options, hand *manual.Hand) (_ *run, err error
 		return nil, err
 	}
 	return &run{records: r, driver: driver, inPlace: place.InPlace, unlock: unlock}, r.begin(ctx, place)
+}
+
+// boundGit gives each git command the time of a step, and only a moment once ctx has ended.
+func boundGit(ctx context.Context, p *project.Project) {
+	p.Repo.Patience = git.Patience{Limit: p.Config.Limits.Step, Abort: ctx.Done()}
 }
 
 // caughtUp brings the branch up to the tasks that an earlier run landed while a file of

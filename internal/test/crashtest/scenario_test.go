@@ -94,7 +94,7 @@ func (s scenario) world(t *testing.T) *world {
 	// No other program of the machine is in reach, so no real agent is.
 	self, err := os.Executable()
 	must(t, errors.Join(err, os.Symlink(self, dir+"/bin/ralph")))
-	for name := range strings.FieldsSeq("git sh cat cp mv rm mkdir sed grep") {
+	for name := range strings.FieldsSeq("git sh cat cp mv rm mkdir sed grep sleep") {
 		path, err := exec.LookPath(name)
 		must(t, errors.Join(err, os.Symlink(path, dir+"/bin/"+name)))
 	}
