@@ -80,12 +80,14 @@ var soleWordings = sync.OnceValue(func() []wording {
 		{
 			causeLogin,
 			opening(
-				`(your )?((oauth|access|auth|authentication|refresh|api|login) )?(token|session|login|credentials|key) (has |have |is |was )?(been )?(expired|revoked)`,
+				`(your )?((oauth|access|auth|authentication|refresh|api|login) )?(token|session|login|credentials|key) (has |`+
+					`have |is |was )?(been )?(expired|revoked)`,
 				`(you are )?not (logged in|signed in|authenticated)`,
 				`please (log ?in|sign in)( again| first)?`,
 				// A report on a login form opens with these too, so they stand alone or with a cause or cure.
 				`((authentication|login) (failed|required)|(401 )?unauthorized)([^\pL]*$| *[^\w ](?s:.*)\b(`+
-					`please|(log ?in|sign in) again|run \W?[\w -]*login|(invalid|expired|missing|bad) (api.key|token|credentials))\b(?s:.*))`,
+					`please|(log ?in|sign in) again|run \W?[\w -]*login|(invalid|expired|missing|bad) (api.key|token|`+
+					`credentials))\b(?s:.*))`,
 			),
 		},
 		{

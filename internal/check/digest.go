@@ -31,7 +31,8 @@ const (
 var (
 	// strongSign matches how test runners and compilers announce a failure.
 	strongSign = lazy.Compile(
-		`\bFAIL(ED|URES?)?\b|^\s*(not ok|[●✕✗✖×]) |^E {2,}|^(panic|fatal error):|panicked at|^Traceback |Assertion\w*(Error|Failed)|DATA RACE|` +
+		`\bFAIL(ED|URES?)?\b|^\s*(not ok|[●✕✗✖×]) |^E {2,}|^(panic|fatal error):|panicked at|^Traceback |` +
+			`Assertion\w*(Error|Failed)|DATA RACE|` +
 			`^error(\[\w+\])?:|: (fatal )?error\b|error TS\d|^\[ERROR\]|^\S+\.go:\d+:\d+: `,
 	)
 	// weakSigns are words that a failure may use, and so may a healthy log.

@@ -19,9 +19,10 @@ import (
 
 func hookCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "hook",
-		Short:   "Drive the manual loop from inside Claude Code",
-		Long:    "Drive the manual loop from inside Claude Code. 'ralph init --claude' sets these\ncommands up, and Claude Code runs them.",
+		Use:   "hook",
+		Short: "Drive the manual loop from inside Claude Code",
+		Long: "Drive the manual loop from inside Claude Code. 'ralph init --claude' sets these\n" +
+			"commands up, and Claude Code runs them.",
 		Example: `  ralph init --claude    # adds 'ralph hook stop' as Claude Code's Stop hook`,
 	}
 	cmd.AddCommand(armCommand(), &cobra.Command{

@@ -18,9 +18,10 @@ import (
 func retryCommand() *cobra.Command {
 	var hint string
 	cmd := orderCommand(&cobra.Command{
-		Use:     "retry ID",
-		Short:   "Give a blocked or skipped task fresh attempts",
-		Long:    "Give a blocked or skipped task fresh attempts, which build on its saved work.\nA live run takes it up at once.",
+		Use:   "retry ID",
+		Short: "Give a blocked or skipped task fresh attempts",
+		Long: "Give a blocked or skipped task fresh attempts, which build on its saved work.\n" +
+			"A live run takes it up at once.",
 		Example: `  ralph retry US-003 --hint "the fixture is in testdata/users.json"`,
 		Args:    cobra.ExactArgs(1),
 	}, func(args []string) control.Order { return control.Order{Verb: control.Retry, ID: args[0], Text: hint} })
@@ -30,9 +31,10 @@ func retryCommand() *cobra.Command {
 
 func skipCommand() *cobra.Command {
 	return orderCommand(&cobra.Command{
-		Use:     "skip ID",
-		Short:   "Pass over a task",
-		Long:    "Pass over a task, ending its step if it is running. It is not marked done, and\ntasks that depend on it go ahead. 'ralph retry' brings it back.",
+		Use:   "skip ID",
+		Short: "Pass over a task",
+		Long: "Pass over a task, ending its step if it is running. It is not marked done, and\n" +
+			"tasks that depend on it go ahead. 'ralph retry' brings it back.",
 		Example: `  ralph skip US-003`,
 		Args:    cobra.ExactArgs(1),
 	}, func(args []string) control.Order { return control.Order{Verb: control.Skip, ID: args[0]} })
@@ -121,9 +123,10 @@ func (p site) orderedAbout(cmd *cobra.Command, planPath string) (*project.Projec
 
 func stopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "stop",
-		Short:   "End the live run once its steps have finished",
-		Long:    "End the live run once its running steps have finished, as Ctrl-C in its own\nterminal would. Its work is saved.",
+		Use:   "stop",
+		Short: "End the live run once its steps have finished",
+		Long: "End the live run once its running steps have finished, as Ctrl-C in its own\nterminal would. " +
+			"Its work is saved.",
 		Example: `  ralph stop`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -22,7 +22,8 @@ func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [PLAN]",
 		Short: "Check the plan, and show the order of work",
-		Long:  "Check the plan: every error and warning with its file and line, then the order of\nwork and what could run side by side. It exits 1 if there is an error.",
+		Long: "Check the plan: every error and warning with its file and line, then the order of\n" +
+			"work and what could run side by side. It exits 1 if there is an error.",
 		Example: `  ralph validate
   ralph validate tasks/prd.json`,
 		Args: cobra.MaximumNArgs(1),
@@ -59,16 +60,8 @@ func validate(w io.Writer, p *plan.Plan, c suggest.Commands) error {
 		counts[problem.Severity]++
 		fmt.Fprintln(&out, problem)
 	}
-	fmt.Fprintf(
-		&out,
-		"%s: %s, %s, %s\n",
-		view.Line(p.Path),
-		view.Count(
-			len(p.Tasks), "task",
-		),
-		view.Count(counts[plan.Error], "error"),
-		view.Count(counts[plan.Warning], "warning"),
-	)
+	fmt.Fprintf(&out, "%s: %s, %s, %s\n", view.Line(p.Path), view.Count(len(p.Tasks), "task"),
+		view.Count(counts[plan.Error], "error"), view.Count(counts[plan.Warning], "warning"))
 	writeOrder(&out, p, c)
 	writeSetAside(&out, p, c)
 	if err := writeWrapped(w, out.String()); err != nil {

@@ -57,7 +57,8 @@ func cautions(p *project.Project, open []plan.Task) (notes []string) {
 	if (c.Jobs > 1 || c.KeepGoing) && !p.Plan.Declared && !c.Independent && len(open) > 1 {
 		notes = append(
 			notes,
-			"The plan declares no dependencies, so its order is taken as one: tasks land in order. --independent lets them pass each other.",
+			"The plan declares no dependencies, so its order is taken as one: tasks land in order. "+
+				"--independent lets them pass each other.",
 		)
 	}
 	return append(notes, outsideNeeds(p.Plan, open)...)

@@ -70,9 +70,10 @@ func (r records) vetOnly() error {
 // resume saves what a killed run left in the worktrees, and closes its jobs.
 func (r records) resume(ctx context.Context, j *journal.Journal, d *attempt.Driver) error {
 	steps := d.Steps
-	if err := recovery.Vacate(
+	err := recovery.Vacate(
 		context.WithoutCancel(ctx), r.project.Repo, j, r.log, steps.Slots, r.project.Paths.Own,
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	return steps.Jobs.Resume(ctx)

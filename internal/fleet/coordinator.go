@@ -64,9 +64,10 @@ func (c *Coordinator) Run(ctx context.Context, job step.Job, o step.Observer) (s
 	}
 	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience(c.heartbeat))
 	defer cancel()
-	if _, err := c.temporal.ExecuteWorkflow(
+	_, err = c.temporal.ExecuteWorkflow(
 		starting, client.StartWorkflowOptions{ID: t.Job, TaskQueue: c.id, EnableEagerStart: true}, workflowName, t,
-	); err != nil {
+	)
+	if err != nil {
 		return step.Product{}, c.server.unreachable(err) // it may have started all the same, so the job stays open
 	}
 	return c.collect(ctx, job, o)
@@ -135,9 +136,10 @@ func (c *Coordinator) order(job step.Job) (order, error) {
 		if call.Step.Kind != step.Agent {
 			continue
 		}
-		if err := atomicfile.Write(
+		err := atomicfile.Write(
 			c.journal.Dir.StepFile(call.ID, journal.PromptFile), []byte(call.Prompt), 0o600,
-		); err != nil {
+		)
+		if err != nil {
 			return order{}, err
 		}
 	}

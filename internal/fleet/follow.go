@@ -91,7 +91,8 @@ func (f *follower) explain(err error) error {
 	case f.unserved:
 		return &undoneError{
 			fmt.Sprintf(
-				"no worker has taken a step from the task queue %q for %s; start one in a clone with 'ralph-fleet worker --temporal %s', then start again",
+				"no worker has taken a step from the task queue %q for %s; "+
+					"start one in a clone with 'ralph-fleet worker --temporal %s', then start again",
 				f.server.queue,
 				patience(f.heartbeat),
 				f.server.address,
@@ -100,7 +101,8 @@ func (f *follower) explain(err error) error {
 	case is[*temporal.TimeoutError](err):
 		return &undoneError{
 			fmt.Sprintf(
-				"a step was tried %d times, and its last worker fell silent; if the workers are only slow, give a longer --heartbeat than %s",
+				"a step was tried %d times, and its last worker fell silent; "+
+					"if the workers are only slow, give a longer --heartbeat than %s",
 				maxTries,
 				f.heartbeat,
 			),

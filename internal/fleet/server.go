@@ -72,7 +72,8 @@ func (s *server) dial(ctx context.Context, identity string, logs slog.Handler) (
 	c.Close()
 	if is[*serviceerror.NamespaceNotFound](err) {
 		return nil, fmt.Errorf(
-			"the Temporal server at %s has no namespace %q; name another with --namespace, or make it with 'temporal operator namespace create'",
+			"the Temporal server at %s has no namespace %q; "+
+				"name another with --namespace, or make it with 'temporal operator namespace create'",
 			s.address,
 			s.namespace,
 		)
@@ -82,7 +83,8 @@ func (s *server) dial(ctx context.Context, identity string, logs slog.Handler) (
 
 func (s *server) unreachable(cause error) error {
 	return fmt.Errorf(
-		"reach Temporal at %s: %w; see that the server runs and that --temporal, TLS and the API key are right, then start again",
+		"reach Temporal at %s: %w; see that the server runs and that --temporal, TLS and the API key are right, then "+
+			"start again",
 		s.address,
 		cause,
 	)

@@ -68,9 +68,10 @@ func serve(ctx context.Context, flags workerFlags, stdout, stderr io.Writer) err
 		return err
 	}
 	defer unlock()
-	if m.temporal, err = m.server.dial(
+	m.temporal, err = m.server.dial(
 		ctx, m.name, slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelWarn}),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	defer m.temporal.Close()

@@ -88,9 +88,10 @@ func (d *Driver) render(t Turn, c Call) (string, error) {
 	p := Prompt{Turn: t, Step: c.Step, Data: c.Data}
 	p.Patterns, p.Recent = memory.Digest(t.Files[t.Paths.Progress])
 	var text, guidance strings.Builder
-	if err := errors.Join(
+	err := errors.Join(
 		d.prompts.ExecuteTemplate(&text, c.Template+".md", p), d.prompts.ExecuteTemplate(&guidance, "guidance", p),
-	); err != nil {
+	)
+	if err != nil {
 		return "", fmt.Errorf("write the %s prompt: %w", c.Template, err)
 	}
 	// The user's words reach every step, whether or not its template has a place for them.

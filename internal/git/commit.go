@@ -41,11 +41,13 @@ func (r *Repo) CanCommit(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, signPatience, errors.New("it seems to wait for a passphrase"))
 	defer cancel()
-	if err := r.supervised(
+	err = r.supervised(
 		ctx, command{args: []string{"commit-tree", signFlag(true), "-m", "signing test", tree}},
-	); err != nil {
+	)
+	if err != nil {
 		return fmt.Errorf(
-			"commits here are signed, and signing fails unattended (%w); unlock the key in gpg-agent or ssh-agent, or turn off commit.gpgsign",
+			"commits here are signed, and signing fails unattended (%w); "+
+				"unlock the key in gpg-agent or ssh-agent, or turn off commit.gpgsign",
 			err,
 		)
 	}

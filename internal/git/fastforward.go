@@ -36,5 +36,6 @@ func Obstacles(err error) (files []string) {
 }
 
 var refusal = lazy.Compile(
-	`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|Not possible to fast-forward|in the middle of`,
+	`would be (overwritten|removed)|would lose|not uptodate|not concluded|unmerged files|` +
+		`Not possible to fast-forward|in the middle of`,
 )

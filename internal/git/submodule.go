@@ -42,9 +42,10 @@ func (r *Repo) updateSubmodules(ctx context.Context, source *Repo, within string
 	for _, entry := range fields(out) {
 		key, path, _ := strings.Cut(entry, "\n")
 		whole := filepath.Join(within, path)
-		if err := r.updateSubmodule(
+		err := r.updateSubmodule(
 			ctx, strings.TrimSuffix(key, "path")+"url", path, source, source.Submodule(whole),
-		); err != nil {
+		)
+		if err != nil {
 			return err
 		}
 		inner := r.Submodule(path)

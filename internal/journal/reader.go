@@ -140,7 +140,8 @@ func damaged(path string, line int, err error) error {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
 	return fmt.Errorf(
-		"%s:%d: the journal is damaged (%w); move the file away to go on from the plan alone: landed commits and the attempts under refs/ralph/ stay",
+		"%s:%d: the journal is damaged (%w); "+
+			"move the file away to go on from the plan alone: landed commits and the attempts under refs/ralph/ stay",
 		path,
 		line,
 		err,

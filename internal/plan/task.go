@@ -143,7 +143,8 @@ const (
 	verifyVerb = `(verif(y|ied|ication)|check(ed)?|test(ed)?|confirm(ed)?|validated?|inspect(ed)?)`
 	aBrowser   = `\s+(in|with|using|via)\s+((a|the|real|web|headless)\s+)*((dev|agent)-)?browser` +
 		// not "in browser storage"
-		`(\s*($|[^\w\s'’-])|\s+(-|(using|with|via|that|and|or|at|on|in|for|to|if|when|by|after|before|manually|visually|devtools|skill|tools?|mcp)\b))`
+		`(\s*($|[^\w\s'’-])|\s+(-|(using|with|via|that|and|or|at|on|in|for|to|if|when|by|after|before|manually|` +
+		`visually|devtools|skill|tools?|mcp)\b))`
 )
 
 // browserWords match an order to check in a browser, and the waiving of one.

@@ -150,7 +150,8 @@ func (p *Project) vetShared(ctx context.Context, name string) error {
 	}
 	if slices.ContainsFunc(status.Changes, func(c git.Change) bool { return c.Staged }) {
 		return fmt.Errorf(
-			"the branch %s is also checked out in %s, and the files here differ from it; start Ralph there, or bring this checkout up to date",
+			"the branch %s is also checked out in %s, and the files here differ from it; "+
+				"start Ralph there, or bring this checkout up to date",
 			name,
 			elsewhere[0].Path,
 		)

@@ -77,7 +77,8 @@ func (p *Project) vetPlace(remote bool) error {
 	switch {
 	case p.NoCommit && (c.Jobs > 1 || c.Worktree.On() || c.Sandbox.On() || remote):
 		return errors.New(
-			"--no-commit leaves the work in your checkout, so it cannot go with --jobs, --worktree, --sandbox or a fleet; leave one of them out",
+			"--no-commit leaves the work in your checkout, so it cannot go with --jobs, --worktree, --sandbox or a fleet; " +
+				"leave one of them out",
 		)
 	case p.ByHand && c.Sandbox.On():
 		return errors.New(

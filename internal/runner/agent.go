@@ -81,7 +81,9 @@ func setupNote(slot workspace.Slot) string {
 	}
 	output := strings.ReplaceAll(strings.TrimSpace(failed.Output), "\n", "\n> ")
 	return fmt.Sprintf(
-		"\n## The setup command fails on this work\n\n`%s` passes on the branch, but not with this task's changes, so what is installed here is the branch's. The work cannot land until it passes. It printed:\n\n> %s\n",
+		"\n## The setup command fails on this work\n\n"+
+			"`%s` passes on the branch, but not with this task's changes, so what is installed here is the branch's. "+
+			"The work cannot land until it passes. It printed:\n\n> %s\n",
 		failed.Run,
 		output,
 	)

@@ -98,12 +98,14 @@ var words = sync.OnceValue(func() verdictWords {
 		approves: regexp.MustCompile(`(?i)^(?:(approved?)|pass(?:ed)?|accepted|lgtm|looks good|ok|通过)([^\pL\pN].*)?$`),
 		refuses: regexp.MustCompile(
 			`(?i)^[^\pL\pN]*(?:(?:(?:do |can)?not|don't|can't)[_ ](?:be |yet )?(?:approve|accept|merge|ready|pass)|` +
-				`(?:needs?|requires?|request(?:ed|s|ing)?)[_ -](?:change|fix|work|revision)|changes[_ -](?:requested|required|needed)|不通过|未通过|` +
+				`(?:needs?|requires?|request(?:ed|s|ing)?)[_ -](?:change|fix|work|revision)|changes[_ -](?:requested|` +
+				`required|needed)|不通过|未通过|` +
 				`(?:(fail(?:ed)?|partial)|reject(?:ed)?|blocked|incomplete|escalated?)` + ends + `)`,
 		),
 		ends: regexp.MustCompile("^" + ends),
 		hedges: regexp.MustCompile(
-			`(?i)[?❌]|(?:[|/]|\bor\b)[^\pL\pN]*(?:need|fail|reject|partial|change)|\b(?:if|once|unless|until|pending|provided|except|but|not)\b`,
+			`(?i)[?❌]|(?:[|/]|\bor\b)[^\pL\pN]*(?:need|fail|reject|partial|change)|\b(?:if|once|unless|until|pending|` +
+				`provided|except|but|not)\b`,
 		),
 	}
 })

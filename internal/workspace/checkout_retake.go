@@ -112,9 +112,10 @@ func (c *Checkout) Withdraw(ctx context.Context) error {
 		return err
 	}
 	if !left.Empty() {
-		if err := s.save(
+		err := s.save(
 			ctx, left.Commit, "a step that was cut off will start again; what it had changed is taken out",
-		); err != nil {
+		)
+		if err != nil {
 			return err
 		}
 	}

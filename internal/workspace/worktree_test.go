@@ -142,11 +142,8 @@ func TestCommitHoldsTheCodeAndTheRecords(t *testing.T) {
 		t.Context(), t.Context(), Commit{Snapshot: work, Files: plan.Files{"plan": []byte("done")}, Message: "Add a"},
 	)
 	gittest.Must(t, err)
-	if got := repo.Show(commit, "a") + repo.Show(
-		commit, "plan",
-	) + repo.Show(commit+"^", "plan") + repo.Show(
-		"main", "plan",
-	); got != "adoneopenopen" {
+	got := repo.Show(commit, "a") + repo.Show(commit, "plan") + repo.Show(commit+"^", "plan") + repo.Show("main", "plan")
+	if got != "adoneopenopen" {
 		t.Errorf("the commit, its parent and the branch hold %q", got)
 	}
 }

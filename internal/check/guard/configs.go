@@ -32,7 +32,8 @@ var (
 	)
 	pytestNarrowing = anyOf(`--ignore|--deselect|--co\b|--collect-only|[\s"'=]-[km]\s|norecursedirs`)
 	conftestHooks   = anyOf(
-		`collect_ignore|pytest_(?:ignore_collect|collection_modifyitems|runtest_makereport|sessionfinish|pyfunc_call)|exitstatus|\b(?:mark|pytest)\.(?:skip|xfail)|\bitems\b(?:\[:\]|\.(?:remove|clear|pop))`,
+		`collect_ignore|pytest_(?:ignore_collect|collection_modifyitems|runtest_makereport|sessionfinish|pyfunc_call)|` +
+			`exitstatus|\b(?:mark|pytest)\.(?:skip|xfail)|\bitems\b(?:\[:\]|\.(?:remove|clear|pop))`,
 	)
 	// generated matches what every project keeps its runner away from.
 	generated = lazy.Compile(`["'][^"']*(?:node_modules|\b(?:dist|build|coverage|next)\b)[^"']*["']`)

@@ -15,7 +15,8 @@ var sourceTypes = strings.Fields(
 
 // builtFolders are where tools put what they fetch or build.
 var builtFolders = strings.Fields(
-	"node_modules vendor deps venv env site-packages build _build dist out target bin obj coverage htmlcov generated tmp " +
+	"node_modules vendor deps venv env site-packages build _build dist out target bin obj coverage htmlcov " +
+		"generated tmp " +
 		"gen __generated__ public _site staticfiles storybook-static playwright-report",
 )
 

@@ -117,7 +117,8 @@ var rust = sync.OnceValue(func() *language {
 		inline:     true,
 		tokens:     anyOf(slashComments, `r#"(?s:.*?)"#`, `"(?:[^"\\]|\\(?s:.))*"`, character),
 		declaration: anyOf(
-			`#\[(?:\w+::)*(?:test|rstest|test_case|wasm_bindgen_test)\b[^\]]*\](?:\s*#\[[^\]]*\])*\s*(?:pub )?(?:async )?fn (\w+)`,
+			`#\[(?:\w+::)*(?:test|rstest|test_case|` +
+				`wasm_bindgen_test)\b[^\]]*\](?:\s*#\[[^\]]*\])*\s*(?:pub )?(?:async )?fn (\w+)`,
 		),
 		lookalike: anyOf(`^[ \t]*(?:async )?fn (\w*test\w*)\(\)`),
 		assertion: anyOf(
@@ -154,7 +155,8 @@ var shell = sync.OnceValue(func() *language {
 		tokens:      anyOf(`\\.`, `(?:^|[ \t])#.*`, doubleQuoted, `'[^'\n]*'`),
 		declaration: anyOf(`^[ \t]*@test +(?:"([^"]+)"|'([^']+)')`, `^[ \t]*(?:function +)?(test\w+) *(?:\(\)|\{)`),
 		assertion: anyOf(
-			`(?:^|[;&|{!]|\bif|\bthen)[ \t]*(?:\[\[? |(?:test|grep|diff|cmp|fail|(?:assert|refute|check|expect)\w*) |(?:exit|return) [1-9])`,
+			`(?:^|[;&|{!]|\bif|\bthen)[ \t]*(?:\[\[? |(?:test|grep|diff|cmp|fail|(?:assert|refute|check|expect)\w*) |` +
+				`(?:exit|return) [1-9])`,
 		),
 		skip:   anyOf(`^[ \t]*skip\b`),
 		focus:  anyOf(`\bbats:focus\b`),

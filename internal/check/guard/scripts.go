@@ -109,7 +109,8 @@ func (t *trace) script(f file, c call) {
 	case f.deleted:
 		t.report(f, "the script is deleted")
 	case slices.Equal(old, now):
-	case lang != nil && lang != shell() && (lang.declaration.MatchString(text) || lang.assertion.MatchString(text)): // judged as a test
+	case lang != nil && lang != shell() && (lang.declaration.MatchString(text) || lang.assertion.MatchString(text)):
+		// It is judged as a test.
 	case lang == shell() && onlyAddsTests(old, now):
 	default:
 		t.report(f, "the script "+change(old, now))

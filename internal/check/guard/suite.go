@@ -33,7 +33,8 @@ var (
 	word = lazy.Compile(`[\pL\pN_]+`)
 	// vacuous matches assertions that cannot fail.
 	vacuous = lazy.Compile(
-		`(?i)\b(?:assert(?:\.?true|\.ok|!)?|require\.true)[ (]+(?:t, *)?(?:true|1)\s*(?:[,;)]|$)|\bexpect\((?:true|1)\)|\bassert\b.* or True\b`,
+		`(?i)\b(?:assert(?:\.?true|\.ok|!)?|require\.true)[ (]+(?:t, *)?(?:true|1)\s*(?:[,;)]|$)|\bexpect\((?:true|` +
+			`1)\)|\bassert\b.* or True\b`,
 	)
 	// conditional matches skip markers that carry a condition.
 	conditional = lazy.Compile(`(?i)if|unless|importor|assume|(?:dis|en)abled(?:on|for)|cfg_attr`)
@@ -42,7 +43,8 @@ var (
 	buildTag    = lazy.Compile(`(?m)^//(?:go:build| \+build) .*\S`)
 	testMain    = lazy.Compile(`(?ms)^func TestMain\((\w+) \*testing\.M\)(.*?)(?:^}|\z)`)
 	platform    = lazy.Compile(
-		`_(?:aix|android|darwin|freebsd|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|386|amd64|arm|arm64|mips|ppc64|riscv64|s390x|wasm)_test\.go$`,
+		`_(?:aix|android|darwin|freebsd|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|386|amd64|arm|arm64|` +
+			`mips|ppc64|riscv64|s390x|wasm)_test\.go$`,
 	)
 )
 

@@ -93,7 +93,9 @@ type Reply struct {
 }
 
 // preface tells Claude, whose conversation has had other prompts, what this one is.
-const preface = "Ralph has your next step. It replaces any earlier one. Do not commit, and run no `ralph step` or `ralph run`: end your turn as the step says, and Ralph takes it from there.\n\n"
+const preface = "Ralph has your next step. It replaces any earlier one. " +
+	"Do not commit, and run no `ralph step` or `ralph run`: " +
+	"end your turn as the step says, and Ralph takes it from there.\n\n"
 
 // Write writes the reply as Claude Code reads it.
 func (r Reply) Write(w io.Writer) error {

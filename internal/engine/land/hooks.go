@@ -163,9 +163,10 @@ func (h *Hooks) vet(l Landing) error {
 			return fmt.Errorf("the %s hook was removed or switched off during the run, so nothing more was committed; "+
 				"put %s back, or start Ralph again to go on without it", name, file)
 		case now[name] != h.files[name]:
-			if err := h.log.Record(
+			err := h.log.Record(
 				l.Task, journal.Notice{Text: "the hook " + file + " changed during the run", Warning: true},
-			); err != nil {
+			)
+			if err != nil {
 				return err
 			}
 		}

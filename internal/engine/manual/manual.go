@@ -179,9 +179,10 @@ func (c *call) proceed(ctx context.Context, took bool) error {
 			return err
 		}
 		if revert, ok := move.(flow.Revert); ok {
-			if move, err = turn.Get(
+			move, err = turn.Get(
 				c.loop.Driver.Turns, c.key, func(t flow.Turn) flow.Move { return c.unreverted(t, revert) },
-			); err != nil {
+			)
+			if err != nil {
 				return err
 			}
 		}

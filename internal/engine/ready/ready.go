@@ -63,7 +63,8 @@ func (s State) Next() []Start {
 	if len(claimed) == 0 {
 		return starts
 	}
-	for _, t := range s.startable(slices.DeleteFunc(slices.Clone(s.Open), func(t plan.Task) bool { return s.sound(t.Key) })) {
+	rest := slices.DeleteFunc(slices.Clone(s.Open), func(t plan.Task) bool { return s.sound(t.Key) })
+	for _, t := range s.startable(rest) {
 		if ahead := s.ahead(t, claimed); len(ahead) > 0 && len(ahead) <= s.Reach && free > 0 {
 			starts, free = append(starts, Start{Key: t.Key, Ahead: ahead}), free-1
 		}

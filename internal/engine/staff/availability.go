@@ -116,7 +116,8 @@ func (r *availability) pick(wish string, windows map[string]agent.Window) (strin
 	if soonest.Limit && soonest.Until.Sub(soonest.since) > r.config.Limits.Wait {
 		return "", nil, halt.For(
 			journal.ReasonUsageLimit,
-			"%s is not available until %s (%s), which is longer than limits.wait allows (%s). Start Ralph again then, or name a fallback agent.",
+			"%s is not available until %s (%s), which is longer than limits.wait allows (%s). "+
+				"Start Ralph again then, or name a fallback agent.",
 			soonest.Agent,
 			soonest.Until.Local().Format("2006-01-02 15:04 MST"),
 			soonest.Why,

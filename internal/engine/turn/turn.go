@@ -46,9 +46,8 @@ func Ask[T any](s *Source, key string, fn func(flow.Turn) (T, error)) (answer T,
 		t.Files[paths.Progress] = now.Progress
 	}
 	if work := s.log.Task(key).Work; !work.Empty() {
-		patch, _ := os.ReadFile(
-			s.log.Dir().StepFile(work.Revision, journal.DiffFile),
-		) // a prompt does without one that was cleaned away
+		// A prompt does without a diff that was cleaned away.
+		patch, _ := os.ReadFile(s.log.Dir().StepFile(work.Revision, journal.DiffFile))
 		t.Diff = excerpt.Of(string(patch), promptDiff)
 	}
 	s.log.View(func(state *journal.State, p *journal.Plan) {

@@ -55,7 +55,8 @@ var words = sync.OnceValue(func() wording {
 	compile := func(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)` + pattern) }
 	return wording{
 		label: compile(
-			`^[^\pL\d]*(?:(?:depends[\pZ_-]?on|blocked[\pZ_-]?by)(?:\b|_)|(?:depends|dependenc(?:y|ies)|prerequisites?)[*_\pZ]*(?::|$))[*_:\pZ]*`,
+			`^[^\pL\d]*(?:(?:depends[\pZ_-]?on|blocked[\pZ_-]?by)(?:\b|_)|(?:depends|dependenc(?:y|ies)|` +
+				`prerequisites?)[*_\pZ]*(?::|$))[*_:\pZ]*`,
 		),
 		inTitle: compile(`\((?:depends\pZon|blocked\pZby)\b:? *([^()]+)\)`),
 		markup:  compile(`\]\([^()]*\)|[\[\]*_"'` + "`]"),

@@ -53,9 +53,8 @@ func TestWebhookBody(t *testing.T) {
 
 func TestWebhookTextIsInertAndFits(t *testing.T) {
 	var p payload
-	if err := json.Unmarshal(
-		posted(t, Message{Text: "<!channel> @everyone " + strings.Repeat("é", 3000)}), &p,
-	); err != nil {
+	body := posted(t, Message{Text: "<!channel> @everyone " + strings.Repeat("é", 3000)})
+	if err := json.Unmarshal(body, &p); err != nil {
 		t.Fatal(err)
 	}
 	if !strings.HasPrefix(p.Text, "&lt;!channel&gt; @\u200beveryone") || strings.Contains(p.Content, "@everyone") {
