@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,6 +22,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	// Scripts spend half their time waiting. A -parallel that is given still counts.
+	testing.Init()
+	_ = flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0))) // the flag is there after Init
 	testscript.Main(m, map[string]func(){"ralph": func() { os.Exit(Main()) }, "serve-files": serveFiles})
 }
 

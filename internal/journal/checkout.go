@@ -21,6 +21,8 @@ type CheckoutTaken struct {
 	// Theirs lists the untracked and ignored paths, folders with a final slash.
 	// Nil means the same as the last time.
 	Theirs []string `json:"theirs"`
+	// Staged, unless empty, is a commit of what the user had staged.
+	Staged string `json:"staged,omitempty"`
 }
 
 func (CheckoutTaken) kind() string { return "checkout_taken" }

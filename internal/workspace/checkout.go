@@ -162,7 +162,7 @@ func (c *Checkout) claim(ctx context.Context, s *inPlace, status git.Status, tip
 		return err
 	}
 	taken := journal.CheckoutTaken{
-		Branch: c.branch.Name, Private: c.branch.PrivateRef(), Tip: tip, Theirs: s.theirs.sorted(),
+		Branch: c.branch.Name, Private: c.branch.PrivateRef(), Tip: tip, Theirs: s.theirs.sorted(), Staged: s.staged,
 	}
 	c.log.View(func(state *journal.State, _ *journal.Plan) {
 		if slices.Equal(state.Checkout.Theirs, taken.Theirs) {
@@ -243,8 +243,15 @@ func (s *inPlace) rejoin(ctx context.Context, tip string) error {
 
 // restage puts back what the user had staged, where tasks stay uncommitted.
 func (s *inPlace) restage(ctx context.Context) error {
-	if !s.branch.Private() {
+	if !s.branch.Private() || s.staged == "" {
 		return nil
 	}
-	return s.repo.SetIndex(ctx, s.staged)
+	if kept, err := s.repo.Resolve(ctx, s.staged+"^{commit}"); err != nil || kept == "" { // pruned since a crash
+		return err
+	}
+	entries, err := s.repo.Changed(ctx, s.staged+"^", s.staged)
+	if err != nil {
+		return err
+	}
+	return s.repo.SetIndex(ctx, entries)
 }

@@ -45,6 +45,7 @@ func (c *Checkout) Retake(
 	ctx context.Context, taken journal.CheckoutTaken, alive time.Time, records []string,
 ) (switched bool, err error) {
 	s := c.newSlot(taken.Theirs)
+	s.staged = taken.Staged
 	if op := s.repo.HalfDoneSince(alive); op != "" {
 		return false, fmt.Errorf("a %s of yours is under way; finish or abort it, then start Ralph again", op)
 	}

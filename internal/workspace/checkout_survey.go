@@ -105,11 +105,13 @@ func (s *inPlace) saveIndex(ctx context.Context, f Found) error {
 	if err != nil {
 		return fmt.Errorf("save what you have staged: %w", err)
 	}
-	if s.staged, err = s.repo.Changed(ctx, tip, index); err != nil {
+	s.staged = index
+	entries, err := s.repo.Changed(ctx, tip, index)
+	if err != nil {
 		return err
 	}
 	for _, c := range f.status.Changes {
-		if c.Edited && slices.ContainsFunc(s.staged, func(e git.Entry) bool { return e.Path == c.Path }) {
+		if c.Edited && slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Path == c.Path }) {
 			return s.save(ctx, index, "the version of "+c.Path+" that you staged differs from the file")
 		}
 	}

@@ -32,9 +32,9 @@ type inPlace struct {
 	// are never touched. Aside keeps copies of them.
 	theirs pathSet
 	aside  *aside
-	// stash and staged are what the user had stashed and staged.
+	// stash is what the user had stashed, and staged a commit of what they had staged.
 	stash  []git.Stash
-	staged []git.Entry
+	staged string
 	// retaken is set after a crash, when theirs also holds the user's edits since,
 	// and returned once the checkout is the user's again.
 	retaken, returned bool

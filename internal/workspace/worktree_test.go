@@ -147,3 +147,21 @@ func TestCommitHoldsTheCodeAndTheRecords(t *testing.T) {
 		t.Errorf("the commit, its parent and the branch hold %q", got)
 	}
 }
+
+// In a sandbox, a worktree goes from one commit to the next by writing only what differs.
+func TestAConfinedRoomHoldsEachCommitExactly(t *testing.T) {
+	repo := gittest.New(t, "a", "1", "b", "1", "plan", "open")
+	slots := NewWorktrees(t.Context(), Options{Repo: repo.Repo, Home: HomeOf(repo.Repo), Sandboxed: true})
+	rewritten := repo.Child(repo.Start, "a", "2", "deep/[n]ew", "1")
+	for i, commit := range []string{repo.Start, rewritten, repo.Child(repo.Start, "deep", "a file"), repo.Start, rewritten} {
+		slot, dir := show(t, slots, jobOf("A", step.Check, step.Snapshot{Base: repo.Start, Commit: commit}))
+		for _, name := range []string{"a", "b", "plan", "deep/[n]ew", "built"} {
+			if got, want := gittest.Read(dir, name), repo.Show(commit, name); got != want {
+				t.Errorf("commit %d: %s is %q, want %q", i, name, got, want)
+			}
+		}
+		gittest.Write(t, dir, "b", "by a check", "plan", "by a check", "built", "x")
+		_, err := slot.Rewind(t.Context())
+		gittest.Must(t, err)
+	}
+}
