@@ -42,6 +42,10 @@ func Find(ctx context.Context, repo *git.Repo, state *journal.State) (*Sweep, er
 			switch refs := project.TaskRefs(repo, p.ID, t.Key); {
 			case t.Key == "":
 				s.addLogs(dir, slices.DeleteFunc(t.Steps(), explainsAStop))
+			case t.Chore && len(t.Running) == 0:
+				if state.LastRunOf(p.ID).End.Reason == journal.ReasonComplete { // else they say why it stopped
+					s.addLogs(dir, t.Steps())
+				}
 			case t.Landing != nil && t.Phase() == journal.PhaseDone:
 				landed[refs] = spent(t, ranInPlace(state, p))
 				s.addLogs(dir, t.Steps())

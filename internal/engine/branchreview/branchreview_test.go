@@ -21,7 +21,9 @@ func finished(t *testing.T) (*enginetest.Parts, *branchreview.Reviewer) {
 func TestOnlyAConfirmedFindingBecomesATask(t *testing.T) {
 	p, r := finished(t)
 	p.Runner.Says = []string{
-		"<finding>a is unused. Wire it in.</finding><finding>b is slow.</finding>", "Result: APPROVED", "Result: NEEDS_CHANGES",
+		"<finding>a is unused. Wire it in.</finding><finding>b is slow.</finding>",
+		"Result: APPROVED",
+		"Result: NEEDS_CHANGES",
 	}
 	added, err := r.Round(t.Context())
 	gittest.Must(t, err)

@@ -224,7 +224,10 @@ func (c *carrier) resolve(ctx context.Context) error {
 		return err
 	}
 	// The user's other templates may be written for what their own flow provides.
-	maps.DeleteFunc(overrides, func(file string, _ []byte) bool { return !strings.EqualFold(path.Base(file), "resolve.md") })
+	maps.DeleteFunc(
+		overrides,
+		func(file string, _ []byte) bool { return !strings.EqualFold(path.Base(file), "resolve.md") },
+	)
 	rules, err := flow.NewDriver(refit{}, overrides)
 	for err == nil {
 		if question := c.chore.History().Question; question != "" {

@@ -54,7 +54,8 @@ func TestAnExcuseEndsWhenItsCheckPasses(t *testing.T) {
 	s := enginetest.New(t).Landings.Settings
 	s.Excuse([]string{"unit", "lint"})
 	s.Learn([]step.Checked{
-		{Result: check.Result{Name: "unit", Passed: true}}, {Result: check.Result{Name: "lint"}},
+		{Result: check.Result{Name: "unit", Passed: true}},
+		{Result: check.Result{Name: "lint"}},
 		{Result: check.Result{Name: "found", Run: "make test", Passed: true}, Detected: true},
 	})
 	if now := s.Now(); !slices.Equal(now.Excused, []string{"lint"}) || len(now.Checks) != 2 {

@@ -28,7 +28,9 @@ func BenchmarkLargeRepository(b *testing.B) {
 	first := run("--task T0")
 	medians(b, func() map[string]float64 {
 		return map[string]float64{
-			"first-run-s": first.Seconds(), "ms/task": millis(run(""), tasks), "in-place-ms/task": millis(run("--in-place"), tasks),
+			"first-run-s":      first.Seconds(),
+			"ms/task":          millis(run(""), tasks),
+			"in-place-ms/task": millis(run("--in-place"), tasks),
 		}
 	})
 }

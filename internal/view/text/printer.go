@@ -49,6 +49,9 @@ func (p *Printer) Event(e journal.Event, s *journal.State) {
 		out.run = &journal.Run{}
 	}
 	out.id = view.Phrase(out.task.ID)
+	if out.id != "" && out.run.Plan != "" && e.Plan != out.run.Plan { // an order about another plan
+		out.id += " of " + view.Phrase(plan.Path)
+	}
 	if out.run.Jobs > 1 && out.id != "" && !p.opts.OneTask {
 		out.prefix = out.Dim("["+view.Clip(out.id, maxID)+"]") + " "
 	}
