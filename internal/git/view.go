@@ -15,6 +15,8 @@ func (r *Repo) View(dir, index string) *Repo {
 	view := *r
 	view.Root, view.Index, view.Exclusive = dir, index, false
 	view.Env = append(slices.Clip(r.Env), "GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+index)
+	// Else a Status would write the whole index, just before the changes that it finds are staged.
+	view.Env = append(view.Env, "GIT_OPTIONAL_LOCKS=0")
 	return &view
 }
 
