@@ -48,6 +48,8 @@ type inPlace struct {
 	job     step.Job
 	shownAt time.Time
 	dirty   bool
+	// afterCheck is the status that Rewind found and left, until anything else runs.
+	afterCheck *git.Status
 	// ignored is what ignoredSources last found.
 	ignored []string
 	// edited lists the submodules that had edits at that Show.
@@ -71,6 +73,7 @@ func (s *inPlace) MakeRoom(files plan.Files) error { return s.stager().makeRoom(
 
 // Command implements Slot.
 func (s *inPlace) Command(Grant) (proc.Cmd, error) {
+	s.afterCheck = nil
 	return proc.Cmd{Dir: string(s.root), Hold: s.repo.Hold}, nil
 }
 
@@ -268,6 +271,10 @@ func (s *inPlace) Rewind(ctx context.Context) (mended []string, err error) {
 		if !c.Absent() && !c.Submodule() && !s.excludes(c.Path) {
 			was, paths = append(was, c.Entry), append(paths, c.Path)
 		}
+	}
+	if len(paths) == 0 {
+		s.afterCheck = &status
+		return nil, nil
 	}
 	mended = mendable(s.job, paths)
 	was = slices.DeleteFunc(was, func(e git.Entry) bool { return slices.Contains(mended, e.Path) })

@@ -61,7 +61,7 @@ func (s *inPlace) capture(ctx context.Context) (p step.Product, err error) {
 		return p, err
 	}
 	shown, editing := s.job.From, s.job.Edits()
-	status, err := s.repo.Status(ctx, editing)
+	status, err := s.status(ctx, editing)
 	if err != nil {
 		return p, err
 	}
@@ -85,6 +85,15 @@ func (s *inPlace) capture(ctx context.Context) (p step.Product, err error) {
 		return p, err
 	}
 	return p, s.unstash(ctx, &p)
+}
+
+// status returns how the checkout differs from HEAD, which a Rewind may have just found.
+func (s *inPlace) status(ctx context.Context, ignored bool) (git.Status, error) {
+	if known := s.afterCheck; known != nil {
+		s.afterCheck = nil
+		return *known, nil
+	}
+	return s.repo.Status(ctx, ignored)
 }
 
 // reclaim makes the checkout one that git can work in after a step, unless the user

@@ -68,8 +68,8 @@ type Slot interface {
 	// MakeRoom moves aside whatever a step has put in the place of some files.
 	MakeRoom(files plan.Files) error
 	// Rewind must follow every check. It undoes what that has done to the snapshot's
-	// files, so that the next one judges the code that would land. New files stay,
-	// since one check may build what another runs.
+	// files, by the time of the next Command, so that the next check judges the code that
+	// would land. New files stay, since one check may build what another runs.
 	//
 	// If the check rewrote any of the job's Mendable files, Rewind only returns
 	// those, and they become the job's product.

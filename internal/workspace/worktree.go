@@ -33,8 +33,12 @@ type worktree struct {
 	job   step.Job
 	head  git.Head
 	holds contents
-	// mended is what Rewind last returned.
-	mended      []string
+	// shown is the fingerprint of the job's Mendable files as they were shown, and mended
+	// what Rewind last returned.
+	shown  fingerprint
+	mended []string
+	// rewinding finishes a Rewind that has returned early, unless it is nil.
+	rewinding   func() error
 	failedSetup *check.Result
 	// made holds what the setup of an earlier release made in the folder.
 	made pathSet
@@ -79,6 +83,9 @@ func (w *worktree) MakeRoom(files plan.Files) error { return w.stager().makeRoom
 
 // Command implements Slot.
 func (w *worktree) Command(g Grant) (proc.Cmd, error) {
+	if err := w.finishRewind(); err != nil {
+		return proc.Cmd{}, err
+	}
 	grant, err := w.grant(g)
 	env := slices.Concat(w.env.Vars(), grant.Env)
 	if len(w.job.Calls) > 0 && w.job.Kind() == step.Agent {
@@ -109,6 +116,7 @@ func (w *worktree) Show(ctx context.Context, job step.Job) error {
 	}
 	err := w.supply(job)
 	w.holds = contents{} // until it is seen what the step did
+	w.shown = w.Folder().fingerprint(job.Mendable)
 	return err
 }
 
@@ -149,31 +157,6 @@ func (w *worktree) stager() stager {
 
 // excludes reports whether a path enters no snapshot.
 func (w *worktree) excludes(name string) bool { return Matches(w.job.Own, name) || w.made.has(name) }
-
-// Rewind implements Slot.
-func (w *worktree) Rewind(ctx context.Context) (mended []string, err error) {
-	left, err := w.view.Leftovers(ctx)
-	if err != nil {
-		return nil, err
-	}
-	w.holds = contents{}
-	var rewritten, loose []string
-	for _, name := range left.Changed {
-		if w.excludes(name) {
-			loose = append(loose, name)
-		} else {
-			rewritten = append(rewritten, name)
-		}
-	}
-	if w.mended = mendable(w.job, rewritten); len(w.mended) > 0 {
-		return w.mended, nil
-	}
-	if err := w.view.CheckOut(ctx, rewritten); err != nil {
-		return nil, err
-	}
-	w.holds = contents{commit: w.job.From.Commit, loose: loose, others: append([]string{}, left.Others...)}
-	return nil, nil
-}
 
 // together runs two git commands at once, which must take no lock in common.
 // Starting git is most of what a task costs Ralph.

@@ -21,6 +21,7 @@ type contents struct {
 
 // hold makes the index and the tracked files agree with a commit.
 func (w *worktree) hold(ctx context.Context, commit string) (err error) {
+	_ = w.finishRewind() // after a failure nothing is known, and so all is reset
 	was := w.holds
 	if was.commit == commit {
 		return nil

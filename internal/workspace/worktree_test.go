@@ -103,6 +103,8 @@ func TestRewind(t *testing.T) {
 		gittest.Write(t, dir, files...)
 		mended, err := slot.Rewind(t.Context())
 		gittest.Must(t, err)
+		_, err = slot.Command(Grant{})
+		gittest.Must(t, err)
 		return mended
 	}
 	rewind("built", "x", "old", "rewritten")

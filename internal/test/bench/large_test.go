@@ -10,10 +10,10 @@ import (
 	"time"
 )
 
-// BenchmarkLargeRepository runs 20 tasks among 20,000 files of 1 KB. A first run of one
-// task has made the worktrees.
+// BenchmarkLargeRepository runs tasks among 20,000 files of 1 KB. A task's cost is what a
+// run of 21 takes longer than a run of one. The very first run also makes the worktrees.
 func BenchmarkLargeRepository(b *testing.B) {
-	const tasks = 20
+	const tasks = 21
 	p := newProject(b, instant)
 	for i := range 20_000 {
 		p.write(fmt.Sprintf("src/%d/%d.txt", i%200, i), strings.Repeat(fmt.Sprintf("line of file %7d\n", i), 50))
@@ -27,10 +27,10 @@ func BenchmarkLargeRepository(b *testing.B) {
 	}
 	first := run("--task T0")
 	medians(b, func() map[string]float64 {
+		one, all := run("--task T0"), run("")
 		return map[string]float64{
-			"first-run-s":      first.Seconds(),
-			"ms/task":          millis(run(""), tasks),
-			"in-place-ms/task": millis(run("--in-place"), tasks),
+			"first-run-s": first.Seconds(), "run-of-one-s": one.Seconds(), "ms/task": millis(all-one, tasks-1),
+			"in-place-ms/task": millis(run("--in-place")-run("--in-place --task T0"), tasks-1),
 		}
 	})
 }

@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 
 // queries are the git commands that change nothing, or only add an object.
 var queries = strings.Fields(
-	`cat-file check-ignore check-ref-format commit-tree config diff diff-index diff-tree for-each-ref
+	`cat-file check-ignore check-ref-format commit-tree config diff diff-files diff-index diff-tree for-each-ref
 	hash-object log ls-files ls-tree merge-base merge-tree mktree rev-parse status var version write-tree`,
 )
 
