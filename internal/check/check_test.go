@@ -140,6 +140,8 @@ func TestAViewerDoesNotHideAFailure(t *testing.T) {
 		`sh -c "(exit 5) | tee 'a log'" && true`:           5,
 		`sh -ec 'test "$0" = name | cat' name`:             0,
 		`x=4; sh -c "exit $x"`:                             4,
+		"env A=1 sh -e -o nounset -c 'false | tee log'":    1,
+		`test "$(echo sh -c 'a | cat')" = 'sh -c a | cat'`: 0,
 		"! false | grep error":                             0,
 		"echo fine | grep error | cat":                     0,
 		"false | wc -l":                                    0,

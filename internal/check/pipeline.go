@@ -9,7 +9,6 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"ralph/internal/lazy"
 	"ralph/internal/proc"
 )
 
@@ -26,8 +25,8 @@ var (
 	// filters fail when they find nothing, and are put before a viewer to hide that.
 	filters = []string{"grep", "egrep", "fgrep", "rg"}
 	shells  = []string{"sh", "bash", "dash", "zsh"}
-	// scriptFlag matches -c, alone or after other letters.
-	scriptFlag = lazy.Compile(`^-[a-z]*c$`)
+	// wrappers run the rest of their arguments as they are.
+	wrappers = []string{"env", "timeout", "nice", "nohup", "time", "exec"}
 )
 
 // keepStatus returns script with each pipeline that ends in viewers rewritten
@@ -76,11 +75,12 @@ func keepStatus(script string) string {
 // innerScript returns the script of a command such as sh -c '...', if that is plain text.
 func innerScript(node syntax.Node) (word *syntax.Word, script string, ok bool) {
 	call, ok := node.(*syntax.CallExpr)
-	if !ok || len(call.Args) < 3 || !slices.Contains(shells, path.Base(call.Args[0].Lit())) ||
-		!scriptFlag().MatchString(call.Args[1].Lit()) {
+	if !ok {
 		return nil, "", false
 	}
-	word = call.Args[2]
+	if word = scriptArgument(call.Args); word == nil {
+		return nil, "", false
+	}
 	syntax.Walk(word, func(part syntax.Node) bool {
 		switch part.(type) {
 		case *syntax.ParamExp, *syntax.CmdSubst, *syntax.ArithmExp:
@@ -93,6 +93,29 @@ func innerScript(node syntax.Node) (word *syntax.Word, script string, ok bool) {
 		return nil, "", false
 	}
 	return word, fields[0], true
+}
+
+// scriptArgument returns the argument that a command gives a shell to run, or nil.
+func scriptArgument(args []*syntax.Word) *syntax.Word {
+	among := func(programs []string) func(*syntax.Word) bool {
+		return func(w *syntax.Word) bool { return slices.Contains(programs, path.Base(w.Lit())) }
+	}
+	shell := slices.IndexFunc(args, among(shells))
+	if shell < 0 || shell > 0 && !among(wrappers)(args[0]) {
+		return nil
+	}
+	for i := shell + 1; i < len(args)-1; i++ {
+		switch option := args[i].Lit(); {
+		case !strings.HasPrefix(option, "-"):
+			return nil
+		case strings.HasPrefix(option, "--"):
+		case strings.HasSuffix(option, "o"): // an option's name follows
+			i++
+		case strings.Contains(option, "c"):
+			return args[i+1]
+		}
+	}
+	return nil
 }
 
 // stages returns the commands of a pipeline, or the statement itself if it is none.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"ralph/internal/journal"
 )
@@ -25,24 +26,29 @@ func (f *runFlags) addSome(cmd *cobra.Command, names ...string) {
 	cmd.MarkFlagsMutuallyExclusive("sandbox", "no-sandbox")
 }
 
-// rivalFlags are groups in which a flag that is given takes the place of all the last run's.
-var rivalFlags = [][]string{
-	{"agent", "model", "fallback"}, {"review", "no-review", "reviewer"}, {"sandbox", "no-sandbox", "in-place"},
+// displaces lists, by a flag that is given, those of an earlier run that it rules out.
+var displaces = map[string][]string{
+	"agent":      {"model", "fallback"},
+	"review":     {"no-review"},
+	"reviewer":   {"no-review"},
+	"no-review":  {"review", "reviewer"},
+	"sandbox":    {"no-sandbox", "in-place", "no-commit"},
+	"no-sandbox": {"sandbox"},
+	"jobs":       {"no-commit"},
+	"in-place":   {"jobs", "sandbox"},
+	"no-commit":  {"jobs", "sandbox"},
 }
 
 // loadToFinish is load for work on the branch as a whole. That is done, and above all
 // checked, as the plan's last run was, unless the flags say otherwise.
 func (h *hold) loadToFinish(flags *runFlags) (*session, error) {
 	set := flags.cmd.Flags()
-	inherited := func(name string) bool {
-		overruled := slices.ContainsFunc(rivalFlags, func(group []string) bool {
-			return slices.Contains(group, name) && slices.ContainsFunc(group, set.Changed)
-		})
-		return set.Lookup(name) != nil && !set.Changed(name) && !overruled && name != "until" && name != "max-iterations"
-	}
+	dropped := []string{"until", "max-iterations"}
+	set.Visit(func(given *pflag.Flag) { dropped = slices.Concat(dropped, []string{given.Name}, displaces[given.Name]) })
+	inherited := func(name string) bool { return set.Lookup(name) != nil && !slices.Contains(dropped, name) }
 	last := journal.Invocation{Program: flags.cmd.Root().Name()}
 	s, err := h.loadAgain(flags, func(s *session, state *journal.State) []string {
-		if run := state.LastRunOf(s.history(state).ID); run != nil {
+		if run := state.LastAtWorkOn(s.history(state).ID); run != nil {
 			last = run.Invocation
 		}
 		return h.repeat(last, inherited)

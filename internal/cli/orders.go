@@ -96,7 +96,7 @@ func obey(cmd *cobra.Command, planPath string, o control.Order) (said string, er
 		return "", err
 	}
 	if o.Verb == control.Undo {
-		return h.undo(cmd, p, now.Run(), o)
+		return h.undo(cmd, p, now.State.LastAtWorkOn(now.Plan.ID), o)
 	}
 	said, err = engine.Obey(ctx, p, h.Journal, o)
 	return said + " To go on: " + now.Commands.Run(), err

@@ -74,7 +74,7 @@ Exit codes: 0 undone, 1 something is in the way, 2 could not start.`,
 	}, func(args []string) control.Order { return control.Order{Verb: control.Undo, ID: args[0]} })
 }
 
-// undo takes a task back while no run is live. Last is the plan's last run, or nil.
+// undo takes a task back while no run is live. Last is the run to check it as, or nil.
 func (h *hold) undo(
 	cmd *cobra.Command, p *project.Project, last *journal.Run, o control.Order,
 ) (said string, err error) {

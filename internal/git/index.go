@@ -216,6 +216,14 @@ func (r *Repo) Excluded(ctx context.Context, paths []string) ([]string, error) {
 // IsIgnoreFile reports whether a file holds patterns for git to ignore.
 func IsIgnoreFile(name string) bool { return path.Base(name) == ".gitignore" }
 
+// IsAttributesFile reports whether a file can say how git writes others.
+func IsAttributesFile(name string) bool { return path.Base(name) == ".gitattributes" }
+
+// Attributes returns a text that changes whenever such a file does in the index.
+func (r *Repo) Attributes(ctx context.Context) (string, error) {
+	return r.run(ctx, "ls-files", "--stage", "--", ":(glob)**/.gitattributes")
+}
+
 // Untrack takes paths out of the index, and leaves the files alone.
 func (r *Repo) Untrack(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {

@@ -180,6 +180,14 @@ func (r *Repo) Stands(head Head) bool {
 	return true
 }
 
+// HasIndexOf reports whether a throw-away repository's index is still Make's copy of a view's.
+func (r *Repo) HasIndexOf(view *Repo) bool {
+	copied, copiedErr := os.Lstat(filepath.Join(r.GitDir, "index"))
+	original, originalErr := os.Lstat(view.Index)
+	return errors.Join(copiedErr, originalErr) == nil && copied.ModTime().Equal(original.ModTime()) &&
+		copied.Size() == original.Size()
+}
+
 // OwnConfigEnv returns the variables with which git config --global and --system
 // act on a throw-away repository's copies of those files.
 func (r *Repo) OwnConfigEnv() []string {

@@ -49,12 +49,19 @@ func (r *Repo) Leftovers(ctx context.Context) (left Leftovers, err error) {
 // modified returns the tracked files that were edited or removed.
 func (r *Repo) modified(ctx context.Context) ([]string, error) {
 	// This looks at files on every core, but also lists those that were only touched.
-	suspects, err := r.run(ctx, "diff-files", "--name-only", "--ignore-submodules=dirty")
-	if err != nil || suspects == "" {
+	out, err := r.run(ctx, "diff-files", "-z", "--raw", "--ignore-submodules=dirty")
+	suspects, _ := cutRaw(out)
+	if err != nil || len(suspects) == 0 {
 		return nil, err
 	}
-	out, err := r.run(ctx, "ls-files", "-z", "--modified")
-	return fields(out), err
+	out, err = r.run(ctx, "ls-files", "-z", "--modified")
+	changed := fields(out)
+	for _, f := range suspects {
+		if f.Absent() { // ls-files misses one that is now reached through a link
+			changed = append(changed, f.Path)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(changed))), err
 }
 
 // CheckOut makes the files at paths agree with the index.

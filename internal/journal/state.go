@@ -34,6 +34,16 @@ func (s *State) LastRun() *Run {
 	return s.Runs[len(s.Runs)-1]
 }
 
+// LastAtWorkOn is LastRunOf, but prefers a run that got as far as a task.
+func (s *State) LastAtWorkOn(plan string) *Run {
+	for _, run := range slices.Backward(s.Runs) {
+		if run.Plan == plan && run.Iterations > 0 {
+			return run
+		}
+	}
+	return s.LastRunOf(plan)
+}
+
 // LastRunOf returns the newest run of a plan instance, or nil.
 func (s *State) LastRunOf(plan string) *Run {
 	for _, r := range slices.Backward(s.Runs) {

@@ -61,12 +61,9 @@ func fastForward(ctx context.Context, repo *git.Repo, from, to string, records [
 	}
 }
 
-// keepUntracked brings back the files that a fast-forward has removed, and has git ignore
-// from now on. They have left the repository, and are still the user's.
+// keepUntracked brings back the files that a fast-forward has removed, and that git
+// ignores. They have left the repository, and are still the user's.
 func keepUntracked(ctx context.Context, repo *git.Repo, from string, changed []git.FileDiff) error {
-	if !slices.ContainsFunc(changed, func(f git.FileDiff) bool { return git.IsIgnoreFile(f.Path) }) {
-		return nil
-	}
 	var removed []string
 	for _, f := range changed {
 		if _, err := os.Lstat(Folder(repo.Root).Path(f.Path)); f.Absent() && errors.Is(err, fs.ErrNotExist) {

@@ -276,7 +276,7 @@ func (s *inPlace) Rewind(ctx context.Context) (mended []string, err error) {
 		s.afterCheck = &status
 		return nil, nil
 	}
-	mended = mendable(s.job, paths)
+	mended = s.root.mendable(s.job, paths)
 	was = slices.DeleteFunc(was, func(e git.Entry) bool { return slices.Contains(mended, e.Path) })
 	paths = slices.DeleteFunc(paths, func(name string) bool { return slices.Contains(mended, name) })
 	if err := s.saveFiles(ctx, paths, "during a check"); err != nil {

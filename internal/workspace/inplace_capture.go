@@ -39,7 +39,7 @@ func (s *inPlace) mendedOnly(ctx context.Context, found step.Snapshot) (step.Sna
 		return shown, err
 	}
 	mended := slices.DeleteFunc(
-		slices.Clone(changed), func(e git.Entry) bool { return !slices.Contains(s.job.Mendable, e.Path) },
+		slices.Clone(changed), func(e git.Entry) bool { return e.Absent() || !slices.Contains(s.job.Mendable, e.Path) },
 	)
 	switch {
 	case len(mended) == 0 || found.Base != shown.Base:

@@ -213,8 +213,12 @@ func carry(ctx context.Context, repo *git.Repo, snap step.Snapshot, base string)
 	return step.Snapshot{Base: base, Commit: commit}, err
 }
 
-// mendable returns those of the changed files that a check of the job may mend.
-func mendable(job step.Job, changed []string) []string {
+// mendable returns those of the changed files that a check of the job may mend. To remove
+// one, as make clean might, is not to mend it.
+func (f Folder) mendable(job step.Job, changed []string) []string {
 	may := newPathSet(job.Mendable)
-	return slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return !may[name] })
+	return slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		info, err := os.Lstat(f.Path(name))
+		return !may[name] || err != nil || info.IsDir() || f.behindLink(name)
+	})
 }

@@ -47,7 +47,7 @@ func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
 		return err
 	}
 	changes, ignored := w.sort(status.Changes)
-	chosen, err := w.followIndex(ctx, changes, len(ignored) > 0)
+	chosen, err := w.followIndex(ctx, changes)
 	if err != nil {
 		return err
 	}
@@ -64,11 +64,13 @@ func (w *worktree) captureWork(ctx context.Context, p *step.Product) error {
 			return err
 		}
 	}
-	if len(staged.refused) == 0 && len(chosen.changes) >= len(changes) {
+	attributes := func(c git.Change) bool { return git.IsAttributesFile(c.Path) }
+	if len(staged.refused) == 0 && len(chosen.changes) >= len(changes) && !slices.ContainsFunc(changes, attributes) {
 		w.holds = contents{commit: p.Commit, loose: w.looseAmong(changes)}
 	}
 	leftover := func(c git.Change) bool { return c.Ignored || c.Untracked && (w.excludes(c.Path) || w.env.Has(c.Path)) }
-	if w.holds.commit != "" && !slices.ContainsFunc(status.Changes, leftover) && !slices.ContainsFunc(changes, isFolder) {
+	unindexed := slices.ContainsFunc(status.Changes, leftover) || slices.ContainsFunc(changes, isFolder)
+	if w.holds.commit != "" && !unindexed && len(chosen.untracked) == 0 {
 		w.holds.others = []string{} // every file is in the index
 	}
 	if fork != w.job.From.Base {
@@ -142,14 +144,14 @@ type choice struct {
 
 // followIndex completes the changes with what only the agent's own index can say.
 // An index that cannot be read says nothing.
-func (w *worktree) followIndex(ctx context.Context, changes []git.Change, anyIgnored bool) (choice, error) {
+func (w *worktree) followIndex(ctx context.Context, changes []git.Change) (choice, error) {
 	c := choice{changes: changes, forced: pathSet{}}
 	if w.inner.Sparse() { // what it has put out of sight is not removed
 		hidden, _ := w.inner.Unwatched(ctx)
 		gone := newPathSet(slices.DeleteFunc(hidden, w.present))
 		c.changes = slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return gone[c.Path] })
 	}
-	if !anyIgnored && !slices.ContainsFunc(changes, func(c git.Change) bool { return git.IsIgnoreFile(c.Path) }) {
+	if w.inner.HasIndexOf(w.view) {
 		return c, nil
 	}
 	added, removed, _ := w.inner.Restaged(ctx, w.job.From.Base)

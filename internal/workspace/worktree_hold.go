@@ -3,8 +3,10 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
+	"ralph/internal/file/atomicfile"
 	"ralph/internal/git"
 )
 
@@ -29,8 +31,8 @@ func (w *worktree) hold(ctx context.Context, commit string) (err error) {
 	w.holds = contents{}
 	if files, few := w.fewFiles(ctx, was, commit); few {
 		err = w.view.ResetFiles(ctx, commit, files)
-	} else if err = w.site.make(); err == nil {
-		err = w.view.ResetTree(ctx, commit)
+	} else {
+		err = w.reset(ctx, commit)
 	}
 	if err != nil {
 		return fmt.Errorf("fill the worktree: %w", err)
@@ -40,6 +42,36 @@ func (w *worktree) hold(ctx context.Context, commit string) (err error) {
 		w.holds.others = was.others
 	}
 	return nil
+}
+
+// attributesFile, in a site's state, says under which attributes the files were written.
+const attributesFile = "attributes"
+
+// reset is hold for a worktree in any state.
+func (w *worktree) reset(ctx context.Context, commit string) error {
+	if err := w.site.make(); err != nil {
+		return err
+	}
+	_, err := os.Stat(w.view.Index)
+	used := err == nil
+	if err := w.view.ResetTree(ctx, commit); err != nil {
+		return err
+	}
+	now, err := w.view.Attributes(ctx)
+	was, _ := os.ReadFile(w.site.path(attributesFile)) // most projects have none
+	if err != nil || now == string(was) {
+		return err
+	}
+	// Git leaves alone a file that the index has, though a clone would now get other bytes.
+	if used {
+		if err := os.Remove(w.view.Index); err != nil {
+			return err
+		}
+		if err := w.view.ResetTree(ctx, commit); err != nil {
+			return err
+		}
+	}
+	return atomicfile.WriteUnsynced(w.site.path(attributesFile), []byte(now), 0o600)
 }
 
 // maxFew is how many files are quicker to write by name than by a look at the whole tree.
@@ -57,7 +89,7 @@ func (w *worktree) fewFiles(ctx context.Context, was contents, commit string) (f
 	}
 	files = slices.Clone(was.loose)
 	for _, e := range changed {
-		if e.Absent() || e.Submodule() {
+		if e.Absent() || e.Submodule() || git.IsAttributesFile(e.Path) {
 			return nil, false
 		}
 		files = append(files, e.Path)

@@ -20,7 +20,7 @@ func (w *worktree) Rewind(ctx context.Context) (mended []string, err error) {
 	w.holds, w.mended = contents{}, nil
 	if w.Folder().fingerprint(job.Mendable) != w.shown {
 		left, err := look()
-		if w.mended = mendable(job, left.Changed); err != nil || len(w.mended) > 0 {
+		if w.mended = w.Folder().mendable(job, left.Changed); err != nil || len(w.mended) > 0 {
 			return w.mended, err
 		}
 	}
