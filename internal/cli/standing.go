@@ -87,19 +87,16 @@ func (p plans) Given(state *journal.State) *plan.Plan { return planstore.TruePla
 
 func (p plans) OnBranch(ctx context.Context, read *plan.Plan, history *journal.Plan) (*plan.Plan, error) {
 	branch := cmp.Or(read.Branch, history.Chosen)
-	switch {
-	case !p.config.CommitPlan: // no branch has its marks
-		current, err := p.repo.Branch(ctx)
-		if err != nil {
-			return nil, err
-		}
-		known := func(key string) journal.Task { return *history.Task(key) }
-		return project.Remark(ctx, p.repo, read, cmp.Or(branch, current), known)
-	case !journal.Exists(p.dir()):
-		return read, nil
-	default:
+	if p.config.CommitPlan {
 		return project.PlanOnBranch(ctx, p.repo, read, branch)
 	}
+	// No branch has its marks.
+	current, err := p.repo.Branch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	known := func(key string) journal.Task { return *history.Task(key) }
+	return project.Remark(ctx, p.repo, read, cmp.Or(branch, current), known)
 }
 
 func (p plans) Flow(read *plan.Plan) (string, error) {

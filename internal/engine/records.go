@@ -51,10 +51,14 @@ func (r records) checksOf(key string) []check.Check {
 	return checks
 }
 
-// vetOnly refuses to do a single task ahead of one that it declares it needs.
+// vetOnly refuses a single task that is skipped, or ahead of one that it declares it needs.
 func (r records) vetOnly() error {
 	p := r.project.Plan
 	task, ok := p.Task(r.project.Only)
+	if h := r.log.Task(task.Key); ok && h.Skipped && (h.SkippedAs == "" || h.SkippedAs == task.Fingerprint()) {
+		return fmt.Errorf("task %s is skipped; '%s' brings it back",
+			flow.Line(task.ID), suggest.In(r.log, r.project.At).Task("retry", task.ID))
+	}
 	if !ok || !p.Declared || !task.Status.Runnable() {
 		return nil
 	}

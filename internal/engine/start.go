@@ -83,7 +83,13 @@ func start(ctx context.Context, o Options, hand *manual.Hand) (_ *run, err error
 	if err != nil {
 		return nil, err
 	}
-	return &run{records: r, driver: driver, inPlace: place.InPlace, unlock: unlock}, r.begin(ctx, place)
+	if err := r.begin(ctx, place); err != nil {
+		return nil, err
+	}
+	if !o.rebases { // a file that it writes could be in the way of the new base
+		err = r.archive(ctx)
+	}
+	return &run{records: r, driver: driver, inPlace: place.InPlace, unlock: unlock}, err
 }
 
 // boundGit gives each git command the time of a step, and only a moment once ctx has ended.
@@ -179,10 +185,12 @@ func (r records) begin(ctx context.Context, place project.Place) error {
 	if err := r.log.Record("", r.withOmissions(started)...); err != nil {
 		return err
 	}
-	if err := errors.Join(r.restart(reset), r.unskipRewritten(), r.files.Mirror("")); err != nil {
-		return err
-	}
-	err = r.store.Archive(ctx, func(previous flow.Previous) (plan.Files, error) {
+	return errors.Join(r.restart(reset), r.unskipRewritten(), r.files.Mirror(""))
+}
+
+// archive puts the previous plan away, and keeps this one for when its turn comes.
+func (r records) archive(ctx context.Context) error {
+	err := r.store.Archive(ctx, func(previous flow.Previous) (plan.Files, error) {
 		return turn.Get(r.turns, "", func(t flow.Turn) plan.Files { return r.project.Flow.Archive(t, previous) })
 	})
 	if err != nil {

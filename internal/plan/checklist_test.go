@@ -191,6 +191,11 @@ func TestOtherLists(t *testing.T) {
 		{"p.json", `{"tasks": [{"id": 1, "title": "a", "passes": true}], "futureWork": [{"title": "b", "passes": false}]}`, `note: set aside: the list "futureWork"`},
 		{"p.json", `{"master": {"tasks": []}, "v2": {"tasks": [{"title": "a"}]}}`, "note: the plan is the tag master; not run: v2 (1 open)"},
 		{"p.json", `[{"id": 1, "title": "a", "status": "done", "subtasks": [{"title": "b", "status": "deferred"}]}]`, `note: set aside: the subtask "b" of 1`},
+		{"p.json", `{"tasks": [], "phase2": {"tasks": [{"id": "B", "title": "b", "status": "pending"}]}}`, `error: "phase2" is a second list`},
+		{"p.json", `{"tasks": [{"title": "a"}], "later": {"tasks": [{"title": "b", "passes": false}]}}`, `note: set aside: the list "later"`},
+		{"p.yaml", "tasks:\n- title: a\nbugs:\n- title: b\n  completed: false\n", `p.yaml:3: error: "bugs" is a second list`},
+		{"p.yaml", "tasks:\n- title: a\nfuture_work:\n  ui:\n  - {title: b, done: no}\n", `note: set aside: the list "future_work"`},
+		{gsdFile, "<task status=\"done\">\n</task>\n\n## Also\n- [ ] more\n", "PLAN.md:5: error: this box is in no open task"},
 		{"p.yaml", "development_status:\n  epic-1: backlog\n", "p.yaml:2: error: epic-1 has no stories"},
 		{gsdFile, "<task>\n</task>\n\n<task>\n<task>\n</task>", "PLAN.md:4: error: this <task> is never closed"},
 		{gsdFile, "<task>\n</task>\n<task type=\"auto\"\n", "PLAN.md:3: error: this tag belongs to no task"},
@@ -239,4 +244,8 @@ func TestValidationBlock(t *testing.T) {
 			equal(t, got, want)
 		}
 	}
+}
+
+func TestATaskHeadingNeedsNoSpace(t *testing.T) {
+	equal(t, len(mustRead(t, "p.md", "### Task 1: a\n- [x] b\n### Task2: c\nProse.\n").Tasks), 2)
 }

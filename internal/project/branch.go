@@ -52,7 +52,7 @@ func (p *Project) Elsewhere(ctx context.Context, branch string) (plan.Files, err
 	if current, err := p.Repo.Branch(ctx); err != nil || current == branch {
 		return nil, err
 	}
-	tip, err := p.Repo.Resolve(ctx, git.BranchRef(branch))
+	tip, err := tipOf(ctx, p.Repo, branch)
 	if err != nil || tip == "" {
 		return nil, err
 	}
@@ -101,6 +101,15 @@ func refOf(ctx context.Context, repo *git.Repo, name string) (string, error) {
 		return git.BranchRef(name), err
 	}
 	return repo.RemoteBranch(ctx, name)
+}
+
+// tipOf returns the commit of that ref, or "".
+func tipOf(ctx context.Context, repo *git.Repo, name string) (string, error) {
+	ref, err := refOf(ctx, repo, name)
+	if err != nil || ref == "" {
+		return "", err
+	}
+	return repo.ReadRef(ctx, ref)
 }
 
 // CheckOut switches to the target, and returns the project as it is there.
@@ -207,7 +216,7 @@ func PlanOnBranch(ctx context.Context, repo *git.Repo, p *plan.Plan, branch stri
 	if current, err := repo.Branch(ctx); err != nil || branch == "" || branch == current {
 		return p, err
 	}
-	tip, err := repo.Resolve(ctx, git.BranchRef(branch))
+	tip, err := tipOf(ctx, repo, branch)
 	if err != nil || tip == "" {
 		return p, err
 	}

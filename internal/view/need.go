@@ -144,6 +144,8 @@ func (s Standing) Next() Advice {
 		return Advice{c.Run(), Count(open, "task") + " to do"}
 	case s.WorkLeft():
 		return Advice{c.Run(), "to catch the branch up"}
+	case s.Wording != nil && s.Wording.Refusal() != nil:
+		return Advice{c.Plan("validate"), "the plan has a fault"}
 	case landed && run != nil && run.NoCommit:
 		return Advice{"git status", "the last run left its work uncommitted"}
 	case landed:

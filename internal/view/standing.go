@@ -158,12 +158,21 @@ func (s Standing) Ending() string {
 	}
 }
 
-// Hindrance returns what the last run said on stopping, while that still holds.
-func (s Standing) Hindrance() []string {
-	if s.Run() == nil || s.cleared() || !s.WorkLeft() && s.Run().Overtaken {
+// Hindrance returns what the last run said on stopping, while that still holds, and what
+// the last review of the branch has left, until there is another.
+func (s Standing) Hindrance() (words []string) {
+	if s.Run() == nil {
 		return nil
 	}
-	return Words(s.Run().End.Message)
+	if !s.cleared() && (s.WorkLeft() || !s.Run().Overtaken) {
+		words = Words(s.Run().End.Message)
+	}
+	if reviews := s.Plan.Reviews; len(reviews) > 0 && (s.Reason() != journal.ReasonFindings || len(words) == 0) {
+		for _, f := range reviews[len(reviews)-1].Left {
+			words = append(words, "The review of the branch left this to you: "+Line(f.Text))
+		}
+	}
+	return words
 }
 
 // StoppedForTask reports whether the last run ended because tasks needed a person.

@@ -30,7 +30,8 @@ type Change struct {
 
 	// was and next are the plan before and after the landing.
 	was, next *plan.Plan
-	moves     bool
+	// movesTo is the plan's new path, if the landing gives it one.
+	movesTo string
 }
 
 // Draft is what a landing is to do to Ralph's own files.
@@ -60,7 +61,7 @@ func (s *Store) Prepare(ctx context.Context, key string, d Draft) (c *Change, er
 		}
 	}
 	if d.MovedBy != nil {
-		if c.moves, err = s.follow(ctx, key, records, d.Next, *d.MovedBy); err != nil {
+		if c.movesTo, err = s.follow(ctx, key, records, d.Next, *d.MovedBy); err != nil {
 			return nil, err
 		}
 	}
@@ -122,7 +123,7 @@ func (s *Store) Apply(ctx context.Context, c *Change, advance, record func() err
 	if err := advance(); err != nil {
 		return err
 	}
-	s.plan, s.moved = c.next, c.moves
+	s.plan, s.movedTo = c.next, c.movesTo
 	if log, written := c.After[s.project.Paths.Progress]; written {
 		s.progress = log
 	}
@@ -133,7 +134,13 @@ func (s *Store) Apply(ctx context.Context, c *Change, advance, record func() err
 	if err := c.Finish(s.project.Root, !away); err != nil {
 		return err
 	}
-	return record()
+	if err := record(); err != nil {
+		return err
+	}
+	if s.movedTo == "" {
+		return nil
+	}
+	return s.list()
 }
 
 // Save stores the change beside the journal.

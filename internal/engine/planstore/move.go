@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -12,27 +13,30 @@ import (
 )
 
 // follow moves records to where a task's work has put them, if it has a place for each
-// of the plan's files. It reports whether it did.
+// of the plan's files. It returns the plan's path there, or "".
 func (s *Store) follow(
 	ctx context.Context, key string, records plan.Files, p *plan.Plan, work step.Work,
-) (bool, error) {
+) (movedTo string, err error) {
 	places := map[string]string{}
 	for name := range records {
 		place, err := s.placeOf(ctx, name, p, work)
 		switch {
 		case err != nil:
-			return false, fmt.Errorf("find where %s has moved: %w", name, err)
+			return "", fmt.Errorf("find where %s has moved: %w", name, err)
 		case place != "":
 			places[name] = place
 		case p.Files[name] != nil:
 			text := "the task removed " + name + ", which stays as the record of what is done; remove it yourself if that was meant"
-			return false, s.log.Record(key, journal.Notice{Text: text, Warning: true})
+			return "", s.log.Record(key, journal.Notice{Text: text, Warning: true})
 		}
 	}
 	for from, to := range places {
 		records[to], records[from] = records[from], nil
+		if within, inPlan := strings.CutPrefix(from, p.Path); inPlan && p.Files[from] != nil {
+			movedTo = strings.TrimSuffix(to, within)
+		}
 	}
-	return len(places) > 0, nil
+	return movedTo, nil
 }
 
 // placeOf returns the new file of the work that takes the place of a record, or "".

@@ -5,6 +5,7 @@
 package planstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,8 +33,8 @@ type Store struct {
 	progress []byte
 	// added counts the tasks that agents have added in this run.
 	added int
-	// moved is set once the last task has moved the plan's files elsewhere.
-	moved bool
+	// movedTo is the plan's path, once the last task has moved its files elsewhere.
+	movedTo string
 	// kept is what Keep last wrote.
 	kept Kept
 	// ignored remembers which records git ignores.
@@ -173,7 +174,7 @@ func (s *Store) remark(ctx context.Context, found *plan.Plan) (*plan.Plan, error
 
 // load reads the checkout's files, and reports whether they differ from the store's.
 func (s *Store) load() (files plan.Files, progress []byte, changed bool, err error) {
-	if s.moved {
+	if s.movedTo != "" {
 		return nil, nil, false, nil
 	}
 	if files, err = planfile.Load(s.project.Repo.Root, s.plan); err != nil {
@@ -198,6 +199,7 @@ func (s *Store) away(ctx context.Context) (bool, error) {
 // list records the plan, if it differs from what the journal knows.
 func (s *Store) list() error {
 	listing, known := s.project.Listing(s.plan), false
+	listing.Path = cmp.Or(s.movedTo, listing.Path) // its history follows it
 	s.log.View(func(_ *journal.State, p *journal.Plan) { known = p.Lists(listing) })
 	if known {
 		return nil

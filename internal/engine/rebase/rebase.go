@@ -101,7 +101,7 @@ func (r *Rebaser) Onto(abort context.Context, request Request) (err error) {
 		}
 	}
 	if inTheWay, ok := errors.AsType[*workspace.InTheWay](err); ok {
-		return halt.For(journal.ReasonInTheWay, "%s has not moved, because %s. Commit, stash or move what is yours; "+
+		return halt.For(journal.ReasonBlocked, "%s has not moved, because %s. Commit, stash or move what is yours; "+
 			"the same command then goes on from here.", r.Branch.Name, inTheWay.What)
 	}
 	return err

@@ -31,7 +31,7 @@ type Folder struct {
 }
 
 var (
-	taskName  = lazy.Compile(`^(\pL+-\d+(?:\.\d+)*)\b.*\.md$`)
+	taskName  = lazy.Compile(`^(\pL+-\d+(?:\.\d+)*)\b.*\.(?i:md)$`)
 	numbering = lazy.Compile(`^#\d+ +`)
 )
 
@@ -150,7 +150,9 @@ func (s *source) tasks() []plan.Task {
 func (s *source) dir() string           { return path.Join(s.Path, "tasks") }
 func (s *source) Folders() []string     { return []string{s.dir()} }
 func (s *source) Owns(file string) bool { return path.Dir(file) == s.dir() && IsTask(path.Base(file)) }
-func (s *source) Globs() []string       { return []string{path.Join(plan.Literal(s.dir()), "*-[0-9]*.md")} }
+func (s *source) Globs() []string {
+	return []string{path.Join(plan.Literal(s.dir()), "*-[0-9]*.[Mm][Dd]")}
+}
 
 func (s *source) Problems() (problems []plan.Problem) {
 	for _, f := range s.files {

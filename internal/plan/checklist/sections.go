@@ -12,7 +12,7 @@ import (
 
 // taskHeading matches "Task 3" and "US-001", after any emoji, emphasis or numbering.
 var taskHeading = lazy.Compile(
-	`^(?:\d[\d.]*\s)?[^\pL\d]*(?:(?i:task)[\s\pZ]+#?(\d+(?:\.\d+)*[a-z]?)|(?:(?i:task|` +
+	`^(?:\d[\d.]*\s)?[^\pL\d]*(?:(?i:task)[\s\pZ]*#?(\d+(?:\.\d+)*[a-z]?)|(?:(?i:task|` +
 		`story)\s+)?((?:[A-Z][A-Z\d]*-)+|(?i:us|task)-)(\d+(?:\.\d+)*[a-z]?))\b[\s*\]:.)–—-]*`,
 )
 

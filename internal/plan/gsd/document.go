@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -185,6 +186,21 @@ func (d *document) tasks(series string) []plan.Task {
 		last.Context += "\n\nThis is the last task of its plan. After it, all of this must hold:\n\n" + whole
 	}
 	return tasks
+}
+
+// strandedBoxes returns a problem for each open box that verifies nothing, once no block
+// is left to take it along.
+func (d *document) strandedBoxes() (problems []plan.Problem) {
+	if len(d.blocks) == 0 || slices.ContainsFunc(d.blocks, func(b block) bool { return d.status(b) == plan.Open }) {
+		return nil
+	}
+	verifying := element(d.text, "verification") + element(d.text, "success_criteria")
+	for _, box := range d.boxes {
+		if box.Open() && !strings.Contains(verifying, box.Text) {
+			problems = append(problems, plan.Unplaced(d.file, box.Number, "this box is in no open task; write it as a <task>"))
+		}
+	}
+	return problems
 }
 
 // withoutBoxes returns the lines that stay the same when boxes are ticked.

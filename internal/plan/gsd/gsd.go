@@ -119,7 +119,7 @@ func (s *source) add(p *plan.Plan, d *document, files plan.Files) {
 		p.Tasks, s.tasks = append(p.Tasks, t), append(s.tasks, at)
 	}
 	if files[summary] == nil {
-		s.problems = append(s.problems, d.problems...)
+		s.problems = slices.Concat(s.problems, d.problems, d.strandedBoxes())
 	}
 }
 

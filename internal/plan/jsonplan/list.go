@@ -55,16 +55,41 @@ func findLists(root *hujson.Value) []*list {
 	lists := slices.DeleteFunc(candidates(root), func(l *list) bool { return l.score() == 0 })
 	slices.SortStableFunc(lists, func(a, b *list) int { return b.score() - a.score() })
 	if len(lists) > 0 {
-		return lists
+		return append(lists, wrappedLists(root, lists[0])...)
 	}
 	for _, wrapper := range []string{"prd", "plan", "project", "data", "spec"} {
 		if inner := get(root, wrapper); kind(inner) == '{' {
 			if lists := findLists(inner); lists != nil {
-				return lists
+				return append(lists, wrappedLists(root, lists[0])...)
 			}
 		}
 	}
 	return nil
+}
+
+// wrappedLists returns the lists that an object's members hold, beside the chosen one.
+// Each goes by the name of its member.
+func wrappedLists(object *hujson.Value, chosen *list) (lists []*list) {
+	if chosen.label == nil { // the members are the tasks
+		return nil
+	}
+	all := members(object)
+	for i := range all {
+		m := &all[i]
+		holdsChosen := m.Value.StartOffset <= chosen.value.StartOffset && chosen.value.EndOffset <= m.Value.EndOffset
+		if holdsChosen || !isWrapper(m) {
+			continue
+		}
+		for _, l := range findLists(&m.Value) {
+			l.label, lists = &m.Name, append(lists, l)
+		}
+	}
+	return lists
+}
+
+// isWrapper reports whether a member only holds a list of tasks.
+func isWrapper(m *hujson.ObjectMember) bool {
+	return kind(&m.Value) == '{' && holdsTasks(&m.Value) && !slices.Contains(listNames, string(normalName(nil, m)))
 }
 
 func candidates(object *hujson.Value) []*list {
@@ -73,8 +98,8 @@ func candidates(object *hujson.Value) []*list {
 	for i := range all {
 		m := &all[i]
 		l := &list{name: string(normalName(nil, m)), label: &m.Name, owner: object, value: &m.Value}
-		if k := kind(&m.Value); k != '[' && k != '{' || k == '{' && holdsTasks(&m.Value) && !l.usual() {
-			continue // a wrapper is searched only if nothing else is found
+		if k := kind(&m.Value); k != '[' && k != '{' || isWrapper(m) {
+			continue // a wrapper's list is the plan only if nothing else is found
 		}
 		l.collect(&m.Value, slices.Contains(phaseNames, l.name))
 		lists = append(lists, l)

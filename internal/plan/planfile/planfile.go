@@ -205,7 +205,7 @@ func home(dir string) string {
 }
 
 func openTasks(root string, folder taskfolder.Folder) (*plan.Plan, error) {
-	files, err := readFolders(root, []string{folder.Tasks}, named(taskfolder.IsTask))
+	files, err := likeTask.readFolders(root, []string{folder.Tasks}, named(taskfolder.IsTask))
 	if err != nil {
 		return nil, err
 	}

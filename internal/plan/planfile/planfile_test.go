@@ -169,3 +169,15 @@ func TestDoneList(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatLooksLikeATaskIsNotPassedOver(t *testing.T) {
+	for stray, files := range map[string]tree{
+		"TASK_002.md":   {"p/tasks/TASK-001.md": "", "p/tasks/TASK_002.md": "", "p/tasks/task_list.md": ""},
+		"01-02-plan.md": {"p/01-01-PLAN.md": "<task></task>", "p/01-02-plan.md": "<task></task>"},
+	} {
+		_, err := planfile.Open(files.write(t, t.TempDir()), "p", planfile.Options{})
+		if err == nil || !strings.Contains(err.Error(), stray+" would be passed over") {
+			t.Errorf("%s: %v", stray, err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package planfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"ralph/internal/lazy"
 	"ralph/internal/plan"
 )
 
@@ -59,6 +61,30 @@ func readFolders(root string, dirs []string, wanted func(file string) bool, othe
 		}
 	}
 	return readFiles(root, names...)
+}
+
+// lookalike describes files that seem to hold a folder's tasks, and that its tool would not read.
+type lookalike struct {
+	name lazy.Regexp
+	cure string
+}
+
+var (
+	likeTask  = lookalike{lazy.Compile(`(?i)^task[_ ]?\d[^.]*\.md$`), "start its name with TASK-"}
+	likePhase = lookalike{lazy.Compile(`(?i)^\d.*[-_]plan\.md$`), "end its name in -PLAN.md"}
+)
+
+// readFolders is the function of that name, but refuses to pass over a lookalike.
+func (l lookalike) readFolders(root string, dirs []string, wanted func(file string) bool) (plan.Files, error) {
+	var stray error
+	files, err := readFolders(root, dirs, func(file string) bool {
+		is, name := wanted(file), path.Base(file)
+		if !is && l.name().MatchString(name) && !strings.Contains(name, "review") {
+			stray = fmt.Errorf("read plan: %s would be passed over; %s, or move it away", file, l.cure)
+		}
+		return is
+	})
+	return files, cmp.Or(err, stray)
 }
 
 // readFiles gives nil content to what is missing or is no regular file.

@@ -123,7 +123,7 @@ func findPhases(root, dir string) (gsd.Place, bool) {
 }
 
 func openPhases(root string, place gsd.Place) (*plan.Plan, error) {
-	files, err := readFolders(root, place.Folders(), place.Owns)
+	files, err := likePhase.readFolders(root, place.Folders(), place.Owns)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -27,6 +28,7 @@ type source struct {
 	path      string
 	doc       *yamltext.Document
 	key, list *yaml.Node
+	problems  []plan.Problem
 }
 
 // Read reads the plan in a document, which is the text of file.
@@ -50,6 +52,7 @@ func (s *source) read(p *plan.Plan) error {
 	if key := yamltext.Repeated(s.doc.Root); key != nil {
 		return fmt.Errorf("line %d: %q is there twice; join the two", key.Line, key.Value)
 	}
+	s.reportOtherLists()
 	p.Tasks = make([]plan.Task, len(s.list.Content))
 	phases := map[string]int{} // a group runs where its first task stands
 	for i, entry := range s.list.Content {
@@ -70,6 +73,35 @@ func (s *source) read(p *plan.Plan) error {
 	return nil
 }
 
+// reportOtherLists says what becomes of open tasks that stand beside the list.
+func (s *source) reportOtherLists() {
+	for pair := range slices.Chunk(s.doc.Root.Content, 2) {
+		key, open := pair[0], countOpen(pair[1])
+		switch {
+		case key == s.key || open == 0:
+		case key.Value == "backlog" || plan.Defers(strings.NewReplacer("_", " ", "-", " ").Replace(key.Value)):
+			s.problems = append(s.problems, plan.Remark(s.path, key.Line, "set aside: the list %q (%d open)", key.Value, open))
+		default:
+			const message = `%q is a second list of open tasks; move them to the first, or rename it "later" to set them aside`
+			s.problems = append(s.problems, plan.Unplaced(s.path, key.Line, message, key.Value))
+		}
+	}
+}
+
+// countOpen counts the entries at any depth that have a title, and a boolean that leaves them open.
+func countOpen(n *yaml.Node) (open int) {
+	if _, mark := yamltext.Get(n, markNames...); mark != nil && yamltext.Text(n, titleNames...) != "" {
+		if plan.ParseStatus(mark.Value) == plan.Open {
+			return 1
+		}
+		return 0
+	}
+	for _, inner := range n.Content {
+		open += countOpen(inner)
+	}
+	return open
+}
+
 func anyTitled(list *yaml.Node) bool {
 	for _, entry := range list.Content {
 		if yamltext.Text(entry, titleNames...) != "" {
@@ -84,6 +116,13 @@ func readTask(entry *yaml.Node) (plan.Task, error) {
 		ID: yamltext.Text(entry, "id"), Title: strings.Join(strings.Fields(yamltext.Text(entry, titleNames...)), " "),
 		Description: yamltext.Text(entry, "description", "details"), Status: plan.Open,
 		Criteria: texts(entry, criteriaNames), DependsOn: texts(entry, needsNames),
+	}
+	if _, subtasks := yamltext.Get(entry, "subtasks"); subtasks != nil {
+		for _, sub := range subtasks.Content {
+			if text := cmp.Or(yamltext.Text(sub, titleNames...), yamltext.Value(sub)); text != "" {
+				t.Steps = append(t.Steps, text)
+			}
+		}
 	}
 	if t.Title == "" {
 		return t, errors.New(`this task has no title; write it as "- title: ..."`)
@@ -143,4 +182,4 @@ func (s *source) Read(files plan.Files) (*plan.Plan, error) {
 
 func (s *source) Globs() []string          { return []string{plan.Literal(s.path)} }
 func (s *source) Owns(file string) bool    { return file == s.path }
-func (s *source) Problems() []plan.Problem { return nil }
+func (s *source) Problems() []plan.Problem { return s.problems }
