@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -248,4 +249,34 @@ func TestValidationBlock(t *testing.T) {
 
 func TestATaskHeadingNeedsNoSpace(t *testing.T) {
 	equal(t, len(mustRead(t, "p.md", "### Task 1: a\n- [x] b\n### Task2: c\nProse.\n").Tasks), 2)
+}
+
+func TestATaskWithoutNumberOrBoxIsRefused(t *testing.T) {
+	const numbered, lettered = "# Task: all\n## Task 1: a\n- [x] b\n", "# Plan\n## Task A: a\n- [x] b\n"
+	for _, tt := range []struct {
+		text    string
+		refused []int
+	}{
+		{numbered + "## Task Three: c\nProse.\n", []int{4}},
+		{numbered + "## **TASK IV** - c\n## Task: d\n### Notes\n## 🔲 task b2\n", []int{4, 5, 7}},
+		{lettered + "## Task B (small)\nProse.\n", []int{4}},
+		{"## Task: c\nProse.\n" + numbered, []int{1}},
+		{numbered + "## Task Three: c\n### Steps\n- [ ] d\n", nil},
+		{numbered + "## Task B\n### Task 2: d\n- [ ] e\n", nil},
+		{numbered + "### Task A: a part of it\n### Task B\n- [x] c\n", nil},
+		{numbered + "## Task overview\n## Task list: notes\n## Task a user may do\n", nil},
+		{numbered + "# Later\n## Task B\n", nil},
+		{numbered + "```\n## Task B\n```\n", nil},
+		{"## Task: add a cart\nProse.\n## Steps\n- [ ] a\n", nil},
+	} {
+		var lines []int
+		for _, problem := range mustRead(t, "p.md", tt.text).Omissions("") {
+			if problem.Fatal {
+				lines = append(lines, problem.Line)
+			}
+		}
+		if !slices.Equal(lines, tt.refused) {
+			t.Errorf("%q: refused at lines %v, want %v", tt.text, lines, tt.refused)
+		}
+	}
 }

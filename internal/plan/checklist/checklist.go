@@ -187,9 +187,11 @@ var (
 func (s *source) survey(p *plan.Plan) (outline, error) {
 	var o outline
 	var commands []markdown.Line
+	var headings unnumbered
 	inChecks := false
 	for l := range s.doc.Lines() {
 		s.checkBox(l)
+		headings.add(l)
 		if l.HasBox() {
 			o.boxes++
 		}
@@ -213,6 +215,9 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 		if err := plan.CheckCount(s.path, cmp.Or(o.taskHeadings, o.boxes)); err != nil {
 			return o, err
 		}
+	}
+	for _, l := range headings.passedOver() {
+		s.refuse(l.Number, `this task has no number and no box; write "Task 3: title", or put "- [ ] step" under it`)
 	}
 	p.Checks = s.readChecks(commands)
 	return o, nil
