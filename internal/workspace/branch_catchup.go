@@ -34,6 +34,9 @@ func (b *Branch) CatchUp(ctx context.Context, own []string) error {
 	if err != nil {
 		return err
 	}
+	if _, err := b.SaveStaged(ctx, tip, records); err != nil {
+		return err
+	}
 	if fork != tip {
 		return &InTheWay{What: "you have committed to it meanwhile", Diverged: true}
 	}

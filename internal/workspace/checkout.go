@@ -128,6 +128,9 @@ func (c *Checkout) take(ctx context.Context) (s *inPlace, obstacle string, err e
 	}
 	s = c.newSlot(nil)
 	s.holds = tip
+	if err := s.saveIndex(ctx, status, tip); err != nil {
+		return nil, "", err
+	}
 	// HEAD does not move, but its reflog now shows where Ralph's time begins.
 	if err := s.setHead(ctx, head{commit: tip, attached: true}); err != nil {
 		return nil, "", err

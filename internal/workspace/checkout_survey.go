@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -71,7 +72,7 @@ func (c *Checkout) Survey(ctx context.Context, theirs []string, untracked bool) 
 func (c *Checkout) Occupy(ctx context.Context, f Found) error {
 	s := c.newSlot(nil)
 	s.theirs, s.holds = f.theirs, f.Commit
-	if err := s.saveIndex(ctx, f); err != nil {
+	if err := s.saveIndex(ctx, f.status, f.Base); err != nil {
 		return err
 	}
 	// HEAD does not move, but its reflog now shows where Ralph's time begins.
@@ -93,14 +94,11 @@ func (c *Checkout) Occupy(ctx context.Context, f Found) error {
 
 // saveIndex notes what the user has staged, since the index is about to be replaced.
 // A version that is in no file is saved too.
-func (s *inPlace) saveIndex(ctx context.Context, f Found) error {
-	if !slices.ContainsFunc(f.status.Changes, func(c git.Change) bool { return c.Staged }) {
+func (s *inPlace) saveIndex(ctx context.Context, status git.Status, base string) error {
+	if !slices.ContainsFunc(status.Changes, func(c git.Change) bool { return c.Staged }) {
 		return nil
 	}
-	tip := f.status.Head
-	if tip == "" {
-		tip = f.Base
-	}
+	tip := cmp.Or(status.Head, base)
 	index, err := s.repo.IndexCommit(ctx, tip, savedMessage)
 	if err != nil {
 		return fmt.Errorf("save what you have staged: %w", err)
@@ -110,7 +108,7 @@ func (s *inPlace) saveIndex(ctx context.Context, f Found) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range f.status.Changes {
+	for _, c := range status.Changes {
 		if c.Edited && slices.ContainsFunc(entries, func(e git.Entry) bool { return e.Path == c.Path }) {
 			return s.save(ctx, index, "the version of "+c.Path+" that you staged differs from the file")
 		}

@@ -236,12 +236,9 @@ func (s *inPlace) saveFiles(ctx context.Context, paths []string, when string) er
 	return s.save(ctx, commit, fmt.Sprintf("%s changed %s; that is undone", paths[0], when))
 }
 
-// savedMessage is the message of a commit that holds what may be the user's edits.
-const savedMessage = "Edits found in the checkout, saved by Ralph"
-
 // save keeps a commit where 'ralph clean' leaves it, and says what it holds.
 func (s *inPlace) save(ctx context.Context, commit, what string) error {
-	ref := fmt.Sprintf("refs/ralph/saved/%.7s", commit)
+	ref := savedRef(commit)
 	if err := s.repo.SetRef(ctx, ref, commit); err != nil {
 		return err
 	}

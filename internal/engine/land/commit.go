@@ -146,6 +146,9 @@ func (c *Committer) advance(
 			return err
 		}
 	}
+	if err := c.saveStaged(ctx, l.Task, tip, change.Committed); err != nil {
+		return err
+	}
 	pending := journal.Committed{
 		Landed: landed, Branch: c.Branch.Name, Private: c.Branch.PrivateRef(), Undoes: entry.Undoes,
 	}
@@ -165,6 +168,16 @@ func (c *Committer) advance(
 	text := fmt.Sprintf("%s cannot move, because %s; nothing of yours is touched, and tasks land on %s meanwhile",
 		c.Branch.Name, inTheWay.What, c.Branch.AheadRef())
 	return c.Log.Record(l.Task, journal.Notice{Text: text})
+}
+
+// saveStaged keeps and names a version of the records that only the user's index has.
+func (c *Committer) saveStaged(ctx context.Context, key, tip string, records []string) error {
+	ref, err := c.Branch.SaveStaged(ctx, tip, records)
+	if err != nil || ref == "" {
+		return err
+	}
+	text := "the plan lands as it is in your files; the other version that you had staged is kept on " + ref
+	return c.Log.Record(key, journal.Notice{Text: text, Warning: true})
 }
 
 // tally measures a commit.
