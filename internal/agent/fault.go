@@ -56,7 +56,7 @@ var wordings = sync.OnceValue(func() []wording {
 		{causeRetired, anyOf(`IneligibleTierError`, `no longer supported for\s+Gemini Code Assist`)},
 		{causePlan, anyOf(
 			`(plan|package|subscription) has expired`, `with your ChatGPT plan, upgrade`, `usage.not.included`,
-			`plan does not (yet )?include`, `not (included in|available on) your (current )?plan`)},
+			`plan does not (yet )?include`, `not (included in|available on) your (current )?plan`, zaiCode(`1309`))},
 		{causeCredit, anyOf(
 			`spend(ing)? (cap|limit)`, `no usage (available|left)`, `no paid credits`, `key limit exceeded`)},
 		{causeLimit, anyOf(
@@ -64,10 +64,10 @@ var wordings = sync.OnceValue(func() []wording {
 			`usage.limit.(reached|exceeded|has been reached)`,
 			`(hour|daily|weekly|monthly|session) limit (reached|exhausted)`,
 			`out of extra usage`, `exhausted your (daily quota|capacity)`, `individual quota reached`,
-			`resets_(in_seconds|at)\b`)},
+			`resets_(in_seconds|at)\b`, zaiCode(`1308|1310`))},
 		{causeCredit, anyOf(
 			`credit balance`, `insufficient.(quota|credit|balance)`, `out of credits`, `credits.?exhausted`,
-			`in available credits`, `plan and billing`, `payment required`)},
+			`in available credits`, `plan and billing`, `payment required`, zaiCode(`1113`))},
 		{causeLogin, anyOf(
 			`not logged in`, `login (failed|required|expired)`, `please (run /login|log ?in|sign in)`,
 			`(log|sign) ?in again`,
@@ -104,6 +104,9 @@ var (
 	// refusedByDisk matches the line in which a crashing CLI names a file that it cannot use.
 	refusedByDisk = lazy.Compile(`(?m)^.*(\bE(ACCES|PERM|ROFS|NOSPC): |\(os error (13|28|30)\)).*$`)
 )
+
+// zaiCode matches some of Z.ai's error codes, whose messages may be in any language.
+func zaiCode(codes string) string { return `\[(` + codes + `)\]\[|"code": ?"(` + codes + `)"` }
 
 func anyOf(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)` + strings.Join(patterns, "|"))

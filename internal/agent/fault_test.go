@@ -50,6 +50,8 @@ func TestProvidersErrors(t *testing.T) {
 		{"amp", "Context Limit Reached", ContextOverflow, "split"},
 		{"amp", "This conversation has reached the context window limit.", ContextOverflow, "split"},
 		{"claude", rejected + "[1308][Usage limit reached for 5 hour. Your limit will reset at 2099-01-01 08:00:00]", UsageLimit, ""},
+		{"claude", rejected + `{"error":{"code":"1309","message":"套餐已到期"}}`, NeedsUser, "renew"},
+		{"claude", rejected + "[1310][已达上限]", UsageLimit, ""},
 		{"claude", rejected + "[1309][Your GLM Coding Plan package has expired and is temporarily unavailable.]", NeedsUser, "renew"},
 		{"claude", rejected + "[1310][Weekly/Monthly Limit Exhausted.]", UsageLimit, ""},
 		{"claude", rejected + "[1113][Insufficient balance or no resource package.]", NeedsUser, "add credit"},

@@ -36,6 +36,9 @@ func (s *session) writeRehearsal(w io.Writer, r engine.Rehearsal, prompts bool) 
 	for _, t := range r.Tasks {
 		fmt.Fprintf(w, "  %s  %s\n", view.Line(t.ID), view.Line(t.Title))
 	}
+	for _, t := range r.Waiting {
+		fmt.Fprintf(w, "\n%s needs you first, and may hold up the others; 'ralph status' says why.\n", view.Line(t.ID))
+	}
 	if len(r.Steps) == 0 {
 		return
 	}

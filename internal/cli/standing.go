@@ -86,17 +86,33 @@ func (p plans) OpenPrompt(path string) (*plan.Plan, error) { return project.Open
 func (p plans) Given(state *journal.State) *plan.Plan { return planstore.TruePlan(p.repo, state) }
 
 func (p plans) OnBranch(ctx context.Context, read *plan.Plan, history *journal.Plan) (*plan.Plan, error) {
-	branch := cmp.Or(read.Branch, history.Chosen)
 	if p.config.CommitPlan {
-		return project.PlanOnBranch(ctx, p.repo, read, branch)
+		return project.PlanOnBranch(ctx, p.repo, read, cmp.Or(read.Branch, history.Chosen))
 	}
 	// No branch has its marks.
-	current, err := p.repo.Branch(ctx)
+	branch, err := p.branchOf(ctx, read, history)
 	if err != nil {
 		return nil, err
 	}
-	known := func(key string) journal.Task { return *history.Task(key) }
-	return project.Remark(ctx, p.repo, read, cmp.Or(branch, current), known)
+	return project.Remark(ctx, p.repo, read, branch, tasksOf(history))
+}
+
+func (p plans) Reinstated(ctx context.Context, read *plan.Plan, history *journal.Plan) ([]string, error) {
+	branch, err := p.branchOf(ctx, read, history)
+	if err != nil {
+		return nil, err
+	}
+	return project.Reinstated(ctx, p.repo, read, branch, tasksOf(history))
+}
+
+// branchOf returns the branch that a plan's tasks land on.
+func (p plans) branchOf(ctx context.Context, read *plan.Plan, history *journal.Plan) (string, error) {
+	current, err := p.repo.Branch(ctx)
+	return cmp.Or(read.Branch, history.Chosen, current), err
+}
+
+func tasksOf(history *journal.Plan) func(key string) journal.Task {
+	return func(key string) journal.Task { return *history.Task(key) }
 }
 
 func (p plans) Flow(read *plan.Plan) (string, error) {

@@ -79,5 +79,5 @@ func recordsForOrder(ctx context.Context, p *project.Project, j *journal.Journal
 	if len(elsewhere) > 0 && slices.ContainsFunc(p.Plan.Tasks, unmarked) {
 		return records{}, orders.NotCheckedOut(name)
 	}
-	return openRecords(p, j, workspace.NewBranch(p.Repo, name))
+	return openRecords(ctx, p, j, workspace.NewBranch(p.Repo, name))
 }

@@ -52,7 +52,7 @@ func (r records) driver(ctx context.Context, o Options, place project.Place) (*a
 	})
 	base := &baseline.Baseline{
 		Log: r.log, Branch: r.branch, Slots: slots, Jobs: jobs, Settings: r.settings, OnRed: p.Config.OnRed,
-		Records: slices.Sorted(maps.Keys(r.store.Files(r.store.Now()))),
+		Records: slices.Sorted(maps.Keys(r.store.Files(r.store.Now()))), Own: p.Paths.Own,
 	}
 	hooks, err := land.NewHooks(ctx, p.Repo, r.log, slots, p.Mask, base.OnRedHook)
 	if err != nil {

@@ -30,10 +30,15 @@ type records struct {
 }
 
 // openRecords reads the project's plan into the journal.
-func openRecords(p *project.Project, j *journal.Journal, branch *workspace.Branch) (r records, err error) {
+func openRecords(
+	ctx context.Context,
+	p *project.Project,
+	j *journal.Journal,
+	branch *workspace.Branch,
+) (r records, err error) {
 	r = records{project: p, log: p.Log(j), branch: branch, settings: turn.NewSettings(p)}
 	r.checkout = workspace.NewCheckout(p.Repo, branch, r.log, p.Paths.Own, project.Protected(p.Config))
-	if r.store, err = planstore.Open(p, r.log, branch, r.checkout); err != nil {
+	if r.store, err = planstore.Open(ctx, p, r.log, branch, r.checkout); err != nil {
 		return r, err
 	}
 	r.turns = turn.NewSource(p, r.log, r.store, r.settings)

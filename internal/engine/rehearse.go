@@ -18,6 +18,8 @@ import (
 type Rehearsal struct {
 	// Tasks are those that it would do, in order.
 	Tasks []plan.Task
+	// Waiting are those of them that are blocked, or wait for an answer.
+	Waiting []plan.Task
 	// Steps are the first task's if all goes well, with their agents and prompts.
 	Steps flow.Run
 }
@@ -34,7 +36,7 @@ func Rehearse(
 	if p, err = remarked(ctx, p, j, target.Name); err != nil {
 		return rehearsal, err
 	}
-	r, err := openRecords(p, j, workspace.NewBranch(p.Repo, target.Name))
+	r, err := openRecords(ctx, p, j, workspace.NewBranch(p.Repo, target.Name))
 	if err != nil {
 		return rehearsal, err
 	}
@@ -56,6 +58,11 @@ func Rehearse(
 	if rehearsal.Tasks, err = turn.Get(r.turns, "", r.turns.Selected); err != nil || len(rehearsal.Tasks) == 0 {
 		return rehearsal, err
 	}
+	for _, task := range rehearsal.Tasks {
+		if h := r.log.Task(task.Key); h.Block != nil || h.Question != "" {
+			rehearsal.Waiting = append(rehearsal.Waiting, task)
+		}
+	}
 	rehearsal.Steps, err = turn.Ask(r.turns, rehearsal.Tasks[0].Key, p.Flow.Forecast)
 	for i, call := range rehearsal.Steps {
 		rehearsal.Steps[i].Agent = p.Config.Choose(config.Wish{Step: call.Name, Agent: call.Agent}).Agent
@@ -74,7 +81,7 @@ func Position(ctx context.Context, p *project.Project, j *journal.Journal) (at m
 	if err != nil {
 		return at, err
 	}
-	r, err := openRecords(p.With(unmarked), j, workspace.NewBranch(p.Repo, target.Name))
+	r, err := openRecords(ctx, p.With(unmarked), j, workspace.NewBranch(p.Repo, target.Name))
 	if err != nil {
 		return at, err
 	}

@@ -71,7 +71,7 @@ func start(ctx context.Context, o Options, hand *manual.Hand) (_ *run, err error
 	if branch, err = landingBranch(ctx, p, o.Journal, branch); err != nil {
 		return nil, err
 	}
-	r, err := openRecords(p, o.Journal, branch)
+	r, err := openRecords(ctx, p, o.Journal, branch)
 	if err != nil {
 		return nil, err
 	}

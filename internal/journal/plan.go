@@ -100,6 +100,8 @@ type PlanRead struct {
 	Flow   string   `json:"flow"`
 	Prompt bool     `json:"prompt,omitempty"`
 	Tasks  []Listed `json:"tasks"`
+	// Reinstated holds the keys of the tasks whose undo the user has taken off the branch.
+	Reinstated []string `json:"reinstated,omitempty"`
 }
 
 // Listing returns the event that records p.
@@ -135,14 +137,21 @@ func (r PlanRead) apply(s *State, e Event) {
 			t.Skipped = false
 		}
 		t.Listed, p.Tasks[i] = listed, t
+		if r.reinstates(t) {
+			t.reinstate()
+		}
 	}
+}
+
+func (r PlanRead) reinstates(t *Task) bool {
+	return t.Undone != nil && t.Status == plan.Done && slices.Contains(r.Reinstated, t.Key)
 }
 
 // Lists reports whether r says nothing new about p.
 func (p *Plan) Lists(r PlanRead) bool {
 	same := func(t *Task, l Listed) bool {
 		return t.Key == l.Key && t.ID == l.ID && t.Title == l.Title && t.Status == l.Status && t.File == l.File &&
-			slices.Equal(t.DependsOn, l.DependsOn)
+			slices.Equal(t.DependsOn, l.DependsOn) && !r.reinstates(t)
 	}
 	return p.Path == r.Path && p.Name == r.Name && p.Branch == r.Branch && p.Flow == r.Flow &&
 		slices.EqualFunc(p.Tasks, r.Tasks, same)

@@ -3,6 +3,8 @@ package journal
 import (
 	"cmp"
 	"slices"
+
+	"ralph/internal/step"
 )
 
 // Rebasing records the checked commits that are to replace others, before any ref
@@ -20,6 +22,8 @@ type Rebasing struct {
 type Heir struct {
 	Commit  string   `json:"commit"`
 	Remarks []Remark `json:"remarks,omitempty"`
+	// Refitted is set if an agent had to change the work.
+	Refitted *step.Work `json:"refitted,omitempty"`
 }
 
 func (Rebasing) kind() string { return "rebasing" }
@@ -45,8 +49,11 @@ func (p Rebased) apply(s *State, e Event) {
 			if t.Landing != nil {
 				t.Landing.follow(pending.Heirs)
 			}
-			if t.Undone != nil {
-				t.Undone.Commit = cmp.Or(pending.Heirs[t.Undone.Commit].Commit, t.Undone.Commit)
+			for _, r := range t.Reversals {
+				r.Commit = cmp.Or(pending.Heirs[r.Commit].Commit, r.Commit)
+				for i := range r.Landings {
+					r.Landings[i].follow(pending.Heirs)
+				}
 			}
 			for i := range t.Partials {
 				t.Partials[i].follow(pending.Heirs)
@@ -58,5 +65,6 @@ func (p Rebased) apply(s *State, e Event) {
 func (l *Landing) follow(heirs map[string]Heir) {
 	if heir, ok := heirs[l.Commit]; ok {
 		l.Commit, l.Remarks = heir.Commit, slices.Concat(l.Remarks, heir.Remarks)
+		l.Refitted = cmp.Or(heir.Refitted, l.Refitted)
 	}
 }

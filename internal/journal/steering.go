@@ -2,6 +2,7 @@ package journal
 
 import (
 	"slices"
+	"time"
 
 	"ralph/internal/plan"
 )
@@ -44,10 +45,17 @@ func (p Revised) apply(s *State, e Event) {
 
 // withdrawRevision makes a task as it was before it was reopened for a change.
 func (t *Task) withdrawRevision() {
-	if last := len(t.Partials) - 1; len(t.Revising) > 0 && last >= 0 && !t.Partials[last].Partial {
-		t.Landing, t.Partials = &t.Partials[last], slices.Clip(t.Partials[:last])
+	if len(t.Revising) > 0 {
+		t.resumeLanding()
 	}
 	t.Revising = nil
+}
+
+// resumeLanding makes the last commit that finished the task its Landing again.
+func (t *Task) resumeLanding() {
+	if last := len(t.Partials) - 1; last >= 0 && !t.Partials[last].Partial {
+		t.Landing, t.Partials = &t.Partials[last], slices.Clip(t.Partials[:last])
+	}
 }
 
 // Undone records that the branch holds the reverse of all that a task had landed. The
@@ -62,10 +70,33 @@ func (Undone) kind() string { return "undone" }
 func (p Undone) apply(s *State, e Event) {
 	t := s.task(e)
 	t.restart()
+	t.Undone = &Reversal{Undone: p, Time: e.Time, Landings: t.Landings(), revisions: t.Revisions}
+	t.Reversals = append(t.Reversals, t.Undone)
 	t.Landing, t.Partials, t.Revising, t.Revisions = nil, nil, nil, nil
-	t.Undone, t.Status, t.Skipped, t.SkippedAs = &p, plan.Open, true, ""
+	t.Status, t.Skipped, t.SkippedAs = plan.Open, true, ""
 	s.plan(e.Plan).Archived = nil
-	if run := s.LastRunOf(e.Plan); run != nil {
+	if run := s.LastRunOf(e.Plan); run != nil && run.Ended.IsZero() {
 		run.Landed = slices.DeleteFunc(run.Landed, func(key string) bool { return key == e.Task })
 	}
+}
+
+// Reversal is an undo, with the landings that it took back.
+type Reversal struct {
+	Undone
+	Time     time.Time
+	Landings []Landing
+
+	revisions []string
+}
+
+// AsLanding returns the undo's own commit.
+func (r *Reversal) AsLanding() Landing {
+	return Landing{Landed: Landed{Commit: r.Commit, Subject: r.Subject}, Time: r.Time}
+}
+
+// reinstate makes a task as it was before it was undone.
+func (t *Task) reinstate() {
+	t.Partials, t.Revisions = t.Undone.Landings, t.Undone.revisions
+	t.Undone, t.Reversals = nil, slices.Clip(t.Reversals[:len(t.Reversals)-1])
+	t.resumeLanding()
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -57,8 +58,9 @@ type Task struct {
 	// Revising is what the user wants changed in the landed work, and Revisions what
 	// they have had changed before.
 	Revising, Revisions []string
-	// Undone is the commit that took its work back, until it lands again.
-	Undone *Undone
+	// Reversals are its undos, oldest first. Undone is the last, until it lands again.
+	Reversals []*Reversal
+	Undone    *Reversal
 }
 
 // Round is one go at a task: steps, ended by a rejection or a landing. An
@@ -90,7 +92,12 @@ type Landing struct {
 	Round *Round
 	// NoCommit is set when it went to a private ref, and not to the branch.
 	NoCommit bool
+	// Refitted is the work as an agent left it in a rebase, if one had to change it.
+	Refitted *step.Work
 }
+
+// Code returns the work that the commit holds.
+func (l Landing) Code() step.Work { return *cmp.Or(l.Refitted, &l.Work) }
 
 // Phase is where a task stands. Scripts read it as state.
 type Phase string

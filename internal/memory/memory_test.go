@@ -234,7 +234,7 @@ func TestEntriesStayWhole(t *testing.T) {
 }
 
 func TestEntrySaysWhatWasDoneAndLinksTheThread(t *testing.T) {
-	const message = "Added login.\r\n```\ncode\n```\n## It works\nLearnings:\n- hash first\n\n" +
+	const message = "Added login. **<promise>DONE</promise>**.\r\n```\ncode\n```\n## It works\nLearnings:\n- hash first\n\n" +
 		"Commit: feat: log in\nSPEC_COMPLETE\n<promise>DONE</promise>"
 	log := Append(nil, Entry{
 		TaskID: "US-1", Title: "Log in", Agent: "amp", Session: "T-1", Files: []string{"a.go", "b.go"},

@@ -106,7 +106,7 @@ func FromMessage(message string) Notes {
 }
 
 // signals matches what an agent says to Ralph, and not of its work.
-var signals = lazy.Compile("`?<promise>\\w+</promise>`?|^[*_`]*(?:(?i:Commit)[*_]*|HANDOFF *):.*")
+var signals = lazy.Compile("[*_`]*<promise>\\w+</promise>[*_`]*\\.?|^[*_`]*(?:(?i:Commit)[*_]*|HANDOFF *):.*")
 
 // Summary returns, as one line, what a final message says was done: all but its
 // code blocks, its lists of notes, and its signals, of which phrases are more.

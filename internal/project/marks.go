@@ -66,10 +66,17 @@ func Remark(
 	marked := p
 	for _, task := range p.Tasks {
 		h := history(task.Key)
-		if !task.Status.Runnable() || len(h.Revising) > 0 || h.Undone != nil {
+		if !task.Status.Runnable() || len(h.Revising) > 0 {
 			continue
 		}
 		landed := done[trailerOf(p, task)]
+		if landed && h.Undone != nil { // the undo has lost its trailer, or has left the branch
+			stands, err := undoStands(ctx, repo, branch, h.Undone)
+			if err != nil {
+				return nil, fmt.Errorf("look for the undo of %s: %w", task.ID, err)
+			}
+			landed = !stands
+		}
 		if !landed && h.Landing != nil && h.Fingerprint == task.Fingerprint() { // a hook may allow no trailer
 			if landed, err = b.Holds(ctx, h.Landing.Commit); err != nil {
 				return nil, err

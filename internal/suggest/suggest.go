@@ -74,6 +74,11 @@ func For(state *journal.State, p *journal.Plan, at Place) Commands {
 	if last := state.LastRunOf(p.ID); last != nil {
 		c.last = *last
 	}
+	// A bare command that got to no task, as at a blocker, is no change of the settings.
+	if c.last.Iterations == 0 && !c.last.Ended.IsZero() && len(c.last.Invocation.Flags) == 0 {
+		c.last.Invocation.Flags = state.LastAtWorkOn(p.ID).Invocation.Flags
+		c.last.Invocation.Flags = c.settings()
+	}
 	only := p.Task(c.last.Only)
 	c.resumes = c.last.End.Reason != journal.ReasonComplete &&
 		(c.last.Only == "" || only.Unfinished() || only.SetAside())

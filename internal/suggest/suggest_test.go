@@ -89,3 +89,26 @@ func TestAShellReadsBackAnyWord(t *testing.T) {
 		}
 	})
 }
+
+func TestARunThatStartsNothingKeepsTheSettings(t *testing.T) {
+	h := viewtest.Start(1, "a", "b")
+	check, task := journal.Flag{Name: "check", Value: "make"}, journal.Flag{Name: "task", Value: "T1", Selects: true}
+	for _, tt := range []struct {
+		run   journal.RunStarted
+		works bool
+		want  string
+	}{
+		{given("ralph", check, task), true, "ralph run --check make --task T1"},
+		{given("ralph"), false, "ralph run --check make"},
+		{given("ralph", journal.Flag{Name: "jobs", Value: "2"}), false, "ralph run --jobs 2"},
+		{given("ralph"), true, "ralph run"},
+	} {
+		if h.Add("", tt.run); tt.works {
+			h.Add("T1", journal.IterationStarted{Number: 1})
+		}
+		h.Add("", journal.RunEnded{Reason: journal.ReasonBlocked})
+		if got := h.StandingAt(suggest.Place{Root: "/r", Folder: "/r", Usual: "prd.json"}).Commands.Run(); got != tt.want {
+			t.Errorf("got %s, want %s", got, tt.want)
+		}
+	}
+}

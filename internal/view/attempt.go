@@ -73,3 +73,15 @@ func LandingOf(t *journal.Task, a Attempt) *journal.Landing {
 	}
 	return nil
 }
+
+// UndoOf returns the undo that took back what an attempt landed, and that landing; or nil.
+func UndoOf(t *journal.Task, a Attempt) (*journal.Reversal, journal.Landing) {
+	for _, r := range t.Reversals {
+		for _, l := range r.Landings {
+			if l.Round == a.Last() {
+				return r, l
+			}
+		}
+	}
+	return nil, journal.Landing{}
+}

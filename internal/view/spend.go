@@ -39,10 +39,10 @@ func SpendSince(plan *journal.Plan, since time.Time) Spend {
 	return total
 }
 
-// Steps returns the steps of every task of a plan, after those of none.
-func Steps(plan *journal.Plan) []*journal.Step {
-	all := plan.Task("").Steps()
-	for _, t := range plan.Tasks {
+// Steps returns every step that was taken for a plan: also those of no task, of a review
+// or a rebase, and of tasks that it no longer lists.
+func Steps(plan *journal.Plan) (all []*journal.Step) {
+	for _, t := range plan.Histories() {
 		all = append(all, t.Steps()...)
 	}
 	return all

@@ -29,6 +29,8 @@ type Baseline struct {
 	OnRed string
 	// Records are the plan's files and the progress log.
 	Records []string
+	// Own are globs of all the files that Ralph writes.
+	Own []string
 }
 
 // run returns those of checks that are red on the branch.
@@ -141,12 +143,21 @@ func (b *Baseline) aboutRecords(red []step.Checked) string {
 	named := slices.DeleteFunc(slices.Clone(b.Records), func(name string) bool {
 		return name == "" || !slices.ContainsFunc(red, func(c step.Checked) bool { return strings.Contains(c.Output, name) })
 	})
+	for _, c := range red {
+		for word := range strings.FieldsFuncSeq(c.Output, endsPath) {
+			if word = strings.TrimPrefix(word, "./"); workspace.Matches(b.Own, word) && !slices.Contains(named, word) {
+				named = append(named, word)
+			}
+		}
+	}
 	if len(named) == 0 {
 		return ""
 	}
 	return "\nIt complains of " + workspace.Some(named) + ", which Ralph writes and no agent may change. " +
 		"Format that as the check wants it, or have the check pass over it, as with a line in .prettierignore."
 }
+
+func endsPath(r rune) bool { return strings.ContainsRune(" \t\r\n:'\"`,()", r) }
 
 // OnRedHook returns what to do about a commit hook that refuses the branch itself. It
 // is passed over only while a red check is, which may be the reason.

@@ -27,19 +27,32 @@ func (t *Taker) Undoable(ctx context.Context, o control.Order) (plan.Task, error
 	switch h := t.Log.Task(task.Key); {
 	case h.Phase() == journal.PhaseRunning:
 		return task, fmt.Errorf("%s is running; wait until it has ended, or skip it first", id)
-	case len(h.Landings()) == 0 && h.Undone != nil:
-		return task, fmt.Errorf("%s is undone already, by %.7s", id, h.Undone.Commit)
 	case len(h.Landings()) == 0 && h.Phase() == journal.PhaseDone:
 		return task, fmt.Errorf("%s is marked done, but no run in this checkout landed it; use 'git revert'", id)
+	case len(h.Landings()) == 0 && h.Undone != nil:
+		return task, fmt.Errorf("%s is undone already; '%s' reopens it", id, commands.Task("retry", task.ID))
 	case len(h.Landings()) == 0:
 		return task, fmt.Errorf("%s has not landed, so there is nothing to undo; '%s' passes over it",
 			id, commands.Task("skip", task.ID))
 	case slices.ContainsFunc(h.Landings(), func(l journal.Landing) bool { return l.NoCommit }):
 		return task, fmt.Errorf("%s was done with --no-commit, so it has no commit; take it back yourself", id)
 	}
-	current, err := t.Project.Repo.Branch(ctx)
-	if err == nil && current != t.Branch.Name {
-		err = NotCheckedOut(t.Branch.Name)
+	return task, t.vetBranch(ctx)
+}
+
+// vetBranch refuses an order that makes a commit, unless the plan's branch is checked out.
+func (t *Taker) vetBranch(ctx context.Context) error {
+	repo, name := t.Project.Repo, t.Branch.Name
+	if current, err := repo.Branch(ctx); err != nil || current == name {
+		return err
 	}
-	return task, err
+	tip, err := repo.Resolve(ctx, t.Branch.Ref)
+	if err != nil {
+		return err
+	}
+	if tip == "" {
+		return fmt.Errorf("the plan's branch is gone; run 'git switch -c %s' first, to make it anew from here",
+			suggest.Word(name))
+	}
+	return NotCheckedOut(name)
 }

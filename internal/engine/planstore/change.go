@@ -140,7 +140,7 @@ func (s *Store) Apply(ctx context.Context, c *Change, advance, record func() err
 	if s.movedTo == "" {
 		return nil
 	}
-	return s.list()
+	return s.list(ctx)
 }
 
 // Save stores the change beside the journal.

@@ -21,9 +21,9 @@ func (s *Store) Edit(ctx context.Context, change func(*plan.Plan) (*plan.Plan, e
 		return err
 	}
 	if err := s.project.Root.Write(next.Files.Since(s.plan.Files)); err != nil {
-		_ = s.list() // takes back what change has recorded; so does the next reading
+		_ = s.list(ctx) // takes back what change has recorded; so does the next reading
 		return fmt.Errorf("write the plan: %w", err)
 	}
 	s.plan = next
-	return s.list()
+	return s.list(ctx)
 }

@@ -102,7 +102,7 @@ func (s *Store) accept(ctx context.Context, key string, given *plan.Plan, left p
 			return outcome, fmt.Errorf("write the plan: %w", err)
 		}
 	}
-	return outcome, s.list()
+	return outcome, s.list(ctx)
 }
 
 // setAside keeps a copy of an edit to the plan that is undone, since in the checkout

@@ -42,13 +42,15 @@ type Store struct {
 }
 
 // Open returns the store of a project's plan, and records the plan's tasks.
-func Open(p *project.Project, log journal.Log, branch *workspace.Branch, checkout *workspace.Checkout) (*Store, error) {
+func Open(
+	ctx context.Context, p *project.Project, log journal.Log, branch *workspace.Branch, checkout *workspace.Checkout,
+) (*Store, error) {
 	s := &Store{project: p, log: log, branch: branch, checkout: checkout, plan: p.Plan, ignored: map[string]bool{}}
 	var err error
 	if s.progress, err = s.readProgress(); err != nil {
 		return nil, err
 	}
-	return s, s.list()
+	return s, s.list(ctx)
 }
 
 func (s *Store) readProgress() ([]byte, error) {
@@ -155,7 +157,7 @@ func (s *Store) reread(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	s.plan, s.progress = edited, progress
-	return true, s.list()
+	return true, s.list(ctx)
 }
 
 // remark puts back in the checkout the marks that its plan has lost, and returns the plan then.
@@ -197,9 +199,12 @@ func (s *Store) away(ctx context.Context) (bool, error) {
 }
 
 // list records the plan, if it differs from what the journal knows.
-func (s *Store) list() error {
+func (s *Store) list(ctx context.Context) (err error) {
 	listing, known := s.project.Listing(s.plan), false
 	listing.Path = cmp.Or(s.movedTo, listing.Path) // its history follows it
+	if listing.Reinstated, err = project.Reinstated(ctx, s.project.Repo, s.plan, s.branch.Name, s.log.Task); err != nil {
+		return err
+	}
 	s.log.View(func(_ *journal.State, p *journal.Plan) { known = p.Lists(listing) })
 	if known {
 		return nil

@@ -29,7 +29,7 @@ func open(t *testing.T) (*gittest.Repo, *Store) {
 	p, err := project.Resolve(t.Context(), project.Choices{Ask: ask, Plan: read, Flow: driver})
 	gittest.Must(t, err)
 	log, branch := p.Log(repo.Journal), workspace.NewBranch(repo.Repo, "main")
-	s, err := Open(p, log, branch, workspace.NewCheckout(repo.Repo, branch, log, nil, nil))
+	s, err := Open(t.Context(), p, log, branch, workspace.NewCheckout(repo.Repo, branch, log, nil, nil))
 	gittest.Must(t, err)
 	return repo, s
 }

@@ -65,8 +65,12 @@ func (r *Rebaser) carry(abort context.Context, s series, p pick, parent string) 
 			return journal.Heir{}, err
 		}
 	}
-	made := c.chore.History().Pending
-	return journal.Heir{Commit: made.Commit, Remarks: made.Remarks}, nil
+	h := c.chore.History()
+	heir := journal.Heir{Commit: h.Pending.Commit, Remarks: h.Pending.Remarks}
+	if len(h.Rejections()) > 0 {
+		heir.Refitted = &h.Work
+	}
+	return heir, nil
 }
 
 // forgetPruned starts the chore afresh if git no longer has what it made.

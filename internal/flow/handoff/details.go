@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ralph/internal/file/excerpt"
+	"ralph/internal/file/jsonfile"
 	"ralph/internal/flow"
 )
 
@@ -50,13 +51,13 @@ func (r relay) news(t flow.Turn) details {
 			return slices.ContainsFunc(planned,
 				func(text string) bool { return strings.TrimSpace(text) == string(item) })
 		})
-		news[key] = flow.JSON(added)
+		news[key] = jsonfile.Encode(added)
 	}
 	context := textOf(news[contextKey])
 	for _, h := range slices.Concat(r.handoffs, relay{}.withOpening(t)) {
 		context = strings.TrimSpace(strings.TrimPrefix(context, h.Context))
 	}
-	news[contextKey] = flow.JSON(context)
+	news[contextKey] = jsonfile.Encode(context)
 	maps.DeleteFunc(news, func(_ string, value json.RawMessage) bool { return len(itemsOf(value)) == 0 })
 	return news
 }
@@ -94,11 +95,11 @@ func (d details) into(task currentTask) []byte {
 	task.Criteria = append(task.Criteria, itemsOf(d[criteriaKey])...)
 	task.Steps = append(task.Steps, itemsOf(d[stepsKey])...)
 	task.Context = prose(paragraphs(string(task.Context), textOf(d[contextKey])))
-	file := flow.JSON(task)
+	file := jsonfile.Encode(task)
 	if len(d) == 0 {
 		return file
 	}
 	all := maps.Clone(d)
 	_ = json.Unmarshal(file, &all) // it has just been encoded
-	return flow.JSON(all)
+	return jsonfile.Encode(all)
 }

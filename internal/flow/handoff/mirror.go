@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ralph/internal/file/excerpt"
+	"ralph/internal/file/jsonfile"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -51,9 +52,9 @@ func (Flow) Mirror(t flow.Turn) plan.Files {
 	if t.Run == nil {
 		return nil
 	}
-	files := plan.Files{stateFile: flow.JSON(stateOf(t))}
+	files := plan.Files{stateFile: jsonfile.Encode(stateOf(t))}
 	if t.History.Landing != nil { // the landing took the working copy away
-		files[taskFile] = flow.JSON(follow(t).taskFile(t))
+		files[taskFile] = jsonfile.Encode(follow(t).taskFile(t))
 	}
 	if log, err := readLog(t); err == nil { // otherwise Notes has said so
 		tasks := t.State.Tasks
@@ -62,7 +63,7 @@ func (Flow) Mirror(t flow.Turn) plan.Files {
 		}
 		log.add(tasks)
 		log.SessionID = sessionID(t.Run)
-		files[logFile] = flow.JSON(log)
+		files[logFile] = jsonfile.Encode(log)
 	}
 	return files
 }

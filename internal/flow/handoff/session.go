@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ralph/internal/agent"
+	"ralph/internal/file/jsonfile"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -167,14 +168,14 @@ func (Flow) Working(t flow.Turn) plan.Files {
 	r.handoffs = r.withOpening(t)
 	if h, ok := r.pending(); ok {
 		task.Context = prose(h.Context)
-		files[pendingFile] = flow.JSON(signal{
+		files[pendingFile] = jsonfile.Encode(signal{
 			Target: h.To, Context: prose(heading + h.From + "\n\n" + h.Context),
 			Timestamp: prose(flow.Stamp(h.At)),
 		})
 	}
 	files[taskFile] = details.into(task)
 	if t.Run != nil && !t.Run.InPlace {
-		files[stateFile] = flow.JSON(stateOf(t)) // the checkout's is out of the agent's sight
+		files[stateFile] = jsonfile.Encode(stateOf(t)) // the checkout's is out of the agent's sight
 	}
 	return files
 }
@@ -259,7 +260,7 @@ func takeUp(t flow.Turn) flow.Move {
 		Result: step.Result{
 			Result: agent.Result{Outcome: agent.Finished},
 			Files: map[string]string{
-				signalFile: string(flow.JSON(signal{Target: h.To, Context: prose(h.Context)})),
+				signalFile: string(jsonfile.Encode(signal{Target: h.To, Context: prose(h.Context)})),
 				taskFile:   t.Text(taskFile),
 			},
 		},

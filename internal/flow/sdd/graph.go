@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"ralph/internal/file/jsonfile"
 	"ralph/internal/file/textfile"
 	"ralph/internal/flow"
 	"ralph/internal/plan"
@@ -100,9 +101,7 @@ func (f *Flow) graph(t flow.Turn) plan.Files {
 		"metadata": encode(map[string]string{"updated_at": now}),
 		"provides": encode(unlisted(t, merged.Provides, now)),
 	}))
-	var text bytes.Buffer
-	_ = json.Indent(&text, data, "", "  ") // it was encoded a moment ago
-	files[file] = append(text.Bytes(), '\n')
+	files[file] = jsonfile.Replace(t.Files[file], data)
 	return files
 }
 

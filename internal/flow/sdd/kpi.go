@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ralph/internal/file/jsonfile"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/lazy"
@@ -123,9 +124,8 @@ func (f *Flow) score(id string, steps flow.Steps, review *journal.Step) score {
 		Scores: []category{compliance(review, before), quality(review), coverage(before.Named(step.Verify).Last())},
 	}
 	k.total()
-	file, _ := json.MarshalIndent(k, "", "  ") // every number is finite
 	return score{
-		overall: k.Overall, file: append(file, '\n'), advice: strings.Join(k.Recommendations, "\n"), unread: unread,
+		overall: k.Overall, file: jsonfile.Encode(k), advice: strings.Join(k.Recommendations, "\n"), unread: unread,
 	}
 }
 

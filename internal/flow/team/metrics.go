@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"ralph/internal/file/jsonfile"
 	"ralph/internal/flow"
 	"ralph/internal/journal"
 	"ralph/internal/plan"
@@ -65,9 +66,9 @@ func measured(t flow.Turn) plan.Files {
 		return nil // Notes has said so
 	}
 	for _, story := range landed {
-		m.Stories[story.ID] = flow.JSON(measure(story))
+		m.Stories[story.ID] = jsonfile.Encode(measure(story))
 	}
-	return plan.Files{metricsFile: flow.JSON(m)}
+	return plan.Files{metricsFile: jsonfile.Encode(m)}
 }
 
 func measure(story *journal.Task) storyMetrics {

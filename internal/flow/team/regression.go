@@ -37,16 +37,25 @@ func verify(t flow.Turn) flow.Move {
 }
 
 // namedIn returns a test of whether some output names a file. Test runners often
-// leave out its folder.
+// leave out its folder, or give only the last part of that.
 func namedIn(output string) func(file string) bool {
-	names := map[string]bool{}
+	paths := map[string][]string{} // by their last element
 	apart := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-/", r)
 	}
 	for word := range strings.FieldsFuncSeq(output, apart) {
-		names[strings.TrimRight(word, ".")] = true
+		word = path.Clean(strings.TrimRight(word, "."))
+		paths[path.Base(word)] = append(paths[path.Base(word)], word)
 	}
-	return func(file string) bool { return names[path.Base(file)] }
+	return func(file string) bool {
+		file = "/" + file
+		return slices.ContainsFunc(paths[path.Base(file)], func(word string) bool {
+			if path.IsAbs(word) { // where the repository begins in it is not known
+				return strings.HasSuffix(word, file)
+			}
+			return strings.HasSuffix(file, "/"+strings.ReplaceAll(word, "../", ""))
+		})
+	}
 }
 
 // owners returns a line for each finished story that changed one of the files

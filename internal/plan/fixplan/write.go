@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"ralph/internal/file/jsonfile"
 	"ralph/internal/lazy"
 	"ralph/internal/plan"
 )
@@ -94,8 +95,7 @@ func Write(s State, tasks []plan.Task) []byte {
 	if s.Shape == Script || s.Shape == Successor {
 		file = script(s, tasks)
 	}
-	data, _ := json.MarshalIndent(file, "", "  ") // it holds only text, numbers and JSON that has been read
-	return append(data, '\n')
+	return jsonfile.Encode(file)
 }
 
 func guide(s State) guideFile {

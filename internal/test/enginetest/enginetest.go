@@ -55,7 +55,7 @@ func New(t testing.TB, files ...string) *Parts {
 	p.Runner = &Runner{repo: repo}
 	log := p.Project.Log(repo.Journal)
 	p.Checkout = workspace.NewCheckout(repo.Repo, p.Branch, log, p.Project.Paths.Own, nil)
-	store, err := planstore.Open(p.Project, log, p.Branch, p.Checkout)
+	store, err := planstore.Open(t.Context(), p.Project, log, p.Branch, p.Checkout)
 	gittest.Must(t, err)
 	gittest.Must(t, log.Record("", journal.RunStarted{Flow: "classic", Branch: "main", Tip: repo.Start}))
 	p.Driver = p.driver(log, store)

@@ -64,6 +64,23 @@ func (b Board) tally() (done, open []string) {
 func (b Board) progress(w io.Writer) {
 	done, open := b.tally()
 	say(w, "Progress: %d/%d tasks completed", len(done), len(done)+len(open))
+	if skipped := b.skipped(); skipped != "" {
+		say(w, "%s", skipped)
+	}
+}
+
+// skipped names the tasks that the tally leaves out, or is "".
+func (b Board) skipped() string {
+	var ids []string
+	for _, t := range b.Tasks {
+		if t.Phase() == journal.PhaseSkipped {
+			ids = append(ids, t.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return ""
+	}
+	return "Skipped or set aside: " + view.Line(view.Names(ids))
 }
 
 // Opening says what the loop has been set up to do.
@@ -131,7 +148,7 @@ func (b Board) Ending(ended journal.RunEnded) string {
 	progress := fmt.Sprintf("%d of %s done", len(done), view.Count(len(done)+len(open), "task"))
 	switch ended.Reason {
 	case journal.ReasonComplete:
-		return "Ralph has finished: " + progress + "."
+		return strings.TrimSpace("Ralph has finished: " + progress + ". " + b.skipped())
 	case journal.ReasonQuestion:
 		ended.Message += " " + b.answering()
 	}

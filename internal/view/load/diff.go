@@ -21,7 +21,7 @@ func (l Loader) Diff(ctx context.Context, s view.Standing, t *journal.Task, a vi
 	// The kept patch leaves out the done mark and the progress entry, but knows
 	// nothing of what the user has amended.
 	amended := commit != "" && commit != landing.Commit
-	if patch, kept := keptPatch(s.Dir, a); kept && !amended {
+	if patch, kept := keptPatch(s.Dir, revisions(a, landing)); kept && !amended {
 		return patch, nil
 	}
 	if commit == "" {
@@ -34,13 +34,22 @@ func (l Loader) Diff(ctx context.Context, s view.Standing, t *journal.Task, a vi
 	return patch, nil
 }
 
-// keptPatch reads the work after the attempt's last step that changed it.
-func keptPatch(dir journal.Dir, a view.Attempt) (patch string, kept bool) {
+// revisions returns the steps that may have left an attempt's work, the last first.
+func revisions(a view.Attempt, landing *journal.Landing) (ids []int) {
+	if landing != nil && landing.Refitted != nil {
+		return []int{landing.Refitted.Revision}
+	}
 	for _, st := range slices.Backward(a.Steps()) {
-		for _, id := range []int{st.ID, st.Before.Revision} {
-			if data, err := os.ReadFile(dir.StepFile(id, journal.DiffFile)); err == nil {
-				return string(data), true
-			}
+		ids = append(ids, st.ID, st.Before.Revision)
+	}
+	return ids
+}
+
+// keptPatch reads the work after the first of some steps that changed it.
+func keptPatch(dir journal.Dir, steps []int) (patch string, kept bool) {
+	for _, id := range steps {
+		if data, err := os.ReadFile(dir.StepFile(id, journal.DiffFile)); err == nil {
+			return string(data), true
 		}
 	}
 	return "", false

@@ -26,6 +26,8 @@ type Plans interface {
 	// OnBranch returns a plan as its branch has it, where that is not checked out.
 	// History is what the journal knows of it.
 	OnBranch(ctx context.Context, p *plan.Plan, history *journal.Plan) (*plan.Plan, error)
+	// Reinstated returns journal.PlanRead's Reinstated.
+	Reinstated(ctx context.Context, p *plan.Plan, history *journal.Plan) ([]string, error)
 	// Flow names the flow that a first run would take.
 	Flow(p *plan.Plan) (string, error)
 }
@@ -105,15 +107,25 @@ func (l Loader) snapshot(ctx context.Context, state *journal.State, p *plan.Plan
 		}
 		listing.Flow = usual
 	}
+	var err error
+	if listing.Reinstated, err = l.reinstated(ctx, state, p); err != nil {
+		return Snapshot{}, err
+	}
 	s := Snapshot{Standing: view.Stand(l.Dir(), state, state.Preview(listing), l.Place), State: state}
 	s.Wording = p
 	if l.Repo == nil {
 		return s, nil
 	}
 	_, s.Held = journal.Holder(l.Dir())
-	moved, err := l.Moved(ctx, s.Standing)
-	s.Moved = moved
+	s.Moved, err = l.Moved(ctx, s.Standing)
 	return s, err
+}
+
+func (l Loader) reinstated(ctx context.Context, state *journal.State, p *plan.Plan) ([]string, error) {
+	if len(state.Runs) == 0 {
+		return nil, nil
+	}
+	return l.Plans.Reinstated(ctx, p, state.Plan(state.Instance(journal.Listing(p, ""))))
 }
 
 // Plan returns the plan that Now would read, given the journal's state.
@@ -193,4 +205,9 @@ func (f *Follower) Current(ctx context.Context) (*plan.Plan, error) {
 		return nil, err
 	}
 	return f.Plan(ctx, &f.reader.State, f.path)
+}
+
+// Reinstated returns journal.PlanRead's Reinstated for the plan that Current has returned.
+func (f *Follower) Reinstated(ctx context.Context, p *plan.Plan) ([]string, error) {
+	return f.reinstated(ctx, &f.reader.State, p)
 }

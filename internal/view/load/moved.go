@@ -22,31 +22,35 @@ func (l Loader) Moved(ctx context.Context, s view.Standing) (map[string]string, 
 	if err != nil {
 		return nil, fmt.Errorf("find the landed commits: %w", err)
 	}
-	unclaimed := make(map[string]bool, len(history))
+	held, taken := make(map[string]bool, len(history)), make(map[string]bool, len(landings))
 	for _, id := range history {
-		unclaimed[id] = true
+		held[id] = true
 	}
-	lost := slices.DeleteFunc(slices.Clone(landings), func(l journal.Landing) bool { return unclaimed[l.Commit] })
+	for _, l := range landings {
+		taken[l.Commit] = true
+	}
+	lost := slices.DeleteFunc(landings, func(l journal.Landing) bool { return held[l.Commit] })
 	if len(lost) == 0 {
 		return nil, nil
 	}
-	for _, l := range landings {
-		delete(unclaimed, l.Commit)
-	}
 	slices.Reverse(history)
-	moved, err := l.trace(ctx, lost, slices.DeleteFunc(history, func(id string) bool { return !unclaimed[id] }))
+	moved, err := l.trace(ctx, lost, history, taken)
 	if err != nil {
 		return nil, fmt.Errorf("follow the rewritten commits: %w", err)
 	}
 	return moved, nil
 }
 
-// committed returns the landings that went to a branch, oldest first. Those
+// committed returns the landings and undos that went to a branch, oldest first. Those
 // under --no-commit went to none.
 func committed(s view.Standing) []journal.Landing {
 	var all []journal.Landing
 	for _, t := range s.Plan.Tasks {
-		for _, l := range t.Landings() {
+		landings := t.Landings()
+		for _, r := range t.Reversals {
+			landings = slices.Concat(landings, r.Landings, []journal.Landing{r.AsLanding()})
+		}
+		for _, l := range landings {
 			after := slices.IndexFunc(s.Runs, func(r *journal.Run) bool { return r.Started.After(l.Time) })
 			if after < 0 {
 				after = len(s.Runs)
@@ -84,7 +88,10 @@ func (l Loader) history(ctx context.Context, runs []*journal.Run) ([]string, err
 
 // trace pairs lost landings with the commits that may have replaced them, both
 // oldest first. A rewrite keeps the author's time, and as a rule the subject.
-func (l Loader) trace(ctx context.Context, lost []journal.Landing, candidates []string) (map[string]string, error) {
+// A commit that is taken is another landing's, and counts only as a squash.
+func (l Loader) trace(
+	ctx context.Context, lost []journal.Landing, candidates []string, taken map[string]bool,
+) (map[string]string, error) {
 	moved, ids := map[string]string{}, make([]string, len(lost))
 	for i, landing := range lost {
 		moved[landing.Commit], ids[i] = "", landing.Commit
@@ -101,7 +108,7 @@ func (l Loader) trace(ctx context.Context, lost []journal.Landing, candidates []
 	for _, c := range originals {
 		authored[c.ID] = c.Authored
 	}
-	h := indexHeirs(described)
+	h := indexHeirs(described, taken)
 	var rest []journal.Landing
 	for _, landing := range lost {
 		if moved[landing.Commit] = h.named(landing.Subject, authored[landing.Commit]); moved[landing.Commit] == "" {
@@ -116,7 +123,7 @@ func (l Loader) trace(ctx context.Context, lost []journal.Landing, candidates []
 	return moved, nil
 }
 
-// heirs are the commits that no landing accounts for.
+// heirs are the commits that may hold a lost landing.
 type heirs struct {
 	bySubject map[string][]git.Logged
 	byTime    map[int64][]string
@@ -126,8 +133,8 @@ type heirs struct {
 	taken   map[string]bool
 }
 
-func indexHeirs(commits []git.Logged) heirs {
-	h := heirs{map[string][]git.Logged{}, map[int64][]string{}, map[string]string{}, map[string]bool{}}
+func indexHeirs(commits []git.Logged, taken map[string]bool) heirs {
+	h := heirs{map[string][]git.Logged{}, map[int64][]string{}, map[string]string{}, taken}
 	for _, c := range commits {
 		subject, body, _ := strings.Cut(c.Message, "\n")
 		h.bySubject[subject] = append(h.bySubject[subject], c)

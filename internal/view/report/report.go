@@ -125,7 +125,7 @@ func (r *Report) addTask(s view.Standing, t *journal.Task, since time.Time) {
 		}
 		r.Landed = append(r.Landed, Landing{
 			ID: id, Title: title, Commit: commit, Proof: s.Proof(t, l), time: l.Time, recent: recent,
-			Effort: change(l.Work) + "; " + view.Count(max(1, len(view.Leading(t, l))), "attempt"),
+			Effort: change(l.Code()) + "; " + view.Count(max(1, len(view.Leading(t, l))), "attempt"),
 		})
 		for _, remark := range l.Remarks {
 			rank := slices.Index(gravity, remark.Kind)

@@ -55,7 +55,7 @@ func (t Task) state(p *view.Page) {
 	case t.Task.Phase() == journal.PhaseDone:
 		p.Item("  ", "%s, %s: marked done, but not landed or verified by Ralph", state, p.Proven(view.Proof{}))
 	case t.Task.Undone != nil:
-		p.Item("  ", "%s; its landed work was undone by %s", state, view.Commit(t.Task.Undone.Commit))
+		p.Item("  ", "%s; its landed work was undone by %s", state, t.ShortCommit(t.Task.Undone.AsLanding()))
 	case t.Attempt.Number == 0:
 		p.Item("  ", "%s; nothing has been run for it", state)
 	default:
@@ -97,13 +97,20 @@ func (t Task) attempts(p *view.Page) {
 }
 
 func (t Task) outcome(p view.Palette, a view.Attempt, newest bool) string {
+	if undo, landing := view.UndoOf(t.Task, a); undo != nil {
+		return "landed " + t.ShortCommit(landing) + ", undone by " + t.ShortCommit(undo.AsLanding())
+	}
 	switch landing, rejection := view.LandingOf(t.Task, a), a.Last().Rejection; {
 	case landing != nil:
 		return p.Good("landed") + " " + t.ShortCommit(*landing)
+	case a.Last().Landed:
+		return "landed, and was reopened"
 	case rejection != nil:
 		return p.Bad("rejected:") + " " + view.Phrase(rejection.Reason)
 	case newest && t.Task.Active:
 		return p.Accent("running")
+	case newest && (t.Task.Block != nil || t.Task.Question != ""):
+		return view.State(t.Task)
 	default:
 		return "did not finish"
 	}

@@ -29,6 +29,12 @@ type detail struct {
 	Rounds   []roundView
 	Tried    int
 	Landings []landingView
+	// Rewritten is set if the user has changed the landed commit, and so perhaps the Work.
+	Rewritten bool
+	// UndoneBy names the commit that took the task back.
+	UndoneBy string
+	// Changes are what the user has asked to have changed.
+	Changes []string
 }
 
 type landingView struct {
@@ -80,8 +86,12 @@ func (s *scene) detail(key string, picked bool) *detail {
 		m.Landings = append(m.Landings, landingView{l.Landed, s.ShortCommit(l), s.Proof(t, l)})
 	}
 	if t.Landing != nil {
-		m.Work = t.Landing.Work
+		m.Work, m.Rewritten = t.Landing.Code(), s.Commit(*t.Landing) != t.Landing.Commit
 	}
+	if t.Undone != nil {
+		m.UndoneBy = s.ShortCommit(t.Undone.AsLanding())
+	}
+	m.Changes = slices.Concat(t.Revisions, t.Revising)
 	for _, need := range s.outline.Needs(key, s.independent()) {
 		m.Needs = append(m.Needs, refTo(s.Plan.Task(need)))
 	}

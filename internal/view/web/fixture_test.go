@@ -61,6 +61,8 @@ func (f *fixture) Current(context.Context) (*plan.Plan, error) {
 	return nil, os.ErrNotExist
 }
 
+func (f *fixture) Reinstated(context.Context, *plan.Plan) ([]string, error) { return nil, nil }
+
 func (f *fixture) Moved(context.Context, view.Standing) (map[string]string, error) {
 	return f.moved, nil
 }

@@ -18,7 +18,8 @@ type source struct {
 	at      suggest.Place
 	project Project
 	// file is the plan as it was last read, if it ever could be.
-	file *plan.Plan
+	file       *plan.Plan
+	reinstated []string // as of then
 	// previewed is set while the reader's state holds a listing of the file
 	// that the journal does not, which later events must not be folded onto.
 	previewed bool
@@ -85,7 +86,11 @@ func (s *source) reload(ctx context.Context) bool {
 	if err != nil || s.file != nil && s.file.Files.Equal(p.Files) {
 		return false
 	}
-	s.file = p
+	reinstated, err := s.project.Reinstated(ctx, p)
+	if err != nil {
+		return false
+	}
+	s.file, s.reinstated = p, reinstated
 	return true
 }
 
@@ -121,7 +126,7 @@ func (s *source) choose(live *journal.Run) *journal.Plan {
 	}
 	listing := journal.Listing(s.file, "")
 	known := state.Plan(state.Instance(listing))
-	if listing.Flow = known.Flow; known.Lists(listing) {
+	if listing.Flow, listing.Reinstated = known.Flow, s.reinstated; known.Lists(listing) {
 		return known
 	}
 	s.previewed = true

@@ -52,6 +52,8 @@ type Project interface {
 	// Current returns the plan as it now is. While that fails, the dashboard
 	// shows the plan that it last had, or else the one that the newest run recorded.
 	Current(ctx context.Context) (*plan.Plan, error)
+	// Reinstated returns journal.PlanRead's Reinstated for that plan.
+	Reinstated(ctx context.Context, p *plan.Plan) ([]string, error)
 	// Moved returns view.Standing's Moved.
 	Moved(ctx context.Context, s view.Standing) (map[string]string, error)
 }
