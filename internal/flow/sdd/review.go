@@ -90,6 +90,7 @@ func reviewFile(task plan.Task, s *journal.Step) []byte {
 	if text != "" {
 		body += "\n\nThe reviewer's own file read:\n\n" + flow.Quote(text)
 	}
+	// A formatter leaves fenced words as they are.
 	return fmt.Appendf(nil, "---\nreview_status: %s\n---\n\n# Review of %s: %s\n\n%s\n",
-		status, flow.Line(task.ID), flow.Line(task.Title), body)
+		status, flow.Line(task.ID), flow.Line(task.Title), flow.Fence(body))
 }
