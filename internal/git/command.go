@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"ralph/internal/file/excerpt"
@@ -23,7 +24,13 @@ type Error struct {
 	Stderr  string
 }
 
+// killed plus the number of a signal is the Code of a command that it has ended.
+const killed = 128
+
 func (e *Error) Error() string {
+	if e.Stderr == "" && e.Code > killed {
+		return fmt.Sprintf("git %s: ended by a signal (%v)", e.Command, syscall.Signal(e.Code-killed))
+	}
 	if e.Stderr == "" {
 		return fmt.Sprintf("git %s: exit code %d", e.Command, e.Code)
 	}

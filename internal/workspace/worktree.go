@@ -33,6 +33,8 @@ type worktree struct {
 	job   step.Job
 	head  git.Head
 	holds contents
+	// usable is set while the next job of the same task may go on from what is there.
+	usable bool
 	// shown is the fingerprint of the job's Mendable files as they were shown, and mended
 	// what Rewind last returned.
 	shown  fingerprint
@@ -98,17 +100,17 @@ func (w *worktree) Command(g Grant) (proc.Cmd, error) {
 // Show implements Slot. An agent's ignored files stay for as long as it works on
 // one task and base. Checks start from nothing but the snapshot and the environment.
 func (w *worktree) Show(ctx context.Context, job step.Job) error {
-	afresh := job.Kind() == step.Check || len(w.job.Calls) == 0 || job.TaskID != w.job.TaskID ||
+	afresh := job.Kind() == step.Check || !w.usable || job.TaskID != w.job.TaskID ||
 		job.From.Base != w.job.From.Base
 	head := git.Head{Commit: job.From.Commit}
 	if job.Edits() {
 		head = git.Head{Commit: job.From.Base, Branch: job.Branch}
 	}
-	w.job, w.mended = job, nil
+	w.job, w.mended, w.usable = job, nil, false
 	if err := w.prepare(ctx, job.From, head, afresh); err != nil {
-		w.job = step.Job{}
 		return err
 	}
+	w.usable = true
 	if job.Edits() && !job.From.Empty() {
 		if err := w.inner.Unstage(ctx); err != nil {
 			return err

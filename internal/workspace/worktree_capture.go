@@ -17,7 +17,7 @@ func (w *worktree) Capture(ctx context.Context) (p step.Product, err error) {
 	switch {
 	case !w.site.exists():
 		p.Warnings = []string{"the step deleted its worktree, and with it what it had changed"}
-		w.job, w.holds = step.Job{}, contents{}
+		w.usable, w.holds = false, contents{}
 		p.Unchanged = true
 		return p, errors.Join(w.site.make(), w.confine())
 	case w.job.Kind() == step.Agent:

@@ -54,6 +54,19 @@ func TestCaptureTakesTheFilesWhateverBecameOfGit(t *testing.T) {
 	}
 }
 
+func TestARoomThatCouldNotShowATreeCanStillBeCaptured(t *testing.T) {
+	repo := gittest.New(t, "file", "x")
+	job := jobOf("A", step.Check, step.At(repo.Start))
+	slot, _ := show(t, newWorktrees(t, repo), job)
+	job.From.Commit = strings.Repeat("1", len(repo.Start))
+	if err := slot.Show(t.Context(), job); err == nil {
+		t.Fatal("a commit that does not exist was shown")
+	}
+	if p, err := slot.Capture(t.Context()); err != nil || !p.Unchanged {
+		t.Errorf("got %+v, %v", p, err)
+	}
+}
+
 func TestNoLinkLeadsBackIntoTheSlot(t *testing.T) {
 	repo := gittest.New(t, "lib/file", "x")
 	slot, dir := show(t, newWorktrees(t, repo), jobOf("A", step.Agent, step.At(repo.Start)))

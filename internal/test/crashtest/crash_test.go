@@ -79,7 +79,7 @@ func TestFullDisk(t *testing.T) {
 		cmd.Env = append(cmd.Env, "CRASH_FAULT=full", fmt.Sprint("CRASH_AT=", point))
 		out, err := cmd.CombinedOutput()
 		w.output.Write(append(out, "=== the disk has room again\n"...))
-		if err != nil && !regexp.MustCompile(`(?i)file too large|disk is full`).Match(out) {
+		if err != nil && !regexp.MustCompile(`(?i)file too large|file ?size limit|disk is full`).Match(out) {
 			w.t.Errorf("the failure does not name its cause: %v\n%s", err, out)
 		}
 	})
