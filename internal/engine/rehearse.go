@@ -59,7 +59,7 @@ func Rehearse(
 		return rehearsal, err
 	}
 	for _, task := range rehearsal.Tasks {
-		if h := r.log.Task(task.Key); h.Block != nil || h.Question != "" {
+		if h := r.log.Task(task.Key); h.NeedsUser() {
 			rehearsal.Waiting = append(rehearsal.Waiting, task)
 		}
 	}

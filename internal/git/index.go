@@ -238,25 +238,18 @@ func (r *Repo) Untrack(ctx context.Context, paths []string) error {
 // Staged returns the paths in which the index differs from a commit, as the index has
 // them. A conflict, or an intent to add, has no content and is Absent or left out.
 func (r *Repo) Staged(ctx context.Context, commit string) ([]FileDiff, error) {
-	out, err := r.run(
-		ctx,
-		"diff-index",
-		"--cached",
-		"-z",
-		"--raw",
-		"--no-renames",
-		"--ita-invisible-in-index",
-		commit,
-		"--",
-	)
+	return r.diffIndex(ctx, commit, "--ita-invisible-in-index")
+}
+
+func (r *Repo) diffIndex(ctx context.Context, commit, option string) ([]FileDiff, error) {
+	out, err := r.run(ctx, "diff-index", "--cached", "-z", "--raw", "--no-renames", option, commit, "--")
 	files, _ := cutRaw(out)
 	return files, err
 }
 
 // Restaged returns the paths that the index has and a commit lacks, and the reverse.
 func (r *Repo) Restaged(ctx context.Context, commit string) (added, removed []string, err error) {
-	out, err := r.run(ctx, "diff-index", "--cached", "-z", "--raw", "--no-renames", "--diff-filter=AD", commit, "--")
-	files, _ := cutRaw(out)
+	files, err := r.diffIndex(ctx, commit, "--diff-filter=AD")
 	for _, f := range files {
 		if f.New {
 			added = append(added, f.Path)

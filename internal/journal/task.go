@@ -140,10 +140,11 @@ func (t *Task) SetAside() bool {
 // Unfinished reports whether the task is neither done nor skipped.
 func (t *Task) Unfinished() bool { return t.Phase() != PhaseDone && t.Phase() != PhaseSkipped }
 
+// NeedsUser reports whether the task is blocked, or waits for an answer.
+func (t *Task) NeedsUser() bool { return t.Block != nil || t.Question != "" }
+
 // Workable reports whether the task is open, and needs no person.
-func (t *Task) Workable() bool {
-	return t.Status.Runnable() && !t.Skipped && t.Block == nil && t.Question == ""
-}
+func (t *Task) Workable() bool { return t.Status.Runnable() && !t.Skipped && !t.NeedsUser() }
 
 // Job returns the job of the running steps, without its inputs and prompts.
 func (t *Task) Job() step.Job {

@@ -76,8 +76,7 @@ func For(state *journal.State, p *journal.Plan, at Place) Commands {
 	}
 	// A bare command that got to no task, as at a blocker, is no change of the settings.
 	if c.last.Iterations == 0 && !c.last.Ended.IsZero() && len(c.last.Invocation.Flags) == 0 {
-		c.last.Invocation.Flags = state.LastAtWorkOn(p.ID).Invocation.Flags
-		c.last.Invocation.Flags = c.settings()
+		c.last.Invocation.Flags = settingsOf(state.LastAtWorkOn(p.ID).Invocation)
 	}
 	only := p.Task(c.last.Only)
 	c.resumes = c.last.End.Reason != journal.ReasonComplete &&
@@ -106,17 +105,19 @@ func (c Commands) Run() string {
 	if c.resumes {
 		return c.run(c.last.Invocation.Flags)
 	}
-	return strings.TrimSpace(c.run(c.settings()) + " " + printable(c.last.End.Rest))
+	return strings.TrimSpace(c.run(settingsOf(c.last.Invocation)) + " " + printable(c.last.End.Rest))
 }
 
 // RunTask returns the command that does one task, under the same settings.
 func (c Commands) RunTask(id string) string {
-	return c.run(append(c.settings(), journal.Flag{Name: "task", Value: id}))
+	return c.run(append(settingsOf(c.last.Invocation), journal.Flag{Name: "task", Value: id}))
 }
 
 // RunWith returns the command that does all the plan's tasks, under the same settings
 // and with more flags.
-func (c Commands) RunWith(flags string) string { return c.run(c.settings()) + " " + flags }
+func (c Commands) RunWith(flags string) string {
+	return c.run(settingsOf(c.last.Invocation)) + " " + flags
+}
 
 // Step returns a call of the manual loop, which itself remembers its settings.
 func (c Commands) Step(flag string) string {
@@ -124,9 +125,9 @@ func (c Commands) Step(flag string) string {
 	return c.shell(c.at.Program, []string{"step", flag, naming})
 }
 
-// settings returns the last run's flags without those that chose its tasks.
-func (c Commands) settings() []journal.Flag {
-	return slices.DeleteFunc(slices.Clone(c.last.Invocation.Flags), func(f journal.Flag) bool { return f.Selects })
+// settingsOf returns a run's flags without those that chose its tasks.
+func settingsOf(given journal.Invocation) []journal.Flag {
+	return slices.DeleteFunc(slices.Clone(given.Flags), func(f journal.Flag) bool { return f.Selects })
 }
 
 func (c Commands) run(flags []journal.Flag) string {

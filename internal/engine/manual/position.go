@@ -54,7 +54,7 @@ func (l *Loop) Position() (Position, error) {
 		}
 		return at
 	})
-	if err == nil && at.Task.Key != "" && at.History.Block == nil && at.History.Question == "" {
+	if err == nil && at.Task.Key != "" && !at.History.NeedsUser() {
 		at.Move, err = l.Driver.Turns.Decide(at.Task.Key)
 	}
 	return at, err

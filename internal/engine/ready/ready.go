@@ -77,7 +77,7 @@ func (s State) startable(open []plan.Task) []plan.Task {
 	tasks := slices.DeleteFunc(s.Plan.Unhindered(open, s.Independent), func(t plan.Task) bool {
 		_, running := s.Running[t.Key]
 		h := s.History.Task(t.Key)
-		return running || h.Block != nil || h.Question != ""
+		return running || h.NeedsUser()
 	})
 	if s.Parallel && len(tasks) > 1 {
 		chains := s.Plan.Chains(s.Independent)

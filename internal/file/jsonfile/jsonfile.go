@@ -12,8 +12,11 @@ import (
 	"ralph/internal/lazy"
 )
 
-// width is the longest line on which a formatter keeps an array.
-const width = 80
+// MaxWidth is that of the longest line on which a formatter keeps an array.
+const MaxWidth = 80
+
+// Width measures a line as a formatter does, to which a tab counts as two.
+func Width(line string) int { return utf8.RuneCountInString(line) + strings.Count(line, "\t") }
 
 var (
 	firstIndent = lazy.Compile(`\n([ \t]+)`)
@@ -49,7 +52,7 @@ func onOneLine(array string) string {
 		items = append(items, strings.TrimSpace(line))
 	}
 	line := m[1] + strings.Join(items, " ") + m[3]
-	if utf8.RuneCountInString(line)+strings.Count(line, "\t") > width { // a tab counts as two
+	if Width(line) > MaxWidth {
 		return array
 	}
 	return line

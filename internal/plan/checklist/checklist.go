@@ -191,7 +191,8 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 	inChecks := false
 	for l := range s.doc.Lines() {
 		s.checkBox(l)
-		headings.add(l)
+		numbered := l.Kind == markdown.Heading && taskHeading().MatchString(l.Text)
+		headings.add(l, numbered)
 		if l.HasBox() {
 			o.boxes++
 		}
@@ -204,7 +205,7 @@ func (s *source) survey(p *plan.Plan) (outline, error) {
 			if l.Level == 1 {
 				p.Name, o.titles = cmp.Or(p.Name, l.Text), o.titles+1
 			}
-			if taskHeading().MatchString(l.Text) {
+			if numbered {
 				o.taskHeadings++
 			}
 		case inChecks && !l.HasBox():

@@ -23,14 +23,14 @@ type unnumbered struct {
 	read    [7]bool         // the levels at which one is read
 }
 
-// add takes each line in turn.
-func (u *unnumbered) add(l markdown.Line) {
+// add takes each line in turn, and whether it is a taskHeading.
+func (u *unnumbered) add(l markdown.Line, numbered bool) {
 	aside := u.later.covers(l)
 	heading := l.Kind == markdown.Heading && l.Level > 1 // level 1 is mostly the file's title
 	if l.Kind == markdown.Heading && l.Level <= u.under {
 		u.under, u.waiting = 0, false
 	}
-	numbered := heading && taskHeading().MatchString(l.Text)
+	numbered = numbered && heading
 	if u.waiting && (numbered || l.HasBox()) {
 		u.read[u.under], u.waiting, u.empty = true, false, u.empty[:len(u.empty)-1]
 	}

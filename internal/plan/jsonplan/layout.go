@@ -3,8 +3,8 @@ package jsonplan
 import (
 	"cmp"
 	"strings"
-	"unicode/utf8"
 
+	"ralph/internal/file/jsonfile"
 	"ralph/internal/lazy"
 )
 
@@ -69,7 +69,7 @@ type arrayStyle int
 
 const (
 	alwaysBroken arrayStyle = 0
-	usualWidth   arrayStyle = 80
+	usualWidth   arrayStyle = jsonfile.MaxWidth
 	neverBroken  arrayStyle = 1 << 30
 )
 
@@ -93,9 +93,7 @@ func (s *source) arrayStyle() arrayStyle {
 	return style
 }
 
-func width(line string) arrayStyle {
-	return arrayStyle(utf8.RuneCountInString(line) + strings.Count(line, "\t"))
-}
+func width(line string) arrayStyle { return arrayStyle(jsonfile.Width(line)) }
 
 // write returns values as the array of a member with a name.
 func (a arrayStyle) write(values []string, l layout, name string) string {

@@ -99,7 +99,8 @@ func (l Loader) state() (*journal.State, error) {
 
 func (l Loader) snapshot(ctx context.Context, state *journal.State, p *plan.Plan) (Snapshot, error) {
 	listing := journal.Listing(p, "")
-	listing.Flow = state.Plan(state.Instance(listing)).Flow
+	history := state.Plan(state.Instance(listing))
+	listing.Flow = history.Flow
 	if listing.Flow == "" {
 		usual, err := l.Plans.Flow(p)
 		if err != nil {
@@ -108,7 +109,7 @@ func (l Loader) snapshot(ctx context.Context, state *journal.State, p *plan.Plan
 		listing.Flow = usual
 	}
 	var err error
-	if listing.Reinstated, err = l.reinstated(ctx, state, p); err != nil {
+	if listing.Reinstated, err = l.reinstated(ctx, p, history); err != nil {
 		return Snapshot{}, err
 	}
 	s := Snapshot{Standing: view.Stand(l.Dir(), state, state.Preview(listing), l.Place), State: state}
@@ -121,11 +122,16 @@ func (l Loader) snapshot(ctx context.Context, state *journal.State, p *plan.Plan
 	return s, err
 }
 
-func (l Loader) reinstated(ctx context.Context, state *journal.State, p *plan.Plan) ([]string, error) {
-	if len(state.Runs) == 0 {
+func (l Loader) reinstated(ctx context.Context, p *plan.Plan, history *journal.Plan) ([]string, error) {
+	if len(history.Tasks) == 0 { // as outside a repository
 		return nil, nil
 	}
-	return l.Plans.Reinstated(ctx, p, state.Plan(state.Instance(journal.Listing(p, ""))))
+	return l.Plans.Reinstated(ctx, p, history)
+}
+
+// historyOf returns what a state knows of a plan.
+func historyOf(state *journal.State, p *plan.Plan) *journal.Plan {
+	return state.Plan(state.Instance(journal.Listing(p, "")))
 }
 
 // Plan returns the plan that Now would read, given the journal's state.
@@ -134,7 +140,7 @@ func (l Loader) Plan(ctx context.Context, state *journal.State, path string) (*p
 	if err != nil || l.Repo == nil || state.Checkout.Taken {
 		return p, err
 	}
-	return l.Plans.OnBranch(ctx, p, state.Plan(state.Instance(journal.Listing(p, ""))))
+	return l.Plans.OnBranch(ctx, p, historyOf(state, p))
 }
 
 func (l Loader) inCheckout(state *journal.State, path string) (*plan.Plan, error) {
@@ -209,5 +215,5 @@ func (f *Follower) Current(ctx context.Context) (*plan.Plan, error) {
 
 // Reinstated returns journal.PlanRead's Reinstated for the plan that Current has returned.
 func (f *Follower) Reinstated(ctx context.Context, p *plan.Plan) ([]string, error) {
-	return f.reinstated(ctx, &f.reader.State, p)
+	return f.reinstated(ctx, p, historyOf(&f.reader.State, p))
 }

@@ -109,7 +109,7 @@ func (t Task) outcome(p view.Palette, a view.Attempt, newest bool) string {
 		return p.Bad("rejected:") + " " + view.Phrase(rejection.Reason)
 	case newest && t.Task.Active:
 		return p.Accent("running")
-	case newest && (t.Task.Block != nil || t.Task.Question != ""):
+	case newest && t.Task.NeedsUser():
 		return view.State(t.Task)
 	default:
 		return "did not finish"
